@@ -1,0 +1,1 @@
+"""Investigation, plan and checklist for coding agents, kept in order."""
