@@ -1,0 +1,1 @@
+"""Names, shapes and rules. Nothing here touches a project."""

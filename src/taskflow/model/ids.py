@@ -1,0 +1,50 @@
+"""What a task may be called."""
+
+import re
+import unicodedata
+
+from taskflow.model import limits
+from taskflow.model.documents import TASK_FILES
+from taskflow.model.errors import InvalidInput
+from taskflow.model.text import byte_size, fold, one_line, printable
+
+ARCHIVE = "_archive"
+_STORE_NAMES = re.compile(r"_projects|_queues|_notes|_archive|config\.toml|tool_actions\.log(\.\d+)?")
+_EXAMPLE = "Use a name such as 'login-timeout' or 'auth/login'."
+
+
+def parse_id(task_id: str) -> list[str]:
+    """The folder names that an id stands for, none of which can lead out of the store."""
+    task_id = unicodedata.normalize("NFC", task_id)
+    segments = task_id.split("/")
+    own = segments[1:] if is_archived(task_id) else segments
+    limits.require_within(byte_size("/".join(own)), limits.ID_BYTES, "The task id", "bytes")
+    limits.require_within(len(own), limits.ID_SEGMENTS, "The task id", "segments")
+    if any(not segment.strip() or segment.startswith(".") for segment in segments):
+        raise _invalid(task_id, "a part of it is empty or starts with a dot")
+    if re.search(r"[\\\x00-\x1f]", task_id):
+        raise _invalid(task_id, "it holds a backslash or a control character")
+    return segments
+
+
+def check_new_id(task_id: str) -> None:
+    """The stricter rules for a task that doesn't exist yet. Older stores may hold names that break them."""
+    segments = parse_id(task_id)
+    if _STORE_NAMES.fullmatch(fold(segments[0])) or any(fold(part) in map(fold, TASK_FILES) for part in segments):
+        raise _invalid(task_id, "the store uses that name itself")
+    if not all(map(is_portable, segments)):
+        raise _invalid(task_id, "Windows could not check out a folder of that name")
+
+
+def is_portable(file_name: str) -> bool:
+    from pathvalidate import is_valid_filename
+
+    return is_valid_filename(file_name, platform="universal") and printable(file_name) == file_name
+
+
+def is_archived(task_id: str) -> bool:
+    return task_id.startswith(f"{ARCHIVE}/")
+
+
+def _invalid(task_id: str, reason: str) -> InvalidInput:
+    return InvalidInput(f"Invalid task id '{printable(one_line(task_id))}': {reason}. {_EXAMPLE}")

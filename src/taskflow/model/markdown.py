@@ -1,0 +1,71 @@
+"""The structure of a Markdown document: its title, headings and sections."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from taskflow.model.text import one_line, plain, squash
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_TITLE = re.compile(r"\s*#[ \t]+(.+)")
+_GENERIC_TITLE = re.compile(r"^investigation\s*($|[:–—-]\s*)", re.IGNORECASE)
+_NUMBERING = re.compile(r"^\d+(\.\d+)*[.)]?\s+")
+# No document is all headings for this long, so the rest needn't be parsed to know that it has text.
+_ENOUGH_TO_JUDGE = 4_000
+
+
+class Section(NamedTuple):
+    level: int
+    heading: str
+    has_text: bool
+
+
+def title(text: str) -> str:
+    """The heading that an investigation opens with, unless it only says "Investigation"."""
+    heading = _TITLE.match(plain(text[:1_000]))
+    return one_line(_GENERIC_TITLE.sub("", heading[1].rstrip("# \t"))) if heading else ""
+
+
+def blocks(text: str) -> list["Token"]:
+    return _block_parser().parse(plain(text))
+
+
+def sections(text: str) -> list[Section]:
+    """The sections in order, after one of level 0 for the whole. Text in a subsection counts for its parents."""
+    found = [Section(0, "", False)]
+    enclosing = [0]
+    tokens = iter(blocks(text))
+    for token in tokens:
+        if token.type == "heading_open":
+            level = int(token.tag[1])
+            enclosing = [*(n for n in enclosing if found[n].level < level), len(found)]
+            found.append(Section(level, next(tokens).content, False))
+        elif re.sub(r"<!--.*?(-->|$)", "", token.content, flags=re.DOTALL).strip():
+            for n in enclosing:
+                found[n] = found[n]._replace(has_text=True)
+    return found
+
+
+def has_text(text: str) -> bool:
+    return len(text.strip()) > _ENOUGH_TO_JUDGE or sections(text)[0].has_text
+
+
+def missing_sections(text: str, required: list[str]) -> list[str]:
+    if not required:
+        return []
+    filled = {_heading_key(section.heading) for section in sections(text) if section.has_text}
+    return [heading for heading in required if _heading_key(heading) not in filled]
+
+
+def _heading_key(heading: str) -> str:
+    return squash(_NUMBERING.sub("", heading.strip("#*_`: \t")).strip("*_`"))
+
+
+@cache
+def _block_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable("inline")

@@ -1,0 +1,94 @@
+"""TASK.json: what is known of a task besides its documents."""
+
+from typing import NotRequired, TypedDict, cast
+
+from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.shapes import conform, dump_json, load_json
+from taskflow.model.status import Priority, Status
+
+FORMAT = 1
+
+
+class Approval(TypedDict):
+    plan: str
+    by: str
+    at: str
+
+
+class Remark(TypedDict):
+    quote: str
+    text: str
+
+
+class ChangeRequest(Approval):
+    reason: str
+    remarks: NotRequired[list[Remark]]
+
+
+class RemovedItem(TypedDict):
+    label: str
+    status: str
+    at: str
+
+
+class Evidence(TypedDict):
+    check: str
+    run: str
+    exit_status: int
+    at: str
+    seconds: float
+    commit: NotRequired[str]
+    uncommitted_changes: NotRequired[bool]
+
+
+class Closure(TypedDict):
+    at: str
+    summary: NotRequired[str]
+    forced: NotRequired[bool]
+    overridden: NotRequired[list[str]]
+    unfinished_items: NotRequired[list[str]]
+
+
+class Record(TypedDict, total=False):
+    """Keys are saved in this order, and unknown ones after them."""
+
+    format: int
+    title: str
+    description: str
+    status: Status
+    priority: Priority
+    project_id: str
+    dependencies: list[str]
+    tags: list[str]
+    links: list[str]
+    due_date: str
+    estimated_minutes: int
+    cited_files: dict[str, str]
+    plan_written_against: str
+    checklist_written_against: str
+    approval: Approval
+    change_request: ChangeRequest
+    removed_items: list[RemovedItem]
+    evidence: list[Evidence]
+    closed: Closure
+
+
+def require_known_format(data: object, name: str) -> None:
+    version = cast(dict[str, object], data).get("format") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise BrokenFile(f"{name} has format {version}, and this version knows {FORMAT}. Upgrade taskflow-mcp.")
+
+
+def parse(text: str, name: str) -> Record:
+    data = load_json(text, name)
+    require_known_format(data, name)
+    try:
+        return conform(data, Record)
+    except InvalidInput as error:
+        raise BrokenFile(f"{name}: {error}") from None
+
+
+def render(record: Record) -> str:
+    known = {key: record.get(key) for key in Record.__annotations__ if record.get(key) not in (None, "", [], {})}
+    unknown = {key: value for key, value in record.items() if key not in Record.__annotations__}
+    return dump_json({"format": FORMAT, **known, **unknown}) + "\n"

@@ -1,0 +1,115 @@
+"""Check parsed JSON or TOML against a type annotation, and name what doesn't fit.
+
+Pydantic would do this, but importing it costs more than a hook may take in all.
+"""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from enum import StrEnum
+from functools import cache
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints, is_typeddict
+
+from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.text import one_line, plain, squash
+
+T = TypeVar("T")
+Choice = TypeVar("Choice", bound=StrEnum)
+
+_WORDS: Mapping[object, str] = {
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    list: "a list",
+    dict: "an object",
+}
+
+
+def choose(choices: type[Choice], word: str, subject: str) -> Choice:
+    """The member that `word` names, however it is capitalised or hyphenated."""
+    member = _spellings(choices).get(word) or _spellings(choices).get(squash(word[:100]))
+    if member is None:
+        raise InvalidInput(f"Invalid {subject}; must be one of: {', '.join(choices)} (got '{one_line(word, 40)}').")
+    return cast(Choice, member)
+
+
+def conform(value: object, shape: type[T], where: str = "") -> T:
+    """Return `value` as `shape`. A dataclass refuses keys that it doesn't know; a TypedDict keeps them."""
+    origin: Any = get_origin(shape) or shape
+    if origin is object:
+        return cast(T, value)
+    if is_typeddict(origin) or dataclasses.is_dataclass(origin):
+        return _conform_fields(_expect(value, dict, where), origin, where)
+    if issubclass(origin, StrEnum):
+        return cast(T, choose(origin, _expect(value, str, where), where))
+    checked = _expect(value, origin, where)
+    if origin is list:
+        return cast(T, [conform(entry, get_args(shape)[0], f"{where}[{n}]") for n, entry in enumerate(checked)])
+    if origin is dict:
+        return cast(T, {key: conform(entry, get_args(shape)[1], f"{where}.{key}") for key, entry in checked.items()})
+    return checked
+
+
+def load_json(text: str, name: str) -> object:
+    """Parse a JSON file that a person or a merge may have damaged."""
+    text = plain(text)
+    try:
+        data = json.loads(text)
+        if "\\ud" in text or "\\uD" in text:
+            dump_json(data).encode()  # An escaped half of a surrogate pair parses, but can't be saved or sent.
+    except json.JSONDecodeError as error:
+        raise BrokenFile(f"{name}, {_locate_damage(text, error)}.") from None
+    except (RecursionError, ValueError):
+        raise BrokenFile(f"{name} holds a value that is nested too deeply, too long or not valid Unicode.") from None
+    return data
+
+
+def dump_json(data: object) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False)
+
+
+def _locate_damage(text: str, error: json.JSONDecodeError) -> str:
+    if not text.strip():
+        return "line 1: the file is empty"
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+            return f"line {number}: unresolved git conflict markers"
+    # Python 3.13 points at the comma, and earlier versions at the bracket after it.
+    before = text[: error.pos + 1] if "trailing comma" in error.msg else text[: error.pos].rstrip()
+    if before.endswith(",") and text[len(before) :].lstrip().startswith(("]", "}")):
+        return f"line {len(before.splitlines())}: a trailing comma, which JSON doesn't allow"
+    return f"line {error.lineno}: not valid JSON ({error.msg})"
+
+
+def _expect(value: object, kind: type, where: str) -> Any:
+    if type(value) is kind or (kind is float and type(value) is int):
+        return value
+    got = one_line(json.dumps(value, ensure_ascii=False, default=str), 40)
+    raise InvalidInput(f"{where or 'The top level'} must be {_WORDS[kind]} (got {got}).")
+
+
+def _conform_fields(given: dict[str, object], shape: Any, where: str) -> Any:
+    fields, required = _fields(shape)
+    prefix = f"{where}." if where else ""
+    known = {key: conform(given[key], fields[key], prefix + key) for key in fields if given.get(key) is not None}
+    unknown = {key: value for key, value in given.items() if key not in fields}
+    if unknown and not is_typeddict(shape):
+        raise InvalidInput(f"Unknown key '{prefix}{one_line(next(iter(unknown)))}'; valid keys: {', '.join(fields)}.")
+    if missing := sorted(required - known.keys()):
+        raise InvalidInput(f"{prefix}{missing[0]} is missing.")
+    return shape(**known, **unknown)
+
+
+@cache
+def _fields(shape: Any) -> tuple[dict[str, Any], frozenset[str]]:
+    if is_typeddict(shape):
+        return get_type_hints(shape), shape.__required_keys__
+    unset = dataclasses.MISSING
+    required = (field.name for field in dataclasses.fields(shape) if field.default is field.default_factory is unset)
+    return get_type_hints(shape), frozenset(required)
+
+
+@cache
+def _spellings(choices: type[StrEnum]) -> dict[str, StrEnum]:
+    return {spelling: member for member in choices for spelling in (member.value, squash(member))}

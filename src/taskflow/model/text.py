@@ -1,0 +1,69 @@
+"""Small operations on people's text."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """The text without the marks that an editor or a Windows checkout adds."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(plain(text).encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+def fold(text: str) -> str:
+    """A key that ignores letter case and Unicode form."""
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def squash(word: str) -> str:
+    """A key that also ignores spacing, hyphens and underscores, so `In Progress` meets `in-progress`."""
+    return re.sub(r"[\s_-]+", "", fold(word))
+
+
+def printable(text: str) -> str:
+    """The text with nothing in it that a terminal would obey."""
+    return _CONTROL.sub("\ufffd", plain(text))
+
+
+def one_line(text: str, limit: int = 120) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit and len(text) <= limit * 4 else line[: limit - 1] + "…"
+
+
+def byte_size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def clip_bytes(text: str, limit: int) -> str:
+    if byte_size(text) <= limit:
+        return text
+    return text.encode(errors="replace")[: max(limit - 3, 0)].decode(errors="ignore") + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    """`'a', 'b' and 3 more`"""
+    shown = ", ".join(f"'{one_line(name)}'" for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def closest(wanted: str, candidates: Iterable[str]) -> list[str]:
+    """The few candidates that someone who typed `wanted` may have meant."""
+    import difflib
+
+    # Matching is quadratic in length, and the start of a name tells enough.
+    by_key = {fold(candidate)[:80]: candidate for candidate in candidates}
+    key = fold(wanted).strip()[:80]
+    containing = [other for other in by_key if key and key in other]
+    similar = difflib.get_close_matches(key, by_key, cutoff=0.5)
+    return [by_key[other] for other in dict.fromkeys(similar + containing)][:3]
