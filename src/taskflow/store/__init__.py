@@ -1,0 +1,1 @@
+"""A project's files: finding, locking, reading and durably writing them."""

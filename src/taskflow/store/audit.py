@@ -1,0 +1,116 @@
+"""The audit log: one JSON line for each call, from any face."""
+
+import functools
+import hashlib
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from taskflow.model.errors import TaskflowError, TooLarge, explain
+from taskflow.model.text import byte_size, clip_bytes
+from taskflow.store import files
+from taskflow.store.workspace import Workspace
+
+T = TypeVar("T")
+Call = Callable[[str, Mapping[str, Any]], T]
+
+LOG_FILE = "tool_actions.log"
+ROLL_BYTES = 50_000_000
+_WHOLE_BYTES = 2_048
+
+
+def audited(
+    workspace: Workspace, source: str, task_of: Callable[[str, Mapping[str, Any]], object] | None = None
+) -> Callable[[Call[T]], Call[T]]:
+    """Decorate a function of `(tool, arguments)` so that each call leaves exactly one line, however it ends."""
+
+    def decorate(call: Call[T]) -> Call[T]:
+        @functools.wraps(call)
+        def logged(tool: str, arguments: Mapping[str, Any]) -> T:
+            entry = {
+                "tool": clip_bytes(tool, _WHOLE_BYTES),
+                "task_id": _shorten(task_of(tool, arguments) if task_of else arguments.get("task_id")),
+                "timestamp": datetime.now(UTC).astimezone().isoformat(timespec="microseconds"),
+                "source": source,
+                "arguments": dict(arguments),
+            }
+            started = time.perf_counter()
+            try:
+                result = call(tool, arguments)
+                entry |= _outcome("result", str(result))
+                return result
+            except BaseException as error:
+                if isinstance(error, TooLarge):
+                    entry["arguments"] = {name: _shorten(value) for name, value in arguments.items()}
+                entry |= _outcome("error", explain(error) if isinstance(error, Exception) else "Interrupted")
+                raise
+            finally:
+                _log(workspace, entry | {"duration_ms": round((time.perf_counter() - started) * 1000, 2)})
+
+        return logged
+
+    return decorate
+
+
+def log_files(workspace: Workspace) -> list[Path]:
+    """The rolled files, oldest first, then the current one."""
+    names = [f"{LOG_FILE}.{number}" for number in sorted(_rolled_numbers(workspace))]
+    return [workspace.path(name) for name in (*names, LOG_FILE)]
+
+
+class _Appender:
+    """The end of the structlog pipeline."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def info(self, line: str) -> None:
+        with self._workspace.lock("log"):
+            path = self._workspace.path(LOG_FILE)
+            if path.exists() and path.stat().st_size >= ROLL_BYTES:
+                number = max(_rolled_numbers(self._workspace), default=0) + 1
+                files.move(path, path.with_name(f"{LOG_FILE}.{number}"))
+            with path.open("a+b") as log:
+                # A kill or a full disk can leave half a line, which must not spoil this one.
+                log.seek(max(log.seek(0, os.SEEK_END) - 1, 0))
+                lead = b"" if log.read(1) in (b"", b"\n") else b"\n"
+                log.write(lead + line.encode(errors="backslashreplace") + b"\n")
+
+
+def _log(workspace: Workspace, entry: dict[str, Any]) -> None:
+    import structlog
+
+    renderer = structlog.processors.JSONRenderer(ensure_ascii=False)
+    logger = structlog.BoundLogger(_Appender(workspace), [renderer, _escape_line_breaks], {})
+    try:
+        logger.info(**entry)
+    except (OSError, TaskflowError) as error:
+        sys.stderr.write(f"taskflow: warning: the audit log was not written. {explain(error)}\n")
+
+
+def _escape_line_breaks(_logger: object, _method: str, line: Any) -> str:
+    # JSON lets these stand, but many line readers split on them.
+    return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+
+
+def _outcome(key: str, text: str) -> dict[str, Any]:
+    if byte_size(text) <= _WHOLE_BYTES:
+        return {key: text}
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return {key: clip_bytes(text, _WHOLE_BYTES), f"{key}_bytes": byte_size(text), f"{key}_sha256": digest}
+
+
+def _shorten(value: object) -> object:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    size = byte_size(text)
+    return value if size <= _WHOLE_BYTES else f"{clip_bytes(text, 200)} ({size} bytes)"
+
+
+def _rolled_numbers(workspace: Workspace) -> list[int]:
+    endings = (name.removeprefix(f"{LOG_FILE}.") for name in files.names_in(workspace.store) if LOG_FILE in name)
+    return [int(ending) for ending in endings if ending.isdecimal()]

@@ -1,0 +1,117 @@
+"""Reading with a limit, and writing so that a crash leaves the old file or the new one."""
+
+import os
+import stat
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from taskflow.model import limits
+from taskflow.model.errors import BrokenFile
+
+
+def read_text(path: Path | str, name: str) -> str | None:
+    """The file's text exactly as stored, or None if there is no such file. `name` is for messages."""
+    try:
+        details = os.stat(path)
+        if not stat.S_ISREG(details.st_mode):
+            raise BrokenFile(f"{name} is not a regular file. Move it out of the way.")
+        if details.st_size > limits.FILE_BYTES:
+            raise BrokenFile(f"{name} has {details.st_size:,} bytes; the limit is {limits.FILE_BYTES:,}. Shorten it.")
+        with open(path, "rb", buffering=0) as file:
+            return decode(file.read(), name)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def decode(content: bytes, name: str) -> str:
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BrokenFile(f"{name}, line {line}: the text is not UTF-8. Save the file as UTF-8.") from None
+
+
+def encode(text: str, name: str) -> bytes:
+    content = text.encode()
+    limits.require_within(len(content), limits.FILE_BYTES, name, "bytes")
+    return content
+
+
+def write(path: Path, content: bytes, *, mode: int = 0o666) -> None:
+    """Replace `path` durably. Hold the lock that covers it."""
+    make_folder(path.parent)
+    # Under the lock one name will do, and the next write clears what a killed process left.
+    sibling = path.with_name(f".{path.name}.tmp")
+    try:
+        sibling.unlink(missing_ok=True)
+        with open(sibling, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            _sync(file.fileno())
+        with suppress(FileNotFoundError):
+            sibling.chmod(stat.S_IMODE(path.stat().st_mode))
+        _replace(sibling, path)
+    except OSError as error:
+        with suppress(OSError):
+            sibling.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    _sync_folder(path.parent)
+
+
+def move(source: Path, target: Path) -> None:
+    make_folder(target.parent)
+    _replace(source, target)
+    _sync_folder(target.parent)
+    _sync_folder(source.parent)
+
+
+def remove(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        path.unlink()
+        _sync_folder(path.parent)
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _sync_folder(folder.parent)
+
+
+def names_in(folder: Path | str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _replace(source: Path, target: Path) -> None:
+    if sys.platform == "win32":
+        # Windows refuses while a reader, an editor or a virus scanner has either file open.
+        for _ in range(200):
+            with suppress(PermissionError):
+                return os.replace(source, target)
+            time.sleep(0.01)
+    return os.replace(source, target)
+
+
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There fsync stops at the drive's cache. Some network volumes offer nothing more.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def _sync_folder(folder: Path) -> None:
+    if sys.platform != "win32":  # Windows can't open a folder this way; NTFS journals the rename.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            _sync(descriptor)
+        finally:
+            os.close(descriptor)

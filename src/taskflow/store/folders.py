@@ -1,0 +1,143 @@
+"""Task folders: from an id to its files, and finding them all."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from taskflow.model import ids
+from taskflow.model.documents import TASK_FILES
+from taskflow.model.errors import InvalidInput, Refused
+from taskflow.model.text import fingerprint, fold
+from taskflow.store import files
+from taskflow.store.workspace import LOCAL, Workspace, shown
+
+
+class TaskFolder:
+    """Where one task's files are, or would be."""
+
+    def __init__(self, workspace: Workspace, path: str, present: frozenset[str]) -> None:
+        self.workspace = workspace
+        self.path = path  # Text, because pathlib would triple the time of a sweep over all tasks.
+        self.present = present
+        relative = path[len(str(workspace.store)) + 1 :]
+        self.id = unicodedata.normalize("NFC", relative.replace(os.sep, "/"))
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.present)
+
+    def shown(self, file: str) -> str:
+        return shown(self.id, file)
+
+    def file(self, name: str) -> str:
+        path = f"{self.path}{os.sep}{name}"
+        if os.path.islink(path):
+            return str(self.workspace.path(*Path(path).relative_to(self.workspace.store).parts))
+        return path
+
+    def read(self, name: str) -> str | None:
+        return files.read_text(self.file(name), self.shown(name)) if name in self.present else None
+
+    def write(self, name: str, content: bytes) -> None:
+        files.write(Path(self.file(name)), content)
+        self.present |= {name}
+
+    def local(self, *parts: str) -> Path:
+        """A path for what only this machine knows of the task. Hashed, so that nested ids can't overlap."""
+        return self.workspace.path(LOCAL, "tasks", fingerprint(self.id), *parts)
+
+    def stats(self) -> list[os.stat_result]:
+        found: list[os.stat_result] = []
+        for name in TASK_FILES:
+            if name in self.present:
+                with suppress(OSError):
+                    found.append(os.stat(f"{self.path}{os.sep}{name}"))
+        return found
+
+
+def locate(workspace: Workspace, task_id: str) -> TaskFolder:
+    names: list[str] = []
+    for segment in ids.parse_id(task_id):
+        names.append(_name_on_disk(workspace.path(*names), segment))
+    path = str(workspace.path(*names))
+    return TaskFolder(workspace, path, frozenset(name for name in TASK_FILES if _is_task_file(path, name)))
+
+
+def check_new(folder: TaskFolder) -> None:
+    """Refuse a name for a new task that would cause trouble here or in a teammate's checkout."""
+    ids.check_new_id(folder.id)
+    parent = folder.workspace.store
+    for segment in Path(folder.path).relative_to(parent).parts:
+        if not os.path.lexists(parent / segment):
+            _refuse_twin(parent, segment)
+        parent /= segment
+
+
+def sweep(workspace: Workspace, *, archived: bool = False) -> Iterator[TaskFolder]:
+    """Every live task, or every archived one. Links to folders are not followed."""
+    top, archive = str(workspace.store), str(workspace.store / ids.ARCHIVE)
+    waiting = [str(workspace.path(ids.ARCHIVE)) if archived else top]
+    while waiting:
+        path = waiting.pop()
+        present: list[str] = []
+        with suppress(OSError), os.scandir(path) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    if not entry.name.startswith(".") and entry.path != archive:
+                        waiting.append(entry.path)
+                elif entry.name in TASK_FILES:
+                    present.append(entry.name)
+        if present and path not in (top, archive):
+            yield TaskFolder(workspace, path, frozenset(present))
+
+
+def move(source: TaskFolder, target: TaskFolder) -> None:
+    """Move a task with its attachments and history, but not the tasks that are nested in it."""
+    nested = [Path(other.path) for other in sweep(source.workspace, archived=ids.is_archived(source.id))]
+    holding_tasks = {folder for path in nested for folder in (path, *path.parents)}
+    own = [entry for entry in Path(source.path).iterdir() if entry not in holding_tasks]
+    if taken := [entry.name for entry in own if os.path.lexists(Path(target.path, entry.name))]:
+        raise Refused(f"{target.shown(taken[0])} is in the way. Move it, then try again.")
+    if not os.path.lexists(target.path) and len(own) == len(files.names_in(source.path)):
+        files.move(Path(source.path), Path(target.path))
+    else:
+        for entry in own:
+            files.move(entry, Path(target.path, entry.name))
+    if source.local().exists() and not target.local().exists():
+        files.move(source.local(), target.local())
+    _prune(source)
+
+
+def _prune(folder: TaskFolder) -> None:
+    for path in (Path(folder.path), *Path(folder.path).parents):
+        if path == folder.workspace.store:
+            break
+        with suppress(OSError):
+            path.rmdir()
+
+
+def _is_task_file(folder: str, name: str) -> bool:
+    path = os.path.join(folder, name)
+    return os.path.islink(path) or (os.path.exists(path) and not os.path.isdir(path))
+
+
+def _name_on_disk(parent: Path, segment: str) -> str:
+    """How `segment` is spelt in `parent`. The folder is listed only when two lookups can't tell."""
+    exists = os.path.lexists(parent / segment)
+    case_may_differ = exists and segment != segment.swapcase() and os.path.lexists(parent / segment.swapcase())
+    form_may_differ = not exists and not segment.isascii()
+    if case_may_differ or form_may_differ:
+        for name in files.names_in(parent):
+            if unicodedata.normalize("NFC", name) == segment:
+                return name
+        if case_may_differ:
+            _refuse_twin(parent, segment)
+    return segment
+
+
+def _refuse_twin(parent: Path, segment: str) -> None:
+    key = fold(segment)
+    if twin := next((name for name in files.names_in(parent) if fold(name) == key), None):
+        raise InvalidInput(f"'{segment}' differs only by letter case from '{twin}', which exists. Use that spelling.")

@@ -1,0 +1,67 @@
+"""Earlier versions of a task's files, kept on this machine."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from taskflow.store import files
+from taskflow.store.folders import TaskFolder
+
+REPLACED_VERSIONS_KEPT = 100
+_VERSION_NAME = re.compile(r"(\d+)-([0-9a-f]+)")
+
+
+class Version(NamedTuple):
+    number: int
+    digest: str
+    path: Path
+
+
+def replace(folder: TaskFolder, file: str, content: bytes) -> None:
+    """Write a task's file. Both the old and the new text are kept, since a hand edit may replace the new one."""
+    remember(folder, file)
+    folder.write(file, content)
+    # The write stands whatever happens here, and the next one keeps this text before replacing it.
+    with suppress(OSError):
+        _keep(folder, file, content)
+
+
+def remember(folder: TaskFolder, file: str) -> None:
+    """Keep the file as it is now, unless that is the latest version already."""
+    with suppress(FileNotFoundError):
+        _keep(folder, file, Path(folder.file(file)).read_bytes())
+
+
+def versions(folder: TaskFolder, file: str) -> list[Version]:
+    """Oldest first."""
+    shelf = folder.local(file)
+    return [Version(number, digest, shelf / name) for number, digest, name in _shelved(shelf)]
+
+
+def texts(folder: TaskFolder, file: str) -> Iterator[str]:
+    """The versions that can be read as text, newest first."""
+    for version in reversed(versions(folder, file)):
+        with suppress(FileNotFoundError, UnicodeDecodeError):
+            yield version.path.read_bytes().decode()
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _keep(folder: TaskFolder, file: str, content: bytes) -> None:
+    shelf = folder.local(file)
+    kept, digest = _shelved(shelf), digest_of(content)
+    last_number, last_digest, _ = kept[-1] if kept else (0, "", "")
+    if digest != last_digest:
+        files.write(shelf / f"{last_number + 1:06}-{digest}", content)
+        for _, _, name in kept[:-REPLACED_VERSIONS_KEPT]:
+            (shelf / name).unlink(missing_ok=True)
+
+
+def _shelved(shelf: Path) -> list[tuple[int, str, str]]:
+    matches = filter(None, map(_VERSION_NAME.fullmatch, files.names_in(shelf)))
+    return sorted((int(match[1]), match[2], match[0]) for match in matches)

@@ -1,0 +1,43 @@
+"""Who is working on what, and until when. Losing this file only frees the work again."""
+
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.shapes import conform, dump_json, load_json
+from taskflow.store import files
+
+
+@dataclass(frozen=True)
+class Lease:
+    agent: str
+    expires: float
+
+    @classmethod
+    def starting_now(cls, agent: str, minutes: float) -> "Lease":
+        return cls(agent, time.time() + minutes * 60)
+
+    @property
+    def is_live(self) -> bool:
+        return time.time() < self.expires
+
+    @property
+    def holder(self) -> str:
+        return self.agent or "an unnamed agent"
+
+    def __str__(self) -> str:
+        if not self.is_live:
+            return f"last held by {self.holder}, lease expired"
+        return f"held by {self.holder}, {max(round((self.expires - time.time()) / 60), 1)} min left"
+
+
+def load(path: Path) -> dict[str, Lease]:
+    try:
+        return conform(load_json(path.read_text(encoding="utf-8"), path.name), dict[str, Lease])
+    except (FileNotFoundError, UnicodeDecodeError, BrokenFile, InvalidInput):
+        return {}
+
+
+def save(path: Path, leases: dict[str, Lease]) -> None:
+    files.write(path, dump_json({key: asdict(lease) for key, lease in leases.items()}).encode())

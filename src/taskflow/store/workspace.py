@@ -1,0 +1,78 @@
+"""One project's store."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from taskflow.model import config
+from taskflow.model.config import Config
+from taskflow.model.errors import BrokenFile
+from taskflow.store import files
+from taskflow.store.discovery import STORE
+from taskflow.store.locks import Lock
+
+T = TypeVar("T")
+
+CONFIG_FILE = "config.toml"
+LOCAL = ".local"
+_GITIGNORE = b"/.local/\n/tool_actions.log*\n.*.tmp\n"
+
+
+class Workspace:
+    """Creating one touches nothing. The store appears when the first lock is taken."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        # `.tasks` itself may be a link, which is how work trees share a store.
+        self.store = (self.root / STORE).resolve()
+        self._locks: dict[str, Lock] = {}
+        self._kept: dict[object, Any] = {}
+
+    def path(self, *parts: str) -> Path:
+        """A path in the store. Links are followed, and refused if they lead out of it."""
+        path = str(self.store)
+        for part in parts:
+            path = os.path.join(path, part)
+            if os.path.islink(path) or os.path.splitdrive(part)[0]:
+                path = os.path.realpath(path)
+                if not Path(path).is_relative_to(self.store):
+                    raise BrokenFile(f"{shown(*parts)} leads outside {STORE}, by a link. Replace it with a real one.")
+        return Path(path)
+
+    def read(self, *parts: str) -> str | None:
+        return files.read_text(self.path(*parts), shown(*parts))
+
+    def write(self, *parts: str, text: str) -> None:
+        files.write(self.path(*parts), files.encode(text, shown(*parts)))
+
+    def config(self) -> Config:
+        """Read afresh each time, so that an edit needs no restart."""
+        text = self.read(CONFIG_FILE)
+        return Config() if text is None else config.parse(text, shown(CONFIG_FILE))
+
+    def lock(self, name: str = "tasks") -> AbstractContextManager[None]:
+        """One lock covers all tasks: writes are short, and rules that span tasks need no lock order."""
+        lock = Lock(lambda: self._prepare_lock(name), shown(LOCAL, f"{name}.lock"))
+        return self._locks.setdefault(name, lock).held()
+
+    def keep(self, make: Callable[[], T]) -> T:
+        """The one object that `make` builds for this workspace, such as a cache."""
+        if make not in self._kept:
+            self._kept.setdefault(make, make())
+        return self._kept[make]
+
+    def _prepare_lock(self, name: str) -> Path:
+        # Checked on every use, since `git clean` may take these away under a running server.
+        files.make_folder(self.path(LOCAL))
+        if name != "setup" and not os.path.lexists(self.store / ".gitignore"):
+            with self.lock("setup"):
+                if not os.path.lexists(self.store / ".gitignore"):
+                    files.write(self.store / ".gitignore", _GITIGNORE)
+        return self.path(LOCAL, f"{name}.lock")
+
+
+def shown(*parts: str) -> str:
+    """A path in the store as replies spell it."""
+    return "/".join((STORE, *parts))
