@@ -1,0 +1,1 @@
+"""The rules of the workflow. Every face calls these functions, and has no rules of its own."""

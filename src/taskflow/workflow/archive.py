@@ -1,0 +1,46 @@
+"""Moving tasks out of the way, and back."""
+
+import re
+from itertools import count
+
+from taskflow.model import ids
+from taskflow.model.errors import Refused
+from taskflow.store import folders
+from taskflow.store.folders import TaskFolder
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.catalog import Catalog
+from taskflow.workflow.task import editing, load
+
+
+def archive(workspace: Workspace, task_id: str) -> str:
+    """Returns the id under which the task can still be read."""
+    with editing(workspace, task_id) as task:
+        target = _free_place(workspace, task.require_existing().id)
+        dependents = [other.id for other in Catalog(workspace).tasks if task.id in other.dependencies]
+        folders.move(task.folder, target)
+        for other in (load(workspace, dependent) for dependent in dependents if dependent != task.id):
+            remaining = [name for name in other.record.get("dependencies", []) if name != task.id]
+            other.save_record(other.record | {"dependencies": remaining})
+        return target.id
+
+
+def unarchive(workspace: Workspace, task_id: str) -> str:
+    """Returns the id that the task has again."""
+    name = task_id.removeprefix(f"{ids.ARCHIVE}/")
+    with workspace.lock():
+        archived = load(workspace, f"{ids.ARCHIVE}/{name}").require_existing()
+        first = re.sub(r"~\d+$", "", name)
+        # A later namesake takes the plain id back if that is free.
+        candidates = [first, name] if load(workspace, f"{ids.ARCHIVE}/{first}").folder.exists else [name]
+        for target in (folders.locate(workspace, candidate) for candidate in candidates):
+            if not target.exists:
+                folders.move(archived.folder, target)
+                return target.id
+        raise Refused(f"A task '{name}' exists. Archive or rename it first.")
+
+
+def _free_place(workspace: Workspace, task_id: str) -> TaskFolder:
+    """A second task of the same id is archived as `id~2`."""
+    names = (task_id if n == 1 else f"{task_id.encode()[:190].decode(errors='ignore')}~{n}" for n in count(1))
+    places = (folders.locate(workspace, f"{ids.ARCHIVE}/{name}") for name in names)
+    return next(place for place in places if not place.exists)

@@ -1,0 +1,123 @@
+"""All tasks at a glance."""
+
+from dataclasses import dataclass
+
+from taskflow.model.documents import Document
+from taskflow.model.errors import BrokenFile
+from taskflow.model.status import Phase, Priority, Status
+from taskflow.model.text import fold, one_line
+from taskflow.store import folders
+from taskflow.store.cache import FolderCache
+from taskflow.store.folders import TaskFolder
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.task import Task
+
+_URGENCY = {priority: -rank for rank, priority in enumerate(Priority)}
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    id: str
+    title: str
+    phase: Phase
+    status: Status
+    priority: Priority
+    done: int
+    total: int
+    stale: bool
+    broken: bool
+    unapproved: bool
+    changes_requested: bool
+    project_id: str | None
+    tags: tuple[str, ...]
+    dependencies: tuple[str, ...]
+    due_date: str | None
+    changed_at: float
+
+
+@dataclass(frozen=True)
+class Filters:
+    status: Status | None = None
+    phase: Phase | None = None
+    project_id: str | None = None
+    priority: Priority | None = None
+    tag: str | None = None
+    ready: bool | None = None
+
+
+class Catalog:
+    """The tasks as they are now: open ones first, by priority, then the most recently changed."""
+
+    def __init__(self, workspace: Workspace, *, archived: bool = False) -> None:
+        cache = FolderCache[Summary]() if archived else workspace.keep(FolderCache[Summary])
+        self.tasks = cache.refresh(folders.sweep(workspace, archived=archived), summarize)
+        self.tasks.sort(key=_urgency)
+        self._open = {task.id for task in self.tasks if not task.status.is_closed}
+        self.warning: str | None = None
+        try:
+            self._needs_approval = workspace.config().gates.approval
+        except BrokenFile as error:
+            self._needs_approval, self.warning = False, str(error)
+
+    def select(self, wanted: Filters) -> list[Summary]:
+        tag = fold(wanted.tag).strip() if wanted.tag else None
+        return [
+            task
+            for task in self.tasks
+            if wanted.status in (None, task.status)
+            and wanted.phase in (None, task.phase)
+            and wanted.project_id in (None, task.project_id)
+            and wanted.priority in (None, task.priority)
+            and (tag is None or tag in map(fold, task.tags))
+            and (wanted.ready is None or wanted.ready == self.is_ready(task))
+        ]
+
+    def waits_for(self, task: Summary) -> list[str]:
+        return [other for other in task.dependencies if other in self._open]
+
+    def is_ready(self, task: Summary) -> bool:
+        return task.id in self._open and task.status is not Status.BLOCKED and not self.waits_for(task)
+
+    def flags(self, task: Summary) -> list[str]:
+        is_open = task.id in self._open
+        raised = {
+            "broken": task.broken,
+            "stale": task.stale,
+            "changes requested": is_open and task.changes_requested,
+            "needs approval": is_open and self._needs_approval and task.unapproved and not task.changes_requested,
+            task.status.value: task.status not in (Status.NOT_STARTED, Status.IN_PROGRESS, Status.DONE),
+            "waits for dependency": is_open and bool(self.waits_for(task)),
+            f"{task.priority} priority": task.priority is not Priority.MEDIUM,
+        }
+        return [flag for flag, applies in raised.items() if applies]
+
+    def line(self, task: Summary) -> str:
+        progress = f"{task.phase} {task.done}/{task.total}" if task.total else task.phase
+        return " | ".join(filter(None, [task.id, task.title, progress, ", ".join(self.flags(task))]))
+
+
+def summarize(folder: TaskFolder, changed_at: float) -> Summary:
+    task = Task(folder)
+    return Summary(
+        id=task.id,
+        title=one_line(task.title),
+        phase=task.phase,
+        status=task.status,
+        priority=task.priority,
+        done=task.done_count,
+        total=len(task.items),
+        stale=bool(task.stale),
+        broken=bool(task.problems),
+        unapproved=task.has(Document.PLAN) and not task.is_approved,
+        changes_requested=task.open_request is not None,
+        project_id=task.record.get("project_id"),
+        tags=tuple(task.record.get("tags", ())),
+        dependencies=tuple(task.record.get("dependencies", ())),
+        due_date=task.record.get("due_date"),
+        changed_at=changed_at,
+    )
+
+
+def _urgency(task: Summary) -> tuple[bool, int, float, str]:
+    closed = task.status.is_closed
+    return closed, 0 if closed else _URGENCY[task.priority], -task.changed_at, task.id

@@ -1,0 +1,127 @@
+"""The completion gate: the only way to `done`."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from taskflow.model import checklist, limits
+from taskflow.model.clock import timestamp
+from taskflow.model.errors import InvalidInput, Refused
+from taskflow.model.record import Closure, Evidence
+from taskflow.model.status import Status, check_transition
+from taskflow.model.text import count, listing, one_line
+from taskflow.store.workspace import Workspace
+from taskflow.workflow import advice, checks, guard, items
+from taskflow.workflow.checks import Progress
+from taskflow.workflow.task import Task, editing
+from taskflow.workflow.transitions import change_status
+
+_EVIDENCE_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """A locked task that has passed the gate."""
+
+    task: Task
+    evidence: list[Evidence]
+
+    def close(self, summary: str | None = None) -> str:
+        if self.task.status is Status.DONE:
+            return f"'{self.task.id}' is already done"
+        return _finish(self.task, _closure(summary), self.evidence)
+
+
+@contextmanager
+def cleared(workspace: Workspace, task_id: str, progress: Progress) -> Generator[Clearance]:
+    """Run the checks, then yield under the lock if the task still qualifies. Call it with no lock held."""
+    with editing(workspace, task_id) as task:
+        required = {} if task.require_existing().status is Status.DONE else task.config.checks
+        _qualify(task)
+    evidence = checks.run_all(workspace, required, progress)
+    with editing(workspace, task_id) as task:
+        _qualify(task.require_existing())
+        if task.status is not Status.DONE and task.config.checks != required:
+            raise Refused("Cannot complete the task. Its checks changed while they ran. Try again.")
+        yield Clearance(task, evidence)
+
+
+def complete(workspace: Workspace, task_id: str, summary: str | None, progress: Progress) -> str:
+    _closure(summary)
+    with cleared(workspace, task_id, progress) as clearance:
+        return clearance.close(summary)
+
+
+def force(workspace: Workspace, task_id: str, summary: str | None) -> str:
+    """A person's way past the gate. What was passed over is recorded."""
+    with editing(workspace, task_id) as task:
+        if task.require_existing().status is Status.DONE:
+            return Clearance(task, []).close()
+        if task.problems:
+            raise Refused(f"Cannot complete the task. {task.damage_report(next(iter(task.problems)))}")
+        overridden = [one_line(shortfall.fact, 300) for shortfall in _shortfalls(task)]
+        overridden += (f"Check '{name}' was not run." for name in task.config.checks)
+        closure: Closure = {**_closure(summary), "forced": True, "overridden": overridden}
+        if unfinished := checklist.unfinished(task.items):
+            closure["unfinished_items"] = unfinished
+        return _finish(task, closure, [])
+
+
+def drop(workspace: Workspace, task_id: str, reason: str | None) -> str:
+    with editing(workspace, task_id) as task:
+        return drop_locked(task.require_existing(), reason)
+
+
+def drop_locked(task: Task, reason: str | None) -> str:
+    if task.status is Status.DROPPED:
+        return f"'{task.id}' is already dropped"
+    if not (reason and reason.strip()):
+        raise InvalidInput("Dropping a task needs a summary that says why: not a bug, superseded, given up.")
+    change_status(task, Status.DROPPED, _closure(reason))
+    return f"Dropped '{task.id}'. It is closed, and doesn't count as done."
+
+
+def _qualify(task: Task) -> None:
+    check_transition(task.status, Status.DONE, advice.how_to_reopen(task))
+    if task.status is not Status.DONE and (shortfalls := _shortfalls(task)):
+        raise Refused("Cannot complete the task. " + "\n".join(map(str, shortfalls)))
+
+
+def _shortfalls(task: Task) -> list[guard.Obstacle]:
+    found = guard.obstacles(task)
+    if not task.has_documents:  # Small work.
+        return [*found, approval] if (approval := guard.missing_approval(task)) else found
+    if not task.items and not task.problems:
+        remedy = f"{advice.next_step(task, [])} If it shouldn't be finished, close it with outcome 'dropped'."
+        found.append(guard.Obstacle("It has no checklist items.", remedy))
+    if unfinished := checklist.unfinished(task.items):
+        fact = f"Not done: {listing(unfinished, 10)}."
+        found.append(guard.Obstacle(fact, "Finish each, and record it with set_checklist_item_status."))
+    if bare := [item["label"] for item in task.items if items.lacks_required_notes(task, item)]:
+        found.append(
+            guard.Obstacle(f"Done without notes: {listing(bare)}.", "Add them with set_checklist_item_status.")
+        )
+    return found
+
+
+def _closure(summary: str | None) -> Closure:
+    if not (summary and summary.strip()):
+        return Closure(at=timestamp())
+    limits.require_within(len(summary), limits.NOTES_CHARACTERS, "The summary")
+    return Closure(at=timestamp(), summary=summary.strip())
+
+
+def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> str:
+    check_transition(task.status, Status.DONE, advice.how_to_reopen(task))
+    if evidence:
+        task.save_record(task.record | {"evidence": [*task.record.get("evidence", []), *evidence][-_EVIDENCE_KEPT:]})
+    change_status(task, Status.DONE, closure)
+    lines = [f"Completed '{task.id}'" + (f": {count(task.done_count, 'item')} done" if task.items else "")]
+    lines += (f"Check '{proof['check']}' passed in {proof['seconds']:g} s." for proof in evidence)
+    if closure.get("forced"):
+        lines.append(" ".join(["Forced, and recorded as such.", *closure.get("overridden", [])]))
+    elif not evidence:
+        lines.append("No checks are configured, so none ran.")
+    if removed := items.removed_unfinished(task):
+        lines.append(f"Warning: Removed before they were done: {listing(removed, 20)}. Tell the user.")
+    return "\n".join(lines)

@@ -1,0 +1,162 @@
+"""Everything that an agent with no memory needs of a task, within a fixed size."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from taskflow.model import checklist, markdown
+from taskflow.model.checklist import Item, ItemStatus
+from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
+from taskflow.model.status import Priority
+from taskflow.model.text import byte_size, clip_bytes, count, listing, one_line, plain
+from taskflow.store.workspace import Workspace
+from taskflow.workflow import advice, citations, guard, items, staleness
+from taskflow.workflow.catalog import Catalog, Summary
+from taskflow.workflow.task import Task, load
+
+MOST_BYTES = 12_000
+_HEAD_BYTES = 5_000
+_MARKS = {ItemStatus.PENDING: "[ ]", ItemStatus.IN_PROGRESS: "[~]", ItemStatus.DONE: "[x]"}
+
+
+@dataclass(frozen=True)
+class _Part:
+    heading: str
+    text: str
+    rest: str
+    shrink: Callable[[int], str] | None = None
+
+    def render(self, budget: int) -> str:
+        whole = f"\n\n=== {self.heading} ===\n{self.text}"
+        if byte_size(whole) <= budget:
+            return whole
+        heading = f"\n\n=== {self.heading} (shortened; {self.rest}) ===\n"
+        room = budget - byte_size(heading)
+        return heading + clip_bytes(self.shrink(room) if self.shrink else self.text, room)
+
+
+def resume(workspace: Workspace, task_id: str | None = None) -> str:
+    if task_id is not None:
+        return describe(load(workspace, task_id).require_existing())
+    latest, *others = open_tasks(workspace) or [None]
+    if latest is None:
+        return "No open task. Start one with write_investigation, or look for earlier work with search_tasks."
+    names = [task.id for task in others if task]
+    return describe(load(workspace, latest.id), f"Other open tasks: {listing(names)}." if names else "")
+
+
+def open_tasks(workspace: Workspace) -> list[Summary]:
+    """Most recently changed first."""
+    unfinished = (task for task in Catalog(workspace).tasks if not task.status.is_closed)
+    return sorted(unfinished, key=lambda task: -task.changed_at)
+
+
+def describe(task: Task, aside: str = "", *, whole: bool = False) -> str:
+    obstacles = guard.obstacles(task)
+    lines = "\n".join(f"Warning: {one_line(warning, 600)}" for warning in warnings(task, obstacles))
+    head = [headline(task), clip_bytes(lines, _HEAD_BYTES // 2), f"Next: {advice.next_step(task, obstacles)}", aside]
+    text = clip_bytes("\n".join(filter(None, head)), _HEAD_BYTES)
+    return text + _share(list(_parts(task)), sys.maxsize if whole else MOST_BYTES - byte_size(text))
+
+
+def headline(task: Task) -> str:
+    facts = [f"Phase: {task.phase}", f"Status: {task.status}"]
+    if task.items:
+        facts.append(f"Done: {task.done_count}/{len(task.items)}")
+    if task.priority is not Priority.MEDIUM:
+        facts.append(f"Priority: {task.priority}")
+    if task.is_approved:
+        facts.append("Plan approved")
+    title = f": {one_line(task.title)}" if task.title else ""
+    return f"Task '{task.id}'{title}\n{' | '.join(facts)}"
+
+
+def _share(parts: list[_Part], budget: int) -> str:
+    """Small parts stay whole, and the large ones share the room that is left."""
+    rendered: dict[_Part, str] = {}
+    for taken, part in enumerate(sorted(parts, key=lambda part: byte_size(part.text))):
+        rendered[part] = part.render(budget // (len(parts) - taken))
+        budget -= byte_size(rendered[part])
+    return "".join(rendered[part] for part in parts)
+
+
+def warnings(task: Task, obstacles: list[guard.Obstacle]) -> Iterator[str]:
+    request = task.open_request and guard.describe_request(task.open_request)
+    yield from (obstacle.fact for obstacle in obstacles if obstacle.fact != request)
+    if removed := items.removed_unfinished(task):
+        yield f"Removed before they were done: {listing(removed)}."
+    if task.status.is_closed:
+        return
+    for document in Document:
+        yield from advice.emptiness(task, document)
+    if clashes := checklist.clashing_labels(task.items):
+        yield f"Items share a label: {listing(clashes)}. Rename them with write_checklist."
+    if waiting := guard.open_dependencies(task):
+        yield f"No item can be claimed until these tasks are closed: {listing(waiting)}."
+    not_begun = all(item["status"] is ItemStatus.PENDING for item in task.items)
+    if not_begun and (changed := citations.changed_files(task.workspace.root, task.record.get("cited_files", {}))):
+        yield f"Cited files changed since the investigation: {listing(changed)}. Revise it, or call confirm_document."
+
+
+def _parts(task: Task) -> Iterator[_Part]:
+    in_record = f"the rest is in {RECORD_FILE}"
+    if (request := task.record.get("change_request")) and not task.status.is_closed:
+        if task.open_request:
+            yield _Part("Open request from the reviewer", guard.describe_request(request).strip(), in_record)
+        elif task.config.gates.approval:
+            yield _Part("Request on the previous plan", guard.describe_request(request).strip(), in_record)
+    if closure := task.record.get("closed"):
+        forced = ["Forced.", *closure.get("overridden", [])] if closure.get("forced") else []
+        yield _Part("Closed", " ".join([f"{closure['at']}.", closure.get("summary", ""), *forced]), in_record)
+    if description := task.record.get("description"):
+        yield _Part("Description", description, in_record)
+    for document in task.stale:
+        if (upstream := document.upstream) and (old := staleness.earlier_text(task, upstream, task.baseline(document))):
+            change = staleness.diff(old, task.text(upstream) or "")
+            yield _Part(f"How the {upstream} changed", change, f"call {upstream.reader}")
+    for document in (Document.INVESTIGATION, Document.PLAN):
+        if text := plain(task.text(document) or "").strip():
+            yield _Part(document.file, text, f"call {document.reader} for all of it", partial(_outline, text))
+    if task.items:
+        lines = "\n".join(_item_line(task, item) for item in task.items)
+        yield _Part("Checklist", lines, "call read_checklist for all of it", partial(_open_items, task))
+    if comments := plain(task.file_text(COMMENTS_FILE) or "").strip():
+        yield _Part("Comments", comments, f"earlier ones are in {COMMENTS_FILE}", partial(_ending, comments))
+
+
+def _item_line(task: Task, item: Item, most: int | None = None) -> str:
+    label, notes = item["label"], item.get("notes")
+    if most:
+        label, notes = one_line(label, most), notes and one_line(notes, most)
+    line = f"{_MARKS[item['status']]} {label}"
+    if item["status"] is ItemStatus.IN_PROGRESS:
+        line += f" (in-progress, {task.leases.get(item['label']) or 'unclaimed'})"
+    return f"{line}: {notes}" if notes else line
+
+
+def _open_items(task: Task, room: int) -> str:
+    started, pending = (
+        [i for i in task.items if i["status"] is s] for s in (ItemStatus.IN_PROGRESS, ItemStatus.PENDING)
+    )
+    lines = [f"[x] {count(task.done_count, 'item')} done", *(_item_line(task, i, 300) for i in started + pending)]
+    return _first_lines(lines, room)
+
+
+def _outline(text: str, room: int) -> str:
+    """The headings, then as much of the opening as fits."""
+    headings = [f"{'#' * level} {one_line(heading)}" for level, heading, _ in markdown.sections(text) if level]
+    outline = f"Outline:\n{_first_lines(headings, room * 2 // 3)}\n" if headings else ""
+    return f"{outline}It begins:\n{text[:room]}"
+
+
+def _ending(text: str, room: int) -> str:
+    return text.encode()[-max(room, 1) :].decode(errors="ignore")
+
+
+def _first_lines(lines: list[str], room: int) -> str:
+    room -= len("… and 9999999 more".encode())
+    for fitting, line in enumerate(lines):
+        if (room := room - byte_size(line) - 1) < 0:
+            return "\n".join([*lines[:fitting], f"… and {len(lines) - fitting} more"])
+    return "\n".join(lines)

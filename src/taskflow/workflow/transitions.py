@@ -1,0 +1,28 @@
+"""The one place where a task's status changes."""
+
+from taskflow.model.record import Closure
+from taskflow.model.status import Status, check_transition
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.task import Task, editing
+
+
+def change_status(task: Task, wanted: Status, closure: Closure | None = None) -> None:
+    """Only the completion gate may ask for `done`."""
+    check_transition(task.status, wanted)
+    if wanted is task.status and not task.is_reopened:
+        return
+    record = task.record | {"status": wanted}
+    record.pop("closed", None)
+    task.save_record(record | {"closed": closure} if closure else record)
+
+
+def store_reopening(task: Task) -> None:
+    """Without this, finishing a reopened item would make the task done again without the gate."""
+    if task.is_reopened:
+        change_status(task, Status.IN_PROGRESS)
+
+
+def reopen(workspace: Workspace, task_id: str) -> str:
+    with editing(workspace, task_id) as task:
+        change_status(task.require_existing(), Status.IN_PROGRESS)
+        return f"'{task.id}' is in progress"

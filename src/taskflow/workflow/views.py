@@ -1,0 +1,58 @@
+"""Tasks as data, for programs. These keys are public."""
+
+from dataclasses import asdict
+from typing import Any
+
+from taskflow.model.clock import timestamp
+from taskflow.model.documents import COMMENTS_FILE, Document
+from taskflow.workflow import advice, guard, resume
+from taskflow.workflow.catalog import Catalog, Summary
+from taskflow.workflow.task import Task
+
+View = dict[str, Any]
+
+_FROM_RECORD = (
+    *("description", "project_id", "dependencies", "tags", "links", "due_date", "estimated_minutes"),
+    *("approval", "change_request", "removed_items", "evidence", "closed"),
+)
+
+
+def summary(catalog: Catalog, task: Summary) -> View:
+    shown = ("id", "title", "phase", "status", "priority", "project_id", "tags", "dependencies", "due_date")
+    return {key: value for key, value in asdict(task).items() if key in shown} | {
+        "progress": {"done": task.done, "total": task.total},
+        "flags": catalog.flags(task),
+        "changed_at": timestamp(task.changed_at),
+    }
+
+
+def fields(task: Task) -> View:
+    """A task without its documents."""
+    return {
+        "id": task.id,
+        "title": task.title,
+        "phase": task.phase,
+        "status": task.status,
+        "priority": task.priority,
+        "progress": {"done": task.done_count, "total": len(task.items)},
+        **{key: task.record.get(key) for key in _FROM_RECORD if key in task.record},
+    }
+
+
+def detail(task: Task) -> View:
+    obstacles = guard.obstacles(task)
+    return fields(task) | {
+        "stale": task.stale,
+        "approved": task.is_approved,
+        "warnings": list(resume.warnings(task, obstacles)),
+        "next": advice.next_step(task, obstacles),
+        "investigation": task.text(Document.INVESTIGATION),
+        "plan": task.text(Document.PLAN),
+        "checklist": task.items,
+        "claims": {
+            label: {"agent": lease.agent, "expires_at": timestamp(lease.expires)}
+            for label, lease in task.leases.items()
+            if lease.is_live
+        },
+        "comments": task.file_text(COMMENTS_FILE),
+    }
