@@ -1,0 +1,1 @@
+"""The two commands: `taskflow-mcp` serves, and `taskflow` is for people."""

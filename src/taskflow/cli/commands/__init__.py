@@ -1,0 +1,1 @@
+"""The commands of `taskflow`, by what a person wants to do."""

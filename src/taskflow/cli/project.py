@@ -1,0 +1,83 @@
+"""What the commands share: finding the project, naming a task, and logging a change."""
+
+import functools
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from taskflow.model.errors import TaskflowError, explain
+from taskflow.store.discovery import Project, find_project
+from taskflow.store.workspace import Workspace
+
+T = TypeVar("T")
+_FOLDER = "taskflow.folder"
+
+
+def _remember_folder(context: click.Context, _parameter: click.Parameter, folder: str | None) -> None:
+    if folder:
+        context.meta[_FOLDER] = folder
+
+
+folder_option = click.option(
+    "-C", "folder", metavar="DIR", expose_value=False, callback=_remember_folder, help="The project folder."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+
+
+def current_project(context: click.Context | None = None) -> Project:
+    return find_project((context or click.get_current_context()).meta.get(_FOLDER), os.environ, Path.cwd())
+
+
+def with_workspace(command: Callable[..., None]) -> Callable[..., None]:
+    """Pass the workspace first, and accept `-C` after the command's name too."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        command(Workspace(current_project().root), **arguments)
+
+    return folder_option(run)
+
+
+def task_argument(name: str = "task_id", **settings: Any) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    metavar = "ID..." if settings.get("nargs") == -1 else "ID" if settings.get("required", True) else "[ID]"
+    return click.argument(name, metavar=metavar, shell_complete=_complete_id, **settings)
+
+
+def logged(workspace: Workspace, change: Callable[[], T], **override: object) -> T:
+    """Make a change, with a line in the audit log under this command's name."""
+    from taskflow.store.audit import audited
+
+    context = click.get_current_context()
+    name = context.command_path.removeprefix(f"{context.find_root().command_path} ")
+    arguments = {key: value for key, value in (context.params | override).items() if value not in (None, ())}
+    return audited(workspace, "cli")(lambda _name, _arguments: change())(name, arguments)
+
+
+def for_each_task(workspace: Workspace, task_ids: Iterable[str], change: Callable[[str], str]) -> None:
+    """One refusal doesn't stop the others, but makes the exit status 1."""
+    from taskflow.cli.terminal import say
+
+    failed = False
+    for task_id in task_ids:
+        try:
+            say(logged(workspace, functools.partial(change, task_id), task_id=task_id, task_ids=None))
+        except (TaskflowError, OSError) as error:
+            say(f"Error: {task_id}: {explain(error)}", err=True)
+            failed = True
+    if failed:
+        raise SystemExit(1)
+
+
+def _complete_id(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    from taskflow.store.folders import sweep
+
+    with suppress(TaskflowError):
+        archived = context.command.name == "unarchive"
+        found = sweep(Workspace(current_project(context).root), archived=archived)
+        names = (folder.id.partition("/")[2] if archived else folder.id for folder in found)
+        return sorted(name for name in names if name.startswith(typed))
+    return []

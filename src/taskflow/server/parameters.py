@@ -1,0 +1,63 @@
+"""A tool's parameters, read from its signature, and the JSON Schema that describes them."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+
+Schema = dict[str, Any]
+
+_JSON_TYPES: Mapping[object, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    shape: Any
+    required: bool
+    extra_schema: Schema
+
+
+def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
+    """Of a function or a dataclass. In `Annotated`, text is a description and a dict is added to the schema."""
+    hints = get_type_hints(function, include_extras=True)
+    return {
+        name: _parameter(hints[name], required=declared.default is inspect.Parameter.empty)
+        for name, declared in inspect.signature(function).parameters.items()
+    }
+
+
+def object_schema(parameters: Mapping[str, Parameter]) -> Schema:
+    """Only keywords that every model provider accepts: an optional parameter is simply not required."""
+    properties = {name: schema_of(parameter.shape) | parameter.extra_schema for name, parameter in parameters.items()}
+    required = [name for name, parameter in parameters.items() if parameter.required]
+    return {"type": "object", "properties": properties} | ({"required": required} if required else {})
+
+
+def schema_of(shape: Any) -> Schema:
+    if shape is object:
+        return {}
+    if get_origin(shape) is list:
+        return {"type": "array", "items": schema_of(get_args(shape)[0])}
+    if shape in _JSON_TYPES:
+        return {"type": _JSON_TYPES[shape]}
+    if isinstance(shape, type) and issubclass(shape, StrEnum):
+        return {"type": "string", "enum": [member.value for member in shape]}
+    if isinstance(shape, type) and dataclasses.is_dataclass(shape):
+        return object_schema(parameters_of(shape))
+    raise TypeError(f"A tool can't take {shape!r}. Use str, int, float, bool, a StrEnum, a dataclass or a list of one.")
+
+
+def _parameter(shape: Any, *, required: bool) -> Parameter:
+    extra: Schema = {}
+    while True:
+        if get_origin(shape) is Annotated:
+            shape, *notes = get_args(shape)
+            for note in notes:
+                extra |= {"description": note} if isinstance(note, str) else note
+        elif get_origin(shape) in (Union, UnionType):
+            (shape,) = (member for member in get_args(shape) if member is not NoneType)
+        else:
+            return Parameter(shape, required, extra)

@@ -1,0 +1,188 @@
+"""The default toolset: investigation, plan and checklist."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Annotated, TypeVar
+
+from taskflow.model.checklist import ItemStatus
+from taskflow.model.documents import Document
+from taskflow.model.pages import Page, paginate
+from taskflow.model.status import Phase, Priority, Status
+from taskflow.model.text import count
+from taskflow.server.parameters import schema_of
+from taskflow.server.toolset import Toolset
+from taskflow.store.workspace import Workspace
+from taskflow.workflow import claims, completion, documents, items, resume, search
+from taskflow.workflow.catalog import Catalog, Filters
+from taskflow.workflow.checks import Progress
+
+T = TypeVar("T")
+
+toolset = Toolset()
+
+_ITEM = {
+    "type": "object",
+    "properties": {"label": schema_of(str), "status": schema_of(ItemStatus), "notes": schema_of(str)},
+    "required": ["label", "status"],
+}
+
+
+class Outcome(StrEnum):
+    DONE = "done"
+    DROPPED = "dropped"
+
+
+@toolset.tool(destructive=True, idempotent=True, always_load=True)
+def write_investigation(
+    workspace: Workspace,
+    task_id: Annotated[str, "A short name, such as login-timeout or auth/login"],
+    content: str | None = None,
+) -> str:
+    """Phase 1. Start a task, or replace its findings, in Markdown: symptom, cause, and evidence as path:line."""
+    return documents.write(workspace, task_id, Document.INVESTIGATION, content)
+
+
+@toolset.tool(destructive=True, idempotent=True)
+def write_solution_plan(workspace: Workspace, task_id: str, content: str | None = None) -> str:
+    """Phase 2. Write or replace the plan, in Markdown: approach, alternatives, how to verify. Needs the
+    investigation first."""
+    return documents.write(workspace, task_id, Document.PLAN, content)
+
+
+@toolset.tool(destructive=True, idempotent=True)
+def write_checklist(
+    workspace: Workspace, task_id: str, checklist: Annotated[list[object] | None, {"items": _ITEM}] = None
+) -> str:
+    """Phase 3. Write or replace the whole checklist; labels must be unique. Needs the plan first. To change one
+    item, use the item tools: they are safe beside other agents."""
+    return documents.write_checklist(workspace, task_id, checklist)
+
+
+@toolset.tool(read_only=True)
+def read_investigation(workspace: Workspace, task_id: str) -> str:
+    """Read a task's whole investigation."""
+    return documents.read(workspace, task_id, Document.INVESTIGATION)
+
+
+@toolset.tool(read_only=True)
+def read_solution_plan(workspace: Workspace, task_id: str) -> str:
+    """Read a task's whole plan."""
+    return documents.read(workspace, task_id, Document.PLAN)
+
+
+@toolset.tool(read_only=True)
+def read_checklist(workspace: Workspace, task_id: str) -> str:
+    """Read a task's whole checklist, as JSON."""
+    return documents.read(workspace, task_id, Document.CHECKLIST)
+
+
+@toolset.tool(idempotent=True)
+def add_checklist_item(workspace: Workspace, task_id: str, task_label: str) -> str:
+    """Append one pending item to a task's checklist."""
+    return items.add(workspace, task_id, task_label)
+
+
+@toolset.tool(destructive=True, idempotent=True)
+def set_checklist_item_status(
+    workspace: Workspace,
+    task_id: str,
+    task_label: str,
+    status: ItemStatus,
+    notes: Annotated[str, 'What was done and how it was checked. Omit to keep the notes; "" clears them'] | None = None,
+) -> str:
+    """Update one item. in-progress takes or renews its claim; any other status ends it."""
+    return items.set_status(workspace, task_id, task_label, status, notes)
+
+
+@toolset.tool(destructive=True, idempotent=True)
+def remove_checklist_item(workspace: Workspace, task_id: str, task_label: str) -> str:
+    """Remove one item. An unfinished one is recorded, and listed at completion."""
+    return items.remove(workspace, task_id, task_label)
+
+
+@toolset.tool(read_only=True, always_load=True)
+def resume_task(workspace: Workspace, task_id: str | None = None) -> str:
+    """Get up to speed in one call: phase, findings, plan, checklist, warnings and the next step. Without task_id,
+    the most recently changed open task."""
+    return resume.resume(workspace, task_id)
+
+
+@toolset.tool(read_only=True)
+def list_tasks(
+    workspace: Workspace,
+    status: Status | None = None,
+    phase: Phase | None = None,
+    project_id: str | None = None,
+    priority: Priority | None = None,
+    tag: str | None = None,
+    ready: Annotated[bool, "Open, not blocked, and no open dependency"] | None = None,
+    limit: int | None = None,
+    cursor: str | None = None,
+) -> str:
+    """List tasks, one line each, most urgent first."""
+    catalog = Catalog(workspace)
+    page = paginate(catalog.select(Filters(status, phase, project_id, priority, tag, ready)), limit, cursor)
+    lines = [*map(catalog.line, page.entries), *([f"Warning: {catalog.warning}"] if catalog.warning else [])]
+    return _paged(page, lines) if catalog.tasks else "No tasks yet. Start one with write_investigation."
+
+
+@toolset.tool(read_only=True)
+def search_tasks(workspace: Workspace, query: str, limit: int | None = None, cursor: str | None = None) -> str:
+    """Find tasks, archived ones too, whose id, title, documents or items hold all words of the query. Use it
+    before investigating."""
+    page = search.search(workspace, query, limit, cursor)
+    names = (" | ".join(filter(None, [hit.id, hit.title, hit.stage])) for hit in page.entries)
+    return _paged(
+        page, (f"{name}\n  {hit.where}: {hit.snippet}" for name, hit in zip(names, page.entries, strict=True))
+    )
+
+
+@toolset.tool(destructive=True)
+def edit_document(
+    workspace: Workspace,
+    task_id: str,
+    document: Annotated[Document, {"enum": ["investigation", "plan"]}],
+    old_text: Annotated[str, "Must occur exactly once"],
+    new_text: str,
+) -> str:
+    """Replace one passage of the investigation or plan, without sending all of it again."""
+    return documents.edit(workspace, task_id, document, old_text, new_text)
+
+
+@toolset.tool(idempotent=True)
+def confirm_document(workspace: Workspace, task_id: str, document: Document) -> str:
+    """Clear a stale document's mark, after checking that it still holds against the changed one before it."""
+    return documents.confirm(workspace, task_id, document)
+
+
+@toolset.tool()
+def claim_checklist_item(
+    workspace: Workspace,
+    task_id: str,
+    agent: Annotated[str, "Your name"],
+    task_label: Annotated[str, "Omit to get the first free item"] | None = None,
+) -> str:
+    """Phase 4. Take an item before working on it. It becomes in-progress, and no other agent gets it."""
+    return claims.claim(workspace, task_id, agent, task_label)
+
+
+@toolset.tool(idempotent=True, open_world=True)
+def complete_task(
+    workspace: Workspace,
+    progress: Progress,
+    task_id: str,
+    summary: str | None = None,
+    outcome: Outcome = Outcome.DONE,
+) -> str:
+    """Phase 5. Close a task. done (default) needs every item done and nothing stale, and runs the project's
+    checks. dropped closes it unfinished, with the reason in summary."""
+    if outcome is Outcome.DROPPED:
+        return completion.drop(workspace, task_id, summary)
+    return completion.complete(workspace, task_id, summary, progress)
+
+
+def _paged(page: Page[T], lines: Iterable[str]) -> str:
+    total = count(page.total, "task")
+    heading = total if len(page.entries) == page.total else f"{len(page.entries)} of {total}"
+    more = [f'More: cursor="{page.next_cursor}"'] if page.next_cursor else []
+    return "\n".join([heading, *lines, *more])

@@ -1,0 +1,37 @@
+import os
+
+import pytest
+from hypothesis import settings
+from support.project import Project
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(autouse=True)
+def private_settings(tmp_path_factory, monkeypatch):
+    """No test sees or changes the settings of whoever runs it."""
+    for name in [name for name in os.environ if name.startswith(("TASKFLOW_", "NOTION_", "TMUX", "GIT_", "CLAUDE"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("TASKFLOW_HOME", str(tmp_path_factory.mktemp("taskflow-home")))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "shop")
+
+
+@pytest.fixture
+async def agent(project):
+    """A real MCP client, connected in memory to a server with the default tools."""
+    async with project.connect() as connected:
+        yield connected
