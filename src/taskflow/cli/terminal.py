@@ -37,7 +37,7 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     for number, (*leading, last) in enumerate(cells):
         line = "".join(cell + " " * (width - _width(cell) + 2) for cell, width in zip(leading, widths, strict=True))
         line = (line + (_fit(last, room) if sys.stdout.isatty() else last)).rstrip()
-        click.echo(click.style(line, bold=True) if number == 0 and _colourful() else line)
+        _echo(click.style(line, bold=True) if number == 0 and _colourful() else line)
 
 
 def bar(part: float, whole: float, width: int = 10) -> str:
@@ -48,7 +48,13 @@ def bar(part: float, whole: float, width: int = 10) -> str:
 def _print_lines(text: str, colours: dict[str, str], *, err: bool) -> None:
     for line in printable(text).split("\n"):
         colour = next((colour for start, colour in colours.items() if line.startswith(start)), None)
-        click.echo(click.style(line, fg=colour) if colour and _colourful() else line, err=err)
+        _echo(click.style(line, fg=colour) if colour and _colourful() else line, err=err)
+
+
+def _echo(line: str, *, err: bool = False) -> None:
+    # A pipe on Windows has a legacy code page, which lacks most characters.
+    encoding = sys.stdout.encoding or "utf-8"
+    click.echo(line.encode(encoding, errors="replace").decode(encoding), err=err)
 
 
 def _colourful() -> bool:

@@ -78,5 +78,7 @@ def _check_values(config: Config) -> None:
     for name, check in config.checks.items():
         if not check.run.strip():
             raise InvalidInput(f"checks.{name}.run is empty")
+        if "\0" in check.run:
+            raise InvalidInput(f"checks.{name}.run holds a NUL character")
         if not check.timeout_seconds > 0:
             raise InvalidInput(f"checks.{name}.timeout_seconds must be above 0")

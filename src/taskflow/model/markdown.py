@@ -11,10 +11,14 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _TITLE = re.compile(r"\s*#[ \t]+(.+)")
-_GENERIC_TITLE = re.compile(r"^investigation\s*($|[:–—-]\s*)", re.IGNORECASE)
+_GENERIC_TITLE = re.compile(r"^investigation\s*($|[:–—]\s*|-+\s+)", re.IGNORECASE)
+_CLOSING_HASHES = re.compile(r"(^|\s)#+\s*$")
+_FENCE_OR_HEADING = re.compile(r"^(```|~~~)(?s:.*?)^\1|^(#{1,6})[ \t]+(.+)", re.MULTILINE)
 _NUMBERING = re.compile(r"^\d+(\.\d+)*[.)]?\s+")
 # No document is all headings for this long, so the rest needn't be parsed to know that it has text.
 _ENOUGH_TO_JUDGE = 4_000
+# The parser takes 20 s over a document of the largest size.
+_MOST_TO_PARSE_FOR_OUTLINE = 50_000
 
 
 class Section(NamedTuple):
@@ -26,7 +30,7 @@ class Section(NamedTuple):
 def title(text: str) -> str:
     """The heading that an investigation opens with, unless it only says "Investigation"."""
     heading = _TITLE.match(plain(text[:1_000]))
-    return one_line(_GENERIC_TITLE.sub("", heading[1].rstrip("# \t"))) if heading else ""
+    return one_line(_GENERIC_TITLE.sub("", _CLOSING_HASHES.sub("", heading[1]))) if heading else ""
 
 
 def blocks(text: str) -> list["Token"]:
@@ -47,6 +51,13 @@ def sections(text: str) -> list[Section]:
             for n in enclosing:
                 found[n] = found[n]._replace(has_text=True)
     return found
+
+
+def outline(text: str) -> list[str]:
+    """The headings, each with its `#` marks."""
+    if len(text) <= _MOST_TO_PARSE_FOR_OUTLINE:
+        return [f"{'#' * level} {one_line(heading)}" for level, heading, _ in sections(text) if level]
+    return [f"{marks} {one_line(heading)}" for _, marks, heading in _FENCE_OR_HEADING.findall(plain(text)) if marks]
 
 
 def has_text(text: str) -> bool:

@@ -1,6 +1,5 @@
 """How a person runs this installation's commands."""
 
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -42,7 +41,7 @@ def user_command(workspace: Workspace, command: str, *operands: str) -> str:
     project = ["-C", str(workspace.root)]
     dashed = any(operand.startswith("-") for operand in operands)
     line = join([program("taskflow"), command, *([*project, "--", *operands] if dashed else [*operands, *project])])
-    # The server may have been given a home that the person's shell doesn't know of.
-    if command == "trust" and os.environ.get(HOME_VARIABLE) and sys.platform != "win32":
+    # Clients start the server with few variables, so its home may differ from the one that the person's shell implies.
+    if command == "trust" and sys.platform != "win32":
         line = f"{HOME_VARIABLE}={shlex.quote(str(home_folder()))} {line}"
     return f"`{line}`"

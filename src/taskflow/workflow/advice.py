@@ -24,7 +24,9 @@ def reply(headline: str, task: Task, warnings: Iterable[str] = (), *, routine: b
     """A `routine` change, such as ticking an item, names the next step only if that is news."""
     obstacles = guard.obstacles(task)
     lines = [headline, *(f"Warning: {text.rstrip()}" for text in (*warnings, *(o.fact for o in obstacles)))]
-    if not task.status.is_closed and (obstacles or not routine or task.phase is Phase.REVIEW):
+    if task.status.is_closed:
+        lines.append(f"Warning: The task is closed as {task.status}. New work needs an id of its own.")
+    elif obstacles or not routine or task.phase is Phase.REVIEW:
         lines.append(f"Next: {next_step(task, obstacles)}")
     return "\n".join(lines)
 

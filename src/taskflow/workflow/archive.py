@@ -4,7 +4,7 @@ import re
 from itertools import count
 
 from taskflow.model import ids
-from taskflow.model.errors import Refused
+from taskflow.model.errors import NotFound, Refused
 from taskflow.store import folders
 from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
@@ -28,7 +28,9 @@ def unarchive(workspace: Workspace, task_id: str) -> str:
     """Returns the id that the task has again."""
     name = task_id.removeprefix(f"{ids.ARCHIVE}/")
     with workspace.lock():
-        archived = load(workspace, f"{ids.ARCHIVE}/{name}").require_existing()
+        archived = load(workspace, f"{ids.ARCHIVE}/{name}")
+        if not archived.folder.exists:
+            raise NotFound(f"The archive has no task '{name}'. `taskflow list --archived` shows what it holds.")
         first = re.sub(r"~\d+$", "", name)
         # A later namesake takes the plain id back if that is free.
         candidates = [first, name] if load(workspace, f"{ids.ARCHIVE}/{first}").folder.exists else [name]

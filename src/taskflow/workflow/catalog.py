@@ -66,7 +66,7 @@ class Catalog:
             for task in self.tasks
             if wanted.status in (None, task.status)
             and wanted.phase in (None, task.phase)
-            and wanted.project_id in (None, task.project_id)
+            and wanted.project_id in (None, "", task.project_id)
             and wanted.priority in (None, task.priority)
             and (tag is None or tag in map(fold, task.tags))
             and (wanted.ready is None or wanted.ready == self.is_ready(task))

@@ -1,6 +1,7 @@
 """Running the project's trusted check commands."""
 
 import os
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from taskflow.store.workspace import Workspace
 
 _TAIL_BYTES = 4_000
 _PROGRESS_SECONDS = 5
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
 
 class CheckFailed(Refused):
@@ -63,7 +65,7 @@ def _run(workspace: Workspace, name: str, check: Check, progress: Progress) -> N
         failure = _wait(process, name, check, progress)
     reader.join(timeout=1)  # A daemon that left the process group may hold the pipe open for ever.
     if failure:
-        output = printable(bytes(tail).decode(errors="replace")).strip()
+        output = printable(_COLOUR_CODE.sub("", bytes(tail).decode(errors="replace"))).strip()
         raise CheckFailed(
             f"Cannot complete the task. Check '{name}' (`{check.run}`) {failure}. Mend the cause, then try again.\n"
             + (f"End of its output:\n{output}" if output else "It printed nothing.")

@@ -13,9 +13,14 @@ MOST_FILES = 200
 _LARGEST_FILE_BYTES = 20_000_000
 
 _SPAN = re.compile(r"`([^`\n]{1,300})`")
-_WORD = re.compile(r"[^\s`'\"<>|,;*，。；、（）]+")
-_CITATION = re.compile(r"((?:[A-Za-z]:[\\/])?[^:]+):L?(\d{1,9})(?:[-–]L?(\d{1,9}))?(?::\d+)?(?![\w/])")
-_HOST_ENDINGS = {"ai", "app", "cloud", "co", "com", "dev", "internal", "io", "local", "localhost", "net", "org", "test"}
+_WORD = re.compile(r"[^\s`'\"<>|,;*，。；、（）：「」“”‘’«»—→]+")
+_CITATION = re.compile(r"(?:[^\W\d]{2,}:)??((?:[A-Za-z]:[\\/])?[^:]+):L?(\d{1,9})(?:[-–]L?(\d{1,9}))?(?![A-Za-z\d/])")
+# What may be prose that touches a path: `file=`, `@`, italics, or a script without spaces.
+_GLUED = re.compile(r".*[=@]|_|[^\x00-\x7f]+")
+_SOURCE_ENDING = re.compile(
+    r"[ch](pp)?|cc|[cm]?[jt]sx?|cfg|clj|conf|cs|s?css|dart|erl|exs?|go|gradle|hs|html|ini|java|json|kts?|lua|mdx?|mm?"
+    r"|php|pl|proto|pyi?|r|rb|rs|rst|scala|sh|sql|svelte|swift|tf|toml|txt|vue|xml|ya?ml|zig"
+)
 
 
 class Findings(NamedTuple):
@@ -57,22 +62,26 @@ def changed_files(root: Path, fingerprints: dict[str, str]) -> list[str]:
 def _citations(root: Path, text: str) -> dict[str, set[int]]:
     """The lines cited of each path."""
     cited: dict[str, set[int]] = {}
-    for word in _candidates(root, text):
+    for word in dict.fromkeys(_candidates(root, text)):
         if "://" not in word and (match := _CITATION.match(word)) and re.search(r"[^\W\d]", match[1]):
-            name = _without_opening_brackets(match[1]).replace("\\", "/")
+            name = _without_glued_prose(root, _without_opening_brackets(match[1]).replace("\\", "/"))
             if name in cited or len(cited) < MOST_FILES:
                 cited.setdefault(name, set()).update(int(line) for line in match.groups()[1:] if line)
     return cited
 
 
 def _candidates(root: Path, text: str) -> Iterator[str]:
-    for position, part in enumerate(_SPAN.split(text)):
+    for in_backticks, part in dict.fromkeys((n % 2, part) for n, part in enumerate(_SPAN.split(text))):
         # A path with spaces can be told from prose only in backticks, and only if it exists.
-        path = _inside(root, part.partition(":")[0]) if position % 2 and " " in part and ":" in part else None
-        if path and os.path.isfile(path):
+        if in_backticks and " " in part and ":" in part and _is_file(root, part.partition(":")[0]):
             yield part
         else:
             yield from (word for word in _WORD.findall(part.replace("](", " ")) if ":" in word and len(word) <= 300)
+
+
+def _without_glued_prose(root: Path, name: str) -> str:
+    rest = name[glued.end() :] if (glued := _GLUED.match(name)) else ""
+    return rest if rest and not _is_file(root, name) and _is_file(root, rest) else name
 
 
 def _without_opening_brackets(name: str) -> str:
@@ -89,7 +98,12 @@ def _without_opening_brackets(name: str) -> str:
 def _looks_like_a_file(name: str) -> bool:
     """Unlike `localhost:3000`, `example.com:443` or `library/node:20`."""
     ending = re.search(r"\.([A-Za-z]\w{0,9})$", name)
-    return ending is not None and ("/" in name or ending[1].lower() not in _HOST_ENDINGS)
+    return ending is not None and ("/" in name or bool(_SOURCE_ENDING.fullmatch(ending[1].lower())))
+
+
+def _is_file(root: Path, name: str) -> bool:
+    path = _inside(root, name)
+    return path is not None and os.path.isfile(path)
 
 
 def _inside(root: Path, name: str) -> Path | None:

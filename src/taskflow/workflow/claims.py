@@ -46,7 +46,8 @@ def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = No
 
 
 def _check_workable(task: Task) -> None:
-    if task.status in (Status.DROPPED, Status.BLOCKED):
+    forced = task.status is Status.DONE and task.done_count < len(task.items)
+    if forced or task.status in (Status.DROPPED, Status.BLOCKED):
         raise Refused(f"Cannot claim an item. The task is {task.status}. {advice.how_to_reopen(task)}")
     guard.refuse("claim an item", next(iter(guard.obstacles(task)), None))
     if waiting := guard.open_dependencies(task):

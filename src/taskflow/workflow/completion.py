@@ -77,6 +77,7 @@ def drop_locked(task: Task, reason: str | None) -> str:
         return f"'{task.id}' is already dropped"
     if not (reason and reason.strip()):
         raise InvalidInput("Dropping a task needs a summary that says why: not a bug, superseded, given up.")
+    check_transition(task.status, Status.DROPPED, advice.how_to_reopen(task))
     change_status(task, Status.DROPPED, _closure(reason))
     return f"Dropped '{task.id}'. It is closed, and doesn't count as done."
 
@@ -113,6 +114,7 @@ def _closure(summary: str | None) -> Closure:
 
 def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> str:
     check_transition(task.status, Status.DONE, advice.how_to_reopen(task))
+    items.record_removals(task, task.items)
     if evidence:
         task.save_record(task.record | {"evidence": [*task.record.get("evidence", []), *evidence][-_EVIDENCE_KEPT:]})
     change_status(task, Status.DONE, closure)

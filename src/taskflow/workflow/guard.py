@@ -8,6 +8,7 @@ from taskflow.model import markdown
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
 from taskflow.model.record import ChangeRequest
+from taskflow.model.status import Status
 from taskflow.model.text import clip_bytes, listing, one_line
 from taskflow.store.invocation import user_command
 from taskflow.workflow.task import Task, load
@@ -57,6 +58,13 @@ def missing_approval(task: Task) -> Obstacle | None:
     changed = "approval" in task.record and "change_request" not in task.record
     fact = "The plan changed after its approval, which is now void." if changed else "The plan is not approved."
     return Obstacle(fact, f"Ask {ask}")
+
+
+def done_by_hand(task: Task) -> Obstacle | None:
+    if task.status is not Status.DONE or "closed" in task.record:
+        return None
+    reopen = user_command(task.workspace, "reopen", task.id)
+    return Obstacle("It is marked done, but never went through the completion gate.", f"Ask the user to run {reopen}.")
 
 
 def open_dependencies(task: Task) -> list[str]:

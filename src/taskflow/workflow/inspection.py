@@ -48,6 +48,8 @@ def _problems_of(task: Task) -> Iterator[str]:
         yield f"Checklist items share a label: {listing(clashes)}."
     if not task.status.is_closed:
         yield from (obstacle.fact for document in Document if (obstacle := guard.out_of_order(task, document)))
+    if ungated := guard.done_by_hand(task):
+        yield ungated.fact
     for dependency in task.record.get("dependencies", []):
         try:
             if not folders.locate(task.workspace, dependency).exists:

@@ -9,13 +9,14 @@ from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
 from taskflow.model.record import RemovedItem
 from taskflow.model.shapes import dump_json
+from taskflow.model.status import Status
 from taskflow.model.text import listing, one_line
 from taskflow.store import files, history
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice, guard
 from taskflow.workflow.task import Task, editing
-from taskflow.workflow.transitions import store_reopening
+from taskflow.workflow.transitions import change_status, store_reopening
 
 _FILE = Document.CHECKLIST.file
 # These two keep TASK.json far below the size limit.
@@ -63,10 +64,13 @@ def replace_all(task: Task, new: list[Item]) -> list[str]:
     if clashes := checklist.clashing_labels(new):
         raise InvalidInput(f"Checklist item already exists with this label: {listing(clashes)}. Labels must be unique.")
     statuses = {item["label"]: item["status"] for item in new}
-    begun = [item for item in _previous_items(task) if item["status"] is not ItemStatus.PENDING]
+    previous = _previous_items(task)
+    begun = [item for item in previous if item["status"] is not ItemStatus.PENDING]
+    bare = {item["label"] for item in new if not item.get("notes")}
     losses = {
         "Dropped items that were done or in progress": [i["label"] for i in begun if i["label"] not in statuses],
         "Set back to pending": [i["label"] for i in begun if statuses.get(i["label"]) is ItemStatus.PENDING],
+        "Lost their notes": [i["label"] for i in previous if i.get("notes") and i["label"] in bare],
     }
     save(task, new)
     return [f"{loss}: {listing(labels, 20)}. History has the old list." for loss, labels in losses.items() if labels]
@@ -98,17 +102,26 @@ def save(task: Task, new: list[Item], start: dict[str, str] | None = None) -> No
 
     # In this order, a crash between two writes hides no removal and frees no item that is still in progress.
     store_reopening(task)
-    _record_removals(task, previous, new)
+    if task.status is Status.DONE and any(item["label"] not in earlier for item in new):
+        change_status(task, Status.IN_PROGRESS)  # The gate never saw that item, even if it arrives as done.
+    record_removals(task, new)
     task.save_leases(task.leases | leases)
     task.save_document(Document.CHECKLIST, text)
+    with suppress(OSError):  # The write stands, and a lease counts only while its item is in progress.
+        task.save_leases(leases)
     task.leases = leases
     store_reopening(task)
 
 
 def removed_unfinished(task: Task) -> list[str]:
     """Items that left the checklist before they were done, and haven't come back."""
-    present = {one_line(item["label"], _REMOVED_LABEL_CHARACTERS) for item in task.items}
-    return [entry["label"] for entry in task.record.get("removed_items", []) if entry["label"] not in present]
+    return [entry["label"] for entry in _removals(task, task.items)]
+
+
+def record_removals(task: Task, new: list[Item]) -> None:
+    """Note in TASK.json the unfinished items that `new` lacks, also those that an editor took out."""
+    if (removals := _removals(task, new)) != task.record.get("removed_items", []):
+        task.save_record(task.record | {"removed_items": removals})
 
 
 def lacks_required_notes(task: Task, item: Item) -> bool:
@@ -129,21 +142,30 @@ def _previous_items(task: Task) -> list[Item]:
     """The stored items. For a file that is broken or gone, those of its last sound version."""
     if task.items or (task.has(Document.CHECKLIST) and _FILE not in task.problems):
         return task.items
-    for text in history.texts(task.folder, _FILE):
-        with suppress(BrokenFile):
-            return checklist.parse(text, _FILE)
+    return _last_saved_items(task)
+
+
+def _last_saved_items(task: Task) -> list[Item]:
+    # History outlives a deleted folder, and a new task of the same id owes nothing to the old one.
+    if task.has(Document.CHECKLIST) or task.baseline(Document.CHECKLIST):
+        for text in history.texts(task.folder, _FILE):
+            if text == task.text(Document.CHECKLIST) and task.items:
+                return task.items
+            with suppress(BrokenFile):
+                return checklist.parse(text, _FILE)
     return []
 
 
-def _record_removals(task: Task, previous: list[Item], new: list[Item]) -> None:
-    kept = {item["label"] for item in new}
-    stored = task.record.get("removed_items", [])
+def _removals(task: Task, new: list[Item]) -> list[RemovedItem]:
     # An item that came back is no longer removed, and may yet be finished and then removed in good order.
-    still_gone = set(removed_unfinished(task))
-    removals = {entry["label"]: entry for entry in stored if entry["label"] in still_gone}
-    for item in previous:
+    removals = {entry["label"]: entry for entry in task.record.get("removed_items", [])}
+    if removals:
+        for item in task.items:
+            removals.pop(one_line(item["label"], _REMOVED_LABEL_CHARACTERS), None)
+    kept, present = ({item["label"] for item in entries} for entries in (new, task.items))
+    gone_by_hand = [item for item in _last_saved_items(task) if item["label"] not in present]
+    for item in (*gone_by_hand, *task.items):
         if item["label"] not in kept and item["status"] is not ItemStatus.DONE:
             label = one_line(item["label"], _REMOVED_LABEL_CHARACTERS)
-            removals[label] = RemovedItem(label=label, status=item["status"].value, at=timestamp())
-    if list(removals.values()) != stored:
-        task.save_record(task.record | {"removed_items": list(removals.values())[-_REMOVALS_KEPT:]})
+            removals.setdefault(label, RemovedItem(label=label, status=item["status"].value, at=timestamp()))
+    return list(removals.values())[-_REMOVALS_KEPT:]

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from taskflow.model import checklist, markdown
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
+from taskflow.model.errors import InvalidInput
 from taskflow.model.status import Priority
 from taskflow.model.text import byte_size, clip_bytes, count, listing, one_line, plain
 from taskflow.store.workspace import Workspace
@@ -37,13 +39,14 @@ class _Part:
 
 
 def resume(workspace: Workspace, task_id: str | None = None) -> str:
-    if task_id is not None:
+    if task_id:
         return describe(load(workspace, task_id).require_existing())
-    latest, *others = open_tasks(workspace) or [None]
-    if latest is None:
-        return "No open task. Start one with write_investigation, or look for earlier work with search_tasks."
-    names = [task.id for task in others if task]
-    return describe(load(workspace, latest.id), f"Other open tasks: {listing(names)}." if names else "")
+    names = [task.id for task in open_tasks(workspace)]
+    for name in names:
+        with suppress(InvalidInput):  # A folder made by hand may have a name that no id can reach.
+            task, others = load(workspace, name), [other for other in names if other != name]
+            return describe(task, f"Other open tasks: {listing(others)}." if others else "")
+    return "No open task. Start one with write_investigation, or look for earlier work with search_tasks."
 
 
 def open_tasks(workspace: Workspace) -> list[Summary]:
@@ -86,6 +89,8 @@ def warnings(task: Task, obstacles: list[guard.Obstacle]) -> Iterator[str]:
     yield from (obstacle.fact for obstacle in obstacles if obstacle.fact != request)
     if removed := items.removed_unfinished(task):
         yield f"Removed before they were done: {listing(removed)}."
+    if ungated := guard.done_by_hand(task):
+        yield str(ungated)
     if task.status.is_closed:
         return
     for document in Document:
@@ -145,7 +150,7 @@ def _open_items(task: Task, room: int) -> str:
 
 def _outline(text: str, room: int) -> str:
     """The headings, then as much of the opening as fits."""
-    headings = [f"{'#' * level} {one_line(heading)}" for level, heading, _ in markdown.sections(text) if level]
+    headings = markdown.outline(text)
     outline = f"Outline:\n{_first_lines(headings, room * 2 // 3)}\n" if headings else ""
     return f"{outline}It begins:\n{text[:room]}"
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from taskflow.model import limits
+from taskflow.model import ids, limits
 from taskflow.model.documents import COMMENTS_FILE, Document
 from taskflow.model.errors import InvalidInput
 from taskflow.model.pages import Page, paginate
@@ -98,6 +98,6 @@ def _fields(task: Task) -> list[Field]:
         Field("comments", 1, task.file_text(COMMENTS_FILE) or ""),
         Field("tags", 3, ", ".join(task.record.get("tags", []))),
         Field("title", 10, task.title),
-        Field("id", 10, task.id),
+        Field("id", 10, task.id.removeprefix(f"{ids.ARCHIVE}/")),
     ]
     return [field for field in fields if field.text]

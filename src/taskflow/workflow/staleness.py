@@ -37,6 +37,8 @@ def diff(old: str, new: str, context: int = 1) -> str:
     import difflib
 
     before, after = plain(old).splitlines(), plain(new).splitlines()
+    if before == after and plain(old) != plain(new):
+        return "@@ only a line break changed, such as the one at the end @@"
     if len(before) * len(after) > 5_000**2:  # The comparison is quadratic at worst.
         gone, added = set(before) - set(after), set(after) - set(before)
         lines = [f"-{line}" for line in before if line in gone] + [f"+{line}" for line in after if line in added]

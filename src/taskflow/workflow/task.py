@@ -23,6 +23,10 @@ T = TypeVar("T")
 
 _LEASES_FILE = "claims.json"
 _PHASE_WITHOUT = {Document.INVESTIGATION: Phase.INVESTIGATE, Document.PLAN: Phase.PLAN}
+_REMEDIES = {
+    Document.CHECKLIST.file: " Mend the file, or replace it with write_checklist.",
+    RECORD_FILE: " Don't delete the file: it holds the task's approval, evidence and staleness.",
+}
 
 
 class Task:
@@ -160,12 +164,11 @@ class Task:
     def require_record(self) -> Record:
         stored = self.record
         if RECORD_FILE in self._damage:
-            raise BrokenFile(self._damage[RECORD_FILE])
+            raise BrokenFile(self.damage_report(RECORD_FILE))
         return stored
 
     def damage_report(self, file: str) -> str:
-        replaceable = file == Document.CHECKLIST.file
-        return self._damage[file] + (" Mend the file, or replace it with write_checklist." if replaceable else "")
+        return self._damage[file] + _REMEDIES.get(file, "")
 
     def save_document(self, document: Document, text: str) -> None:
         """Write a document, with no gate. Like the other `save_*` methods, for use within `editing`."""

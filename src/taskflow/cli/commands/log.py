@@ -51,4 +51,4 @@ def _line(entry: Entry) -> str:
     when = str(entry.get("timestamp", ""))[:19].replace("T", " ")
     outcome = f"ERROR {entry['error']}" if "error" in entry else str(entry.get("result", "")).partition("\n")[0]
     tool, task = (one_line(str(entry.get(key) or "-"), 60) for key in ("tool", "task_id"))
-    return f"{when}  {entry.get('source', 'mcp'):5}  {tool:25}  {task}  {one_line(outcome)}"
+    return f"{when}  {entry.get('source', 'mcp')!s:5}  {tool:25}  {task}  {one_line(outcome)}"

@@ -5,6 +5,7 @@ import click
 from taskflow.cli import terminal
 from taskflow.cli.choices import Choice
 from taskflow.cli.project import json_option, task_argument, with_workspace
+from taskflow.model.pages import MAX_LIMIT
 from taskflow.model.status import Phase, Priority, Status
 from taskflow.model.text import count
 from taskflow.store.workspace import Workspace
@@ -69,7 +70,7 @@ def show(workspace: Workspace, task_id: str | None, as_json: bool) -> None:
 
 @click.command("search")
 @click.argument("words", nargs=-1, required=True)
-@click.option("--limit", type=int, default=20, show_default=True)
+@click.option("--limit", type=click.IntRange(1, MAX_LIMIT), default=20, show_default=True)
 @json_option
 @with_workspace
 def search_tasks(workspace: Workspace, words: tuple[str, ...], limit: int, as_json: bool) -> None:
@@ -80,7 +81,7 @@ def search_tasks(workspace: Workspace, words: tuple[str, ...], limit: int, as_js
     elif page.entries:
         terminal.table(("ID", "PHASE", "IN", "MATCH"), [(h.id, h.stage, h.where, h.snippet) for h in page.entries])
         if page.next_cursor:
-            terminal.say(f"{len(page.entries)} of {page.total}. Raise --limit for more.")
+            terminal.say(f"{len(page.entries)} of {page.total}. Add a word, or raise --limit.")
     else:
         terminal.say("No task matches.")
 
@@ -91,8 +92,8 @@ def search_tasks(workspace: Workspace, words: tuple[str, ...], limit: int, as_js
 def check(workspace: Workspace, as_json: bool) -> None:
     """Validate the whole store; exit 1 on a problem.
 
-    Finds broken files, conflict markers, gaps, stale documents, clashing labels and missing dependencies.
-    It changes nothing and runs no command, so it suits CI and pre-commit.
+    Finds broken files, conflict markers, gaps, stale documents, clashing labels, missing dependencies, and tasks
+    marked done by hand. It changes nothing and runs no command, so it suits CI and pre-commit.
     """
     problems = inspection.inspect(workspace)
     if as_json:

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 toolset = Toolset()
 
+_NO_TASKS = "No tasks yet. Start one with write_investigation."
 _ITEM = {
     "type": "object",
     "properties": {"label": schema_of(str), "status": schema_of(ItemStatus), "notes": schema_of(str)},
@@ -122,8 +123,8 @@ def list_tasks(
     """List tasks, one line each, most urgent first."""
     catalog = Catalog(workspace)
     page = paginate(catalog.select(Filters(status, phase, project_id, priority, tag, ready)), limit, cursor)
-    lines = [*map(catalog.line, page.entries), *([f"Warning: {catalog.warning}"] if catalog.warning else [])]
-    return _paged(page, lines) if catalog.tasks else "No tasks yet. Start one with write_investigation."
+    text = _paged(page, map(catalog.line, page.entries)) if catalog.tasks else _NO_TASKS
+    return f"{text}\nWarning: {catalog.warning}" if catalog.warning else text
 
 
 @toolset.tool(read_only=True)
