@@ -38,7 +38,9 @@ def validate(data: object) -> list[Item]:
         data = [_respell(entry) for entry in entries]
     if error := next(_validator().iter_errors(cast(Any, data)), None):
         raise InvalidInput(_describe(error, data))
-    return cast(list[Item], data)
+    # Models vary the order of keys, which would show in a diff as a change to every item.
+    items = cast(list[dict[str, object]], data)
+    return cast(list[Item], [{key: item[key] for key in Item.__annotations__ if key in item} for item in items])
 
 
 def parse(text: str, name: str) -> list[Item]:
@@ -78,16 +80,17 @@ def find(items: Sequence[Item], label: str) -> int:
     limits.require_within(len(label), limits.FILE_BYTES, "The label")
     labels = [item["label"] for item in items]
     exact = [position for position, other in enumerate(labels) if other == label]
-    if len(exact) > 1:
-        raise Refused(
-            f"{len(exact)} items share the label {listing([label])} (items {', '.join(str(n + 1) for n in exact[:9])})."
-            " Give each its own label with write_checklist."
-        )
     key = fold(label).strip()
     fitting = exact or [position for position, other in enumerate(labels) if fold(other).strip() == key]
     if len(fitting) == 1:
         return fitting[0]
-    near = [labels[position] for position in fitting] or closest(label, labels)
+    near = list(dict.fromkeys(labels[position] for position in fitting))
+    if len(near) == 1:
+        raise Refused(
+            f"{len(fitting)} items share the label {listing(near)} "
+            f"(items {', '.join(str(n + 1) for n in fitting[:9])}). Give each its own label with write_checklist."
+        )
+    near = near or closest(label, labels)
     advice = f"Closest labels: {listing(near)}." if near else "Call read_checklist for the labels."
     raise NotFound(f"Checklist item not found: {listing([label])}. {advice}")
 

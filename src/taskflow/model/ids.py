@@ -32,6 +32,8 @@ def check_new_id(task_id: str) -> None:
     segments = parse_id(task_id)
     if _STORE_NAMES.fullmatch(fold(segments[0])) or any(fold(part) in map(fold, TASK_FILES) for part in segments):
         raise _invalid(task_id, "the store uses that name itself")
+    if any(segment != segment.strip() for segment in segments):
+        raise _invalid(task_id, "a part of it starts or ends with a space")
     if not all(map(is_portable, segments)):
         raise _invalid(task_id, "Windows could not check out a folder of that name")
 
@@ -39,7 +41,10 @@ def check_new_id(task_id: str) -> None:
 def is_portable(file_name: str) -> bool:
     from pathvalidate import is_valid_filename
 
-    return is_valid_filename(file_name, platform="universal") and printable(file_name) == file_name
+    # `git~1` is Windows' short name for `.git`, and git on every system refuses to add it.
+    if printable(file_name) != file_name or fold(file_name) == "git~1":
+        return False
+    return is_valid_filename(file_name, platform="universal")
 
 
 def is_archived(task_id: str) -> bool:

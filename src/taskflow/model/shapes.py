@@ -7,7 +7,7 @@ import dataclasses
 import json
 from collections.abc import Mapping
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints, is_typeddict
 
 from taskflow.model.errors import BrokenFile, InvalidInput
@@ -55,7 +55,7 @@ def load_json(text: str, name: str) -> object:
     """Parse a JSON file that a person or a merge may have damaged."""
     text = plain(text)
     try:
-        data = json.loads(text)
+        data = json.loads(text, object_pairs_hook=partial(_without_repeats, name))
         if "\\ud" in text or "\\uD" in text:
             dump_json(data).encode()  # An escaped half of a surrogate pair parses, but can't be saved or sent.
     except json.JSONDecodeError as error:
@@ -69,6 +69,21 @@ def dump_json(data: object) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False)
 
 
+def _without_repeats(name: str, pairs: list[tuple[str, object]]) -> dict[str, object]:
+    # Keeping both sides of a merge runs two items into one, and the next save would drop the first for good.
+    merged = dict(pairs)
+    if len(merged) < len(pairs):
+        for key, value in pairs:
+            if value != merged[key]:
+                both = f"{_brief(value)} and {_brief(merged[key])}"
+                raise BrokenFile(f"{name}: one object has '{one_line(key, 40)}' twice, as {both}.")
+    return merged
+
+
+def _brief(value: object) -> str:
+    return one_line(json.dumps(value, ensure_ascii=False, default=str), 40)
+
+
 def _locate_damage(text: str, error: json.JSONDecodeError) -> str:
     if not text.strip():
         return "line 1: the file is empty"
@@ -78,15 +93,15 @@ def _locate_damage(text: str, error: json.JSONDecodeError) -> str:
     # Python 3.13 points at the comma, and earlier versions at the bracket after it.
     before = text[: error.pos + 1] if "trailing comma" in error.msg else text[: error.pos].rstrip()
     if before.endswith(",") and text[len(before) :].lstrip().startswith(("]", "}")):
-        return f"line {len(before.splitlines())}: a trailing comma, which JSON doesn't allow"
+        line = before.count("\n") + 1
+        return f"line {line}: a trailing comma, which JSON doesn't allow"
     return f"line {error.lineno}: not valid JSON ({error.msg})"
 
 
 def _expect(value: object, kind: type, where: str) -> Any:
     if type(value) is kind or (kind is float and type(value) is int):
         return value
-    got = one_line(json.dumps(value, ensure_ascii=False, default=str), 40)
-    raise InvalidInput(f"{where or 'The top level'} must be {_WORDS[kind]} (got {got}).")
+    raise InvalidInput(f"{where or 'The top level'} must be {_WORDS[kind]} (got {_brief(value)}).")
 
 
 def _conform_fields(given: dict[str, object], shape: Any, where: str) -> Any:

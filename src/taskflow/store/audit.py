@@ -85,12 +85,19 @@ class _Appender:
 def _log(workspace: Workspace, entry: dict[str, Any]) -> None:
     import structlog
 
-    renderer = structlog.processors.JSONRenderer(ensure_ascii=False)
+    renderer = structlog.processors.JSONRenderer(_strict_json, ensure_ascii=False)
     logger = structlog.BoundLogger(_Appender(workspace), [renderer, _escape_line_breaks], {})
     try:
         logger.info(**entry)
     except (OSError, TaskflowError) as error:
         sys.stderr.write(f"taskflow: warning: the audit log was not written. {explain(error)}\n")
+
+
+def _strict_json(entry: object, **options: Any) -> str:
+    try:
+        return json.dumps(entry, allow_nan=False, **options)
+    except ValueError:  # An argument such as 1e999 arrives as infinity, which JSON can't spell.
+        return json.dumps(json.loads(json.dumps(entry, **options), parse_constant=str), **options)
 
 
 def _escape_line_breaks(_logger: object, _method: str, line: Any) -> str:

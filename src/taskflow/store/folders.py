@@ -8,7 +8,7 @@ from pathlib import Path
 
 from taskflow.model import ids
 from taskflow.model.documents import TASK_FILES
-from taskflow.model.errors import InvalidInput, Refused
+from taskflow.model.errors import BrokenFile, InvalidInput, Refused
 from taskflow.model.text import fingerprint, fold
 from taskflow.store import files
 from taskflow.store.workspace import LOCAL, Workspace, shown
@@ -33,9 +33,14 @@ class TaskFolder:
 
     def file(self, name: str) -> str:
         path = f"{self.path}{os.sep}{name}"
-        if os.path.islink(path):
-            return str(self.workspace.path(*Path(path).relative_to(self.workspace.store).parts))
-        return path
+        if not os.path.islink(path):
+            return path
+        target = self.workspace.path(*Path(path).relative_to(self.workspace.store).parts)
+        # Through such a link, writing a document would change the gates in config.toml, the log or the history.
+        parts = target.relative_to(self.workspace.store).parts
+        if len(parts) < 2 or parts[0] == LOCAL:
+            raise BrokenFile(f"{self.shown(name)} is a link to one of the store's own files. Replace it with a copy.")
+        return str(target)
 
     def read(self, name: str) -> str | None:
         return files.read_text(self.file(name), self.shown(name)) if name in self.present else None
@@ -72,6 +77,8 @@ def check_new(folder: TaskFolder) -> None:
     for segment in Path(folder.path).relative_to(parent).parts:
         if not os.path.lexists(parent / segment):
             _refuse_twin(parent, segment)
+        elif not (parent / segment).is_dir():
+            raise InvalidInput(f"Invalid task id '{folder.id}': '{segment}' is a file in the store. Use another name.")
         parent /= segment
 
 
