@@ -1,0 +1,64 @@
+"""Every replaced version can be had back."""
+
+import pytest
+from support.servers import posix_only
+
+pytestmark = pytest.mark.anyio
+
+
+def versions(project, task_id="t"):
+    return [entry["version"] for entry in project.cli_data("history", task_id, "investigation")]
+
+
+async def test_versions_by_agents_and_by_hand_are_all_kept(project, agent):
+    await agent.call("write_investigation", task_id="t", content="First")
+    project.put("t/INVESTIGATION.md", "By hand\r\n")
+    await agent.call("write_investigation", task_id="t", content="Last")
+    for version, text in zip(versions(project), ["First", "By hand\r\n", "Last"], strict=True):
+        project.cli("restore", "t", "investigation", str(version))
+        assert project.text("t/INVESTIGATION.md") == text
+
+
+async def test_the_last_hundred_replaced_versions_are_kept(project, agent):
+    for number in range(105):
+        await agent.call("write_investigation", task_id="t", content=str(number))
+    oldest, *others = versions(project)
+    assert len(others) == 100
+    project.cli("restore", "t", "investigation", str(oldest))
+    assert project.text("t/INVESTIGATION.md") == "4"
+
+
+async def test_neither_a_repeated_write_nor_a_nested_task_adds_a_version(project, agent):
+    for task_id, content in [("t", "Same"), ("t/inner", "Other"), ("t", "Same")]:
+        await agent.call("write_investigation", task_id=task_id, content=content)
+    assert len(versions(project)) == 1
+
+
+async def test_git_sees_the_task_but_not_history_locks_or_log(project, agent):
+    await agent.prepare("t", "a", status="in-progress")
+    project.put("tool_actions.log.1", "")
+    project.commit()
+    tracked = {name.removeprefix(".tasks/") for name in project.git("ls-files").split()}
+    assert tracked - {"t/TASK.json"} == {".gitignore", "t/INVESTIGATION.md", "t/SOLUTION_PLAN.md", "t/CHECKLIST.json"}
+
+
+async def test_the_server_carries_on_after_git_clean(project, agent):
+    await agent.prepare("t", "a")
+    project.commit()
+    project.git("clean", "-fdx")
+    await agent.set_item("t", "a", "done")
+    assert len(project.log()) == 1
+
+
+async def test_a_gitignore_of_the_users_own_is_left_alone(project, agent):
+    project.put(".gitignore", "*\n")
+    await agent.plan("t")
+    assert project.text(".gitignore") == "*\n"
+
+
+@posix_only
+async def test_a_replaced_file_keeps_its_permissions(project, agent):
+    path = project.put("t/INVESTIGATION.md", "Old")
+    path.chmod(0o640)
+    await agent.call("write_investigation", task_id="t", content="New")
+    assert path.stat().st_mode & 0o777 == 0o640
