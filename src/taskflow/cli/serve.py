@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from taskflow.model.errors import TaskflowError, explain
+from taskflow.roles import ROLES
 from taskflow.store.discovery import find_project
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.toolsets import choose_toolsets
@@ -17,9 +18,23 @@ from taskflow.workflow.toolsets import choose_toolsets
 @click.option(
     "--toolsets", metavar="A,B", help="Toolsets to serve, or 'all'. Overrides TASKFLOW_TOOLSETS and the config."
 )
+@click.option("--role", type=click.Choice(list(ROLES)), help="Serve only this role's tools.")
+@click.option("--http", "over_http", is_flag=True, help="Serve streamable HTTP at /mcp, behind a bearer token.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="With --http: the address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=3457, show_default=True, help="With --http: the port.")
+@click.option("--allow-host", metavar="NAME", multiple=True, help="With --http: another name that clients use for us.")
 @click.option("--demo", is_flag=True, help="Take a bug through the workflow in a temporary folder, and exit.")
 @click.version_option(package_name="taskflow-mcp")
-def main(folder: str | None, toolsets: str | None, demo: bool) -> None:
+def main(
+    folder: str | None,
+    toolsets: str | None,
+    role: str | None,
+    over_http: bool,
+    host: str,
+    port: int,
+    allow_host: tuple[str, ...],
+    demo: bool,
+) -> None:
     """Serve the tasks of a project over MCP.
 
     The project is DIR; else TASKFLOW_WORKING_DIR; else the one that the current folder belongs to.
@@ -36,11 +51,15 @@ def main(folder: str | None, toolsets: str | None, demo: bool) -> None:
         # The SDK's import makes many objects and no garbage; not scanning them saves a sixth of the start.
         gc.disable()
         from taskflow.server import app, stdio
-        from taskflow.server.toolsets import load
+        from taskflow.server.toolsets import for_role, load
 
-        server = app.create_server(workspace, load(choice.names))
+        server = app.create_server(workspace, for_role(role) if role else load(choice.names))
         gc.freeze()
         gc.enable()
+        if over_http:
+            from taskflow.server import http
+
+            return http.serve(server, host, port, allow_host)
     except (TaskflowError, OSError) as error:
         raise click.ClickException(explain(error)) from None
     return stdio.serve(server)

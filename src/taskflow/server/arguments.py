@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Mapping
+from enum import EnumType
 from typing import Any, cast, get_args, get_origin
 
 from taskflow.model.errors import BrokenFile, InvalidInput
@@ -21,7 +22,9 @@ def bind(parameters: Mapping[str, Parameter], sent: Mapping[str, Any], where: st
         name = canonical_name(spelling, parameters)
         if name not in parameters:
             raise InvalidInput(f"Unknown argument {listing([where + spelling])}. {valid}")
-        if value is not None:
+        # Some models fill in every optional argument, with "" for a choice that they don't want to make.
+        unchosen = value == "" and isinstance(parameters[name].shape, EnumType) and not parameters[name].required
+        if value is not None and not unchosen:
             converted = _convert(value, parameters[name].shape, where + name)
             if bound.setdefault(name, converted) != converted:
                 raise InvalidInput(f"'{where}{name}' was given twice, with different values. Send it once.")

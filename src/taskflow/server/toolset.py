@@ -1,41 +1,69 @@
-"""Declaring tools: plain functions, gathered in named sets."""
+"""Declaring tools, prompts and resources: plain functions, gathered in sets."""
 
 import dataclasses
 import inspect
 import json
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 from mcp import types
 
 from taskflow.server import arguments
-from taskflow.server.parameters import Parameter, object_schema, parameters_of
+from taskflow.server.parameters import object_schema, parameters_of
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.checks import Progress
 
 Function = TypeVar("Function", bound=Callable[..., object])
+Supplies = Mapping[type, object]
 
 # A parameter of one of these types comes from the server, not from the model.
 _SUPPLIED: tuple[type, ...] = (Workspace, Progress)
 
 
+class Handler:
+    """A function whose name, docstring and signature are what the model sees."""
+
+    def __init__(self, function: Callable[..., Any], name: str | None = None, description: str | None = None) -> None:
+        declared = parameters_of(function)
+        self.name = name or function.__name__
+        self.description = description or " ".join((inspect.getdoc(function) or "").split())
+        self.parameters = {name: p for name, p in declared.items() if p.shape not in _SUPPLIED}
+        self._supplied = {name: p.shape for name, p in declared.items() if p.shape in _SUPPLIED}
+        self._function = function
+
+    def call(self, sent: Mapping[str, Any], supplies: Supplies) -> Any:
+        context = {name: supplies[kind] for name, kind in self._supplied.items()}
+        return self._function(**context, **arguments.bind(self.parameters, sent))
+
+
 @dataclass(frozen=True)
 class Tool:
-    function: Callable[..., object]
-    parameters: Mapping[str, Parameter]
-    supplied: Mapping[str, type]
+    handler: Handler
     listing: types.Tool
 
-    def call(self, sent: Mapping[str, Any], supplies: Mapping[type, object]) -> str:
-        context = {name: supplies[kind] for name, kind in self.supplied.items()}
-        result = self.function(**context, **arguments.bind(self.parameters, sent))
-        return result if isinstance(result, str) else compact_json(result)
+
+@dataclass(frozen=True)
+class Resource:
+    uri: str
+    handler: Handler
+    mime_type: str
+    offered: Callable[[Workspace], bool]
+
+    def match(self, uri: str) -> dict[str, str] | None:
+        """The values of the template's variables. As in RFC 6570, only `{+name}` may hold slashes."""
+        pattern = re.sub(r"\{(\+?)(\w+)}", lambda m: f"(?P<{m[2]}>{'.+' if m[1] else '[^/]+'})", self.uri)
+        match = re.fullmatch(pattern, uri)
+        return match and {name: unquote(value) for name, value in match.groupdict().items()}
 
 
 class Toolset:
     def __init__(self) -> None:
         self.tools: dict[str, Tool] = {}
+        self.resources: list[Resource] = []
+        self._prompt_sources: list[Callable[[Workspace], Iterable[Handler]]] = []
 
     def tool(
         self,
@@ -46,28 +74,55 @@ class Toolset:
         open_world: bool = False,
         always_load: bool = False,
     ) -> Callable[[Function], Function]:
-        """Add a function as a tool. Its name, docstring and signature are what the model sees."""
+        """Add a function as a tool. Text that it returns is sent as it is, and anything else as compact JSON."""
         hints = types.ToolAnnotations(read_only_hint=read_only, open_world_hint=open_world)
         if not read_only:
             hints.destructive_hint, hints.idempotent_hint = destructive, idempotent
 
         def register(function: Function) -> Function:
-            declared = parameters_of(function)
-            supplied = {name: p.shape for name, p in declared.items() if p.shape in _SUPPLIED}
-            parameters = {name: p for name, p in declared.items() if name not in supplied}
+            handler = Handler(function)
             listing = types.Tool(
-                name=function.__name__,
-                description=" ".join((inspect.getdoc(function) or "").split()),
-                input_schema=object_schema(parameters),
+                name=handler.name,
+                description=handler.description,
+                input_schema=object_schema(handler.parameters),
                 annotations=hints,
                 # Claude Code otherwise hides a tool until the model searches for it.
                 _meta={"anthropic/alwaysLoad": True} if always_load else None,
             )
-            self.tools[listing.name] = Tool(function, parameters, supplied, listing)
+            self.tools[handler.name] = Tool(handler, listing)
             return function
 
         return register
 
+    def resource(
+        self, uri: str, mime_type: str, offered: Callable[[Workspace], bool] = lambda _: True
+    ) -> Callable[[Function], Function]:
+        def register(function: Function) -> Function:
+            self.resources.append(Resource(uri, Handler(function), mime_type, offered))
+            return function
 
-def compact_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=dataclasses.asdict)
+        return register
+
+    def add_prompts(self, source: Callable[[Workspace], Iterable[Handler]]) -> None:
+        """`source` is asked on every request, so prompts can come and go with files."""
+        self._prompt_sources.append(source)
+
+    def prompts(self, workspace: Workspace) -> list[Handler]:
+        return [prompt for source in self._prompt_sources for prompt in source(workspace)]
+
+    def only(self, tools: Iterable[str], prompt: str) -> "Toolset":
+        part = Toolset()
+        part.tools, part.resources = {name: self.tools[name] for name in tools}, self.resources
+        part.add_prompts(lambda workspace: (each for each in self.prompts(workspace) if each.name == prompt))
+        return part
+
+
+def as_text(result: object) -> str:
+    if isinstance(result, str):
+        return result
+    return json.dumps(result, ensure_ascii=False, separators=(",", ":"), default=dataclasses.asdict)
+
+
+def text_block(text: str) -> types.TextContent:
+    # A file name that isn't UTF-8 reaches us with lone surrogates, which can't be sent.
+    return types.TextContent(type="text", text=text.encode(errors="replace").decode())

@@ -4,7 +4,7 @@ import json
 
 from taskflow.model import checklist, limits
 from taskflow.model.documents import Document
-from taskflow.model.errors import InvalidInput
+from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Status
 from taskflow.model.text import closest, listing, plain
@@ -21,6 +21,15 @@ def read(workspace: Workspace, task_id: str, document: Document) -> str:
         return task.require_text(document)
     parsed, text = task.require_items(), plain(task.require_text(document))
     return text if json.loads(text) == parsed else dump_json(parsed)
+
+
+def read_file(workspace: Workspace, task_id: str, file: str) -> str:
+    if document := next((document for document in Document if document.file == file), None):
+        return read(workspace, task_id, document)
+    folder = load(workspace, task_id).require_existing().folder
+    if (text := folder.read(file)) is None:
+        raise NotFound(f"{listing([file])} not found for task '{folder.id}'. It has {listing(sorted(folder.present))}.")
+    return text
 
 
 def write(workspace: Workspace, task_id: str, document: Document, content: str | None) -> str:

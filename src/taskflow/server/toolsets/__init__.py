@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from importlib import import_module
 
 from taskflow.model.errors import InvalidInput
+from taskflow.roles import ROLES
 from taskflow.server.toolset import Toolset
 
 BUILT_IN = ("workflow",)
@@ -12,6 +13,11 @@ BUILT_IN = ("workflow",)
 def load(names: Iterable[str]) -> dict[str, Toolset]:
     wanted = [each for name in names for each in (BUILT_IN if name == "all" else [name])]
     return {name: _load(name) for name in wanted}
+
+
+def for_role(name: str) -> dict[str, Toolset]:
+    role = ROLES[name]
+    return {"workflow": _load("workflow").only(role.tools, role.prompt)}
 
 
 def _load(name: str) -> Toolset:

@@ -9,12 +9,14 @@ from taskflow.model.documents import Document
 from taskflow.model.pages import Page, paginate
 from taskflow.model.status import Phase, Priority, Status
 from taskflow.model.text import count
+from taskflow.roles import ROLES, Role
 from taskflow.server.parameters import schema_of
-from taskflow.server.toolset import Toolset
+from taskflow.server.toolset import Handler, Toolset
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import claims, completion, documents, items, resume, search
+from taskflow.workflow import claims, completion, documents, items, resume, search, views
 from taskflow.workflow.catalog import Catalog, Filters
 from taskflow.workflow.checks import Progress
+from taskflow.workflow.task import load
 
 T = TypeVar("T")
 
@@ -180,6 +182,32 @@ def complete_task(
     if outcome is Outcome.DROPPED:
         return completion.drop(workspace, task_id, summary)
     return completion.complete(workspace, task_id, summary, progress)
+
+
+@toolset.resource("taskflow://tasks", "application/json")
+def tasks(workspace: Workspace) -> list[views.View]:
+    """All tasks, most urgent first."""
+    catalog = Catalog(workspace)
+    return [views.summary(catalog, task) for task in catalog.tasks]
+
+
+@toolset.resource("taskflow://tasks/{+task_id}/{file}", "text/markdown")
+def task_file(workspace: Workspace, task_id: str, file: str) -> str:
+    """One file of a task, such as INVESTIGATION.md, SOLUTION_PLAN.md or CHECKLIST.json."""
+    return documents.read_file(workspace, task_id, file)
+
+
+def _phase_prompt(role: Role) -> Handler:
+    def render(workspace: Workspace, task_id: str) -> str:
+        task = load(workspace, task_id)
+        is_new = role.name == "investigator" and not task.folder.exists
+        state = f"Task '{task.id}' is new." if is_new else resume.describe(task.require_existing())
+        return f"{role.instructions}\n\n## The task now\n\n{state}"
+
+    return Handler(render, role.prompt, role.purpose)
+
+
+toolset.add_prompts(lambda _: map(_phase_prompt, ROLES.values()))
 
 
 def _paged(page: Page[T], lines: Iterable[str]) -> str:

@@ -1,0 +1,38 @@
+"""Listening on a port."""
+
+import errno
+import socket
+from contextlib import suppress
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from taskflow.model.errors import TaskflowError
+from taskflow.web.access import is_loopback
+
+
+class Listener:
+    """The port is taken at once, so that an address can be printed, and a failure explained, before serving."""
+
+    def __init__(self, host: str, port: int) -> None:
+        try:
+            self._socket = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                raise TaskflowError(
+                    f"Port {port} is in use. Stop what has it, or choose another with --port."
+                ) from None
+            raise TaskflowError(f"Can't listen on {host} port {port}: {error.strerror}.") from None
+        name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        self.url = f"http://{name}:{self._socket.getsockname()[1]}"
+        self.warning = (
+            None
+            if is_loopback(host)
+            else "Warning: This is plain HTTP, so the token crosses the network readable. Use a TLS proxy or a tunnel."
+        )
+
+    def serve(self, app: ASGIApp) -> None:
+        # No access log: an address may carry a token.
+        settings = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=1)
+        with self._socket, suppress(KeyboardInterrupt):
+            uvicorn.Server(settings).run([self._socket])
