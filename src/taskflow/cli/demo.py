@@ -53,7 +53,7 @@ class _Agent:
 async def _play(folder: Path) -> None:
     project, environment = folder / "shop", {HOME_VARIABLE: str(folder / "home")}
     _set_up(project, environment)
-    command = ["-P", "-m", "taskflow.cli.serve", str(project)]
+    command = ["-I", "-m", "taskflow.cli.serve", str(project)]
     async with Client(StdioServerParameters(command=sys.executable, args=command, env=environment)) as client:
         await _work(_Agent(client), project)
 
@@ -103,7 +103,7 @@ def _set_up(project: Path, environment: dict[str, str]) -> None:
     (project / "export.py").write_text(_BUGGY, encoding="utf-8")
     test = json.dumps(join([sys.executable, "-B", "test_export.py"]), ensure_ascii=False)
     (project / ".tasks" / "config.toml").write_text(f"[checks.tests]\nrun = {test}\n", encoding="utf-8")
-    trust = [sys.executable, "-P", "-m", "taskflow.cli.main", "trust", "--yes", "-C", str(project)]
+    trust = [sys.executable, "-I", "-m", "taskflow.cli.main", "trust", "--yes", "-C", str(project)]
     subprocess.run(trust, env=os.environ | environment, stdin=subprocess.DEVNULL, capture_output=True, check=True)
 
 

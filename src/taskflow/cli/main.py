@@ -14,7 +14,8 @@ _SECTIONS = {
     "Look": {"list": "look", "show": "look", "search": "look", "log": "log", "check": "look"},
     "Decide": dict.fromkeys(["approve", "reject", "trust", "complete", "drop", "reopen"], "decide"),
     "Undo and tidy": dict.fromkeys(["history", "diff", "restore", "archive", "unarchive"], "undo"),
-    "Set up": dict.fromkeys(["demo", "completion"], "setup"),
+    "Set up": dict.fromkeys(["init", "doctor", "demo", "completion"], "setup"),
+    "Called by other programs": dict.fromkeys(["hook", "merge-driver"], "called"),
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 
@@ -33,7 +34,7 @@ class _Commands(click.Group):
         for heading, names in _SECTIONS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(heading):
-                formatter.write_dl([(f"{c.name:10}", c.get_short_help_str(66)) for c in commands])
+                formatter.write_dl([(f"{c.name:12}", c.get_short_help_str(64)) for c in commands])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from taskflow.model.errors import TaskflowError, explain
+from taskflow.model.errors import NotFound, TaskflowError, explain
 from taskflow.store.discovery import Project, find_project
 from taskflow.store.workspace import Workspace
 
@@ -28,8 +28,12 @@ folder_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
 
+def named_folder(context: click.Context | None = None) -> str | None:
+    return (context or click.get_current_context()).meta.get(_FOLDER)
+
+
 def current_project(context: click.Context | None = None) -> Project:
-    return find_project((context or click.get_current_context()).meta.get(_FOLDER), os.environ, Path.cwd())
+    return find_project(named_folder(context), os.environ, Path.cwd())
 
 
 def with_workspace(command: Callable[..., None]) -> Callable[..., None]:
@@ -47,10 +51,12 @@ def task_argument(name: str = "task_id", **settings: Any) -> Callable[[Callable[
     return click.argument(name, metavar=metavar, shell_complete=_complete_id, **settings)
 
 
-def logged(workspace: Workspace, change: Callable[[], T], **override: object) -> T:
+def logged(workspace: Workspace, change: Callable[[], T], *, starts_store: bool = False, **override: object) -> T:
     """Make a change, with a line in the audit log under this command's name."""
     from taskflow.store.audit import audited
 
+    if not (starts_store or workspace.store.is_dir()):
+        raise NotFound(f"No tasks in {workspace.store}. Name the project with -C.")
     context = click.get_current_context()
     name = context.command_path.removeprefix(f"{context.find_root().command_path} ")
     arguments = {key: value for key, value in (context.params | override).items() if value not in (None, ())}

@@ -25,6 +25,10 @@ class BrokenFile(TaskflowError):
     """A stored file can't be understood. It is left as it is."""
 
 
+class NewerFormat(BrokenFile):
+    pass
+
+
 def explain(error: BaseException) -> str:
     """Put any failure into words, without a traceback."""
     match error:
@@ -33,5 +37,7 @@ def explain(error: BaseException) -> str:
         case OSError(strerror=str(cause)):
             where = f" ({error.filename})" if error.filename else ""
             return f"File operation failed: {cause}{where}. Existing files are whole. Mend the cause and try again."
+        case UnicodeEncodeError():
+            return "The text holds half of a surrogate pair, so it is not valid Unicode. Send it without that."
         case _:
             return f"Unexpected {type(error).__name__}: {error}. This is a bug in taskflow; please report it."

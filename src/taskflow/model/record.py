@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict, cast
 
-from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.errors import BrokenFile, InvalidInput, NewerFormat
 from taskflow.model.shapes import conform, dump_json, load_json
 from taskflow.model.status import Priority, Status
 
@@ -76,7 +76,7 @@ class Record(TypedDict, total=False):
 def require_known_format(data: object, name: str) -> None:
     version = cast(dict[str, object], data).get("format") if isinstance(data, dict) else None
     if isinstance(version, int) and version > FORMAT:
-        raise BrokenFile(f"{name} has format {version}, and this version knows {FORMAT}. Upgrade taskflow-mcp.")
+        raise NewerFormat(f"{name} has format {version}, and this version knows {FORMAT}. Upgrade taskflow-mcp.")
 
 
 def parse(text: str, name: str) -> Record:

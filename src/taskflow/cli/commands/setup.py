@@ -3,6 +3,52 @@
 import click
 from click.shell_completion import get_completion_class
 
+from taskflow.cli import terminal
+from taskflow.cli.project import current_project, folder_option, json_option, with_workspace
+from taskflow.clients import others, setup
+from taskflow.clients.doctor import examine
+from taskflow.store.workspace import Workspace
+
+
+@click.command()
+@click.option(
+    "--client",
+    type=click.Choice([setup.CLAUDE_CODE, *others.CLIENTS], case_sensitive=False),
+    default=setup.CLAUDE_CODE,
+    help="Claude Code (the default) is set up; for the others, the entry is printed.",
+)
+@click.option("--git", is_flag=True, help="Also register the merge driver for task files. Once in each clone.")
+@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+@click.option("--remove", is_flag=True, help="Take out what init added. Tasks stay.")
+@click.option("--force", is_flag=True, help="Also replace, or remove, agent files and entries that you changed.")
+@with_workspace
+def init(workspace: Workspace, client: str, git: bool, dry_run: bool, remove: bool, force: bool) -> None:
+    """Set up a project: server, hooks, sub-agents and /taskflow.
+
+    It keeps what you wrote, and is safe to run again, such as after an upgrade.
+    """
+    report = (setup.remove if remove else setup.install)(workspace, setup.Options(client, git, dry_run, force))
+    terminal.say("\n".join(report))
+
+
+@click.command()
+@json_option
+@folder_option
+def doctor(as_json: bool) -> None:
+    """Show what is in force and why, and try the server.
+
+    This runs the command that .mcp.json gives for taskflow. It exits 1 on a problem.
+    """
+    findings = list(examine(current_project()))
+    if as_json:
+        terminal.say_json(findings)
+    for finding in () if as_json else findings:
+        terminal.say(f"{'FAIL' if finding.remedy else 'ok':5}{finding.subject:13}{finding.fact}")
+        if finding.remedy:
+            terminal.say(f"{'':18}{finding.remedy}")
+    if any(finding.remedy for finding in findings):
+        raise SystemExit(1)
+
 
 @click.command()
 def demo() -> None:

@@ -17,7 +17,7 @@ from taskflow.workflow.task import load
 @json_option
 @with_workspace
 def history(workspace: Workspace, task_id: str, document: Document | None, as_json: bool) -> None:
-    """List the versions that this machine has of a task's documents."""
+    """List the earlier versions of a task's documents."""
     task = load(workspace, task_id)
     found = [(d, v) for d in ([document] if document else Document) for v in versions.list_versions(task, d)]
     if not found:
@@ -46,7 +46,7 @@ def history(workspace: Workspace, task_id: str, document: Document | None, as_js
 def diff(
     workspace: Workspace, task_id: str, document: Document, old: int | None, new: int | None, as_json: bool
 ) -> None:
-    """Show how a document changed; by default the plan's last change.
+    """Show a document's changes; by default the plan's last one.
 
     OLD and NEW are version numbers from `taskflow history`. Without NEW, it is the current text.
     """
@@ -63,7 +63,7 @@ def diff(
 @click.argument("version", type=int, required=False)
 @with_workspace
 def restore(workspace: Workspace, task_id: str, document: Document, version: int | None) -> None:
-    """Bring back a version of a document; by default the previous one.
+    """Bring back a version of a document; by default the last.
 
     The text that it replaces stays in history, so a restore can be undone too.
     """

@@ -1,0 +1,38 @@
+"""Commands that other programs call."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from taskflow.cli.project import folder_option, named_folder
+from taskflow.model.errors import explain
+
+
+@click.command()
+@folder_option
+def hook() -> None:
+    """Answer a Claude Code hook; `init` sets this up.
+
+    The event comes as JSON on stdin.
+    """
+    try:
+        from taskflow.clients.claude_code.hook import answer
+
+        output = answer(json.load(sys.stdin.buffer), named_folder(), os.environ)
+    except Exception as error:  # noqa: BLE001 - Status 1 lets the edit through, and shows this to the user.
+        raise click.ClickException(f"The taskflow hook failed, and held nothing back. {explain(error)}") from None
+    if output:
+        click.echo(json.dumps(output))
+
+
+@click.command("merge-driver")
+@click.argument("files", metavar="BASE OURS THEIRS PATH", nargs=4, type=Path)
+def merge_driver(files: tuple[Path, Path, Path, Path]) -> None:
+    """Merge a task file for git; `init --git` sets this up."""
+    from taskflow.clients.git.driver import merge
+
+    base, ours, theirs, path = files
+    raise SystemExit(0 if merge(base, ours, theirs, path.name) else 1)

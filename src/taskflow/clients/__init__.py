@@ -1,0 +1,1 @@
+"""Fitting into the tools that people use: Claude Code, other MCP clients, and git."""

@@ -1,0 +1,93 @@
+"""Changes to a project's files, all worked out before any is made."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.resources import files as package_files
+from pathlib import Path
+from typing import Any
+
+from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.shapes import conform, load_json
+from taskflow.model.text import fingerprint, plain
+from taskflow.store import files
+
+Json = dict[str, Any]
+
+_SEAL = re.compile(r"\n<!-- From taskflow init \((\w+)\), which leaves this file alone once you edit it\. -->\n*\Z")
+
+
+@dataclass(frozen=True)
+class Change:
+    """`None` stands for no file."""
+
+    root: Path
+    name: str
+    old: str | None
+    new: str | None
+    remark: str = ""
+
+    def describe(self, *, dry_run: bool) -> str:
+        verb = "create" if self.old is None else "remove" if self.new is None else "update"
+        action = "Kept" if self.old == self.new else f"Would {verb}" if dry_run else f"{verb.capitalize()}d"
+        return f"{action} {self.name}" + (f" ({self.remark})" if self.remark else "")
+
+    def apply(self) -> None:
+        path = self.root / self.name
+        if self.new is not None and self.new != self.old:
+            files.write(path.resolve(), self.new.encode())
+        elif self.new is None and self.old is not None:
+            files.remove(path)
+            for folder in Path(self.name).parents[:-1]:
+                with suppress(OSError):
+                    (self.root / folder).rmdir()
+
+
+def template(name: str) -> str:
+    return package_files("taskflow.clients").joinpath(f"templates/{name}").read_text(encoding="utf-8")
+
+
+def read(root: Path, name: str) -> str | None:
+    return files.read_text(root / name, name)
+
+
+def read_json(root: Path, name: str) -> Json:
+    text = read(root, name) or ""
+    try:
+        return conform(load_json(text, name), dict[str, object]) if plain(text).strip() else {}
+    except InvalidInput as error:
+        raise BrokenFile(f"{name}: {error}") from None
+
+
+def edit_json(root: Path, name: str, edit: Callable[[Json], str | None]) -> Change:
+    """`edit` changes the data in place, and may return a remark. Indentation and line ends stay the user's."""
+    old, data = read(root, name), read_json(root, name)
+    before = json.dumps(data)
+    try:
+        remark = edit(data) or ""
+    except InvalidInput as error:
+        raise BrokenFile(f"{name}: {error}") from None
+    if json.dumps(data) == before:
+        return Change(root, name, old, old, remark)
+    indent = re.search(r'^([ \t]+)"', old or "", re.MULTILINE)
+    new = json.dumps(data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+    return Change(root, name, old, in_style_of(old, new) if data else None, remark)
+
+
+def in_style_of(old: str | None, new: str) -> str:
+    return new.replace("\n", "\r\n") if old and "\r\n" in old else new
+
+
+def generated(root: Path, name: str, text: str | None, *, force: bool) -> Change:
+    """Put, refresh or remove a Markdown file of ours. A seal tells whether somebody has edited it since."""
+    old = read(root, name)
+    if old is not None and not force:
+        seal = _SEAL.search(plain(old))
+        if not seal or seal[1] != fingerprint(plain(old)[: seal.start()]):
+            return Change(root, name, old, old, "it is yours or you edited it; --force overrides")
+    if text is None:
+        return Change(root, name, old, None)
+    new = f"{text}\n<!-- From taskflow init ({fingerprint(text)}), which leaves this file alone once you edit it. -->\n"
+    return Change(root, name, old, old if old and plain(old) == new else new)

@@ -1,0 +1,1 @@
+"""Claude Code: its settings, sub-agents and hooks."""

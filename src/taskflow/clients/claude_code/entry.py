@@ -1,0 +1,29 @@
+"""The server's entry in .mcp.json."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast
+
+from taskflow.clients.launch import SERVER_NAME, Launch
+from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.shapes import conform, load_json
+from taskflow.store import files
+
+FILE = ".mcp.json"
+
+
+def configured(folder: Path, environment: Mapping[str, str]) -> Launch | None:
+    """How Claude Code, launched in `folder`, starts the server; None if no .mcp.json has a command for it."""
+    for path in (place / FILE for place in (folder, *folder.parents)):
+        text = files.read_text(path, FILE) or ""
+        try:
+            data = conform(load_json(text, FILE), dict[str, object]) if text.strip() else {}
+            entry = conform(data.get("mcpServers", {}), dict[str, object], "mcpServers").get(SERVER_NAME)
+            if isinstance(entry, dict) and "command" in entry:
+                known = {
+                    key: value for key, value in cast(dict[str, Any], entry).items() if key in Launch.__annotations__
+                }
+                return conform(known, Launch, f"mcpServers.{SERVER_NAME}").expanded(environment)
+        except InvalidInput as error:
+            raise BrokenFile(f"{FILE}: {error}") from None
+    return None

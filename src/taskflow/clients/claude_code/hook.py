@@ -1,0 +1,57 @@
+"""Answering Claude Code's hooks. This runs before every edit, so it imports little."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from taskflow.clients.claude_code import entry
+from taskflow.clients.launch import SERVER_NAME
+from taskflow.model.errors import BrokenFile
+from taskflow.roles import ROLES
+from taskflow.store.discovery import find_project
+from taskflow.store.workspace import Workspace
+from taskflow.workflow import edit_gate
+from taskflow.workflow.conversations import Conversation
+
+Json = Mapping[str, Any]
+
+TOOL_PREFIX = f"mcp__{SERVER_NAME}__"
+EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+BINDING_TOOLS = (
+    *("write_investigation", "write_solution_plan", "write_checklist", "edit_document", "confirm_document"),
+    *("add_checklist_item", "set_checklist_item_status", "remove_checklist_item", "claim_checklist_item"),
+)
+
+
+def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]) -> Json | None:
+    # `cwd` follows the agent's `cd`, while the server stays where Claude Code was launched.
+    launch_folder = Path(environment.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or Path.cwd())
+    workspace = Workspace(_served_project(named_folder, environment, launch_folder))
+    if not workspace.store.is_dir():
+        return None
+    conversation = Conversation(workspace, str(event.get("session_id", "")))
+    name, tool = event["hook_event_name"], event.get("tool_name", "")
+    sent: Json = event.get("tool_input") or {}
+    output: Json | None = None
+    if name == "SessionStart" and (brief := conversation.brief()):
+        output = {"additionalContext": brief}
+    elif name == "PostToolUse" and tool.removeprefix(TOOL_PREFIX) in BINDING_TOOLS:
+        conversation.bind(str(next((sent[key] for key in ("task_id", "taskId", "id") if key in sent), "")))
+    elif name == "PreToolUse" and tool in EDITING_TOOLS:
+        path = Path(event.get("cwd") or launch_folder, sent.get("file_path") or sent["notebook_path"])
+        role = ROLES.get(event.get("agent_type", ""))
+        reader = role.name if role and role.never_edits_source else None
+        # With a store that is shared, the files being edited lie in another work tree than the store.
+        work_tree = find_project(None, {}, launch_folder).root
+        if reason := edit_gate.objection(conversation, path, work_tree, reader):
+            output = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return output and {"hookSpecificOutput": {"hookEventName": name, **output}}
+
+
+def _served_project(named_folder: str | None, environment: Mapping[str, str], launch_folder: Path) -> Path:
+    """Hooks don't get the server entry's environment, so they read the entry."""
+    with suppress(BrokenFile):
+        if not named_folder and (launch := entry.configured(launch_folder, environment)):
+            return launch.project(environment, launch_folder).root
+    return find_project(named_folder, environment, launch_folder).root

@@ -1,0 +1,1 @@
+"""Merging task files with git."""

@@ -1,0 +1,50 @@
+"""How a client starts the server."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+from taskflow.store.discovery import WORKING_DIR, Project, find_project
+from taskflow.store.invocation import program
+
+SERVER_NAME = "taskflow"
+_PROGRAMS = ("taskflow-mcp", "taskflow-mcp.exe", "start-mcp.sh", "taskflow.cli.serve")
+_FLAGS_WITH_VALUES = ("--toolsets", "--role", "--host", "--port", "--allow-host")
+
+
+def server_command() -> str:
+    """The bare name where that works, since teammates can share it. In a checkout, the script that keeps it built."""
+    command, script = program("taskflow-mcp"), Path(sys.prefix).parent / "start-mcp.sh"
+    return str(script) if os.path.isabs(command) and script.is_file() and sys.platform != "win32" else command
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: str
+    args: list[str] = field(default_factory=list[str])
+    env: dict[str, str] = field(default_factory=dict[str, str])
+
+    def expanded(self, variables: Mapping[str, str]) -> "Launch":
+        """With `${NAME}` and `${NAME:-default}` filled in, as Claude Code does."""
+
+        def fill(text: str) -> str:
+            pattern = r"\$\{(\w+)(?::-([^}]*))?}"
+            return re.sub(pattern, lambda m: variables.get(m[1]) or (m[0] if m[2] is None else m[2]), text)
+
+        return Launch(fill(self.command), [*map(fill, self.args)], {key: fill(text) for key, text in self.env.items()})
+
+    def option(self, flag: str) -> str | None:
+        words = [part for word in self.args for part in (word.split("=", 1) if word.startswith("--") else [word])]
+        return next((value for name, value in pairwise(words) if name == flag), None)
+
+    def project(self, environment: Mapping[str, str], launch_folder: Path) -> Project:
+        """The project that a server started in this way would serve."""
+        words = [self.command, *self.args]
+        ours = max((n for n, word in enumerate(words) if Path(word).name in _PROGRAMS), default=len(words))
+        pairs = pairwise(words[ours:])
+        named = next((word for flag, word in pairs if flag not in _FLAGS_WITH_VALUES and word[:1] != "-"), None)
+        return find_project(named, {WORKING_DIR: {**environment, **self.env}.get(WORKING_DIR, "")}, launch_folder)

@@ -1,0 +1,74 @@
+"""Which task a conversation with an agent is about."""
+
+import time
+from contextlib import suppress
+
+from taskflow.model import checklist
+from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.status import Phase, Status
+from taskflow.model.text import byte_size, clip_bytes, fingerprint, one_line
+from taskflow.store import files, folders
+from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.workflow import advice, guard
+from taskflow.workflow.task import Task, load
+
+_FOLDER = (LOCAL, "conversations")
+_FORGOTTEN_AFTER_SECONDS = 90 * 24 * 3600
+_BRIEF_BYTES = 990
+
+
+class Conversation:
+    def __init__(self, workspace: Workspace, session_id: str) -> None:
+        self.workspace = workspace
+        self._key = fingerprint(session_id)
+
+    def bind(self, task_id: str) -> None:
+        with suppress(InvalidInput, BrokenFile):
+            if (task := load(self.workspace, task_id)).folder.exists:
+                self._note("task", task.id)
+
+    def task(self) -> Task | None:
+        """The task that it last wrote to, until that is closed, paused or archived."""
+        task_id = self._noted("task")
+        task = load(self.workspace, task_id) if task_id else None
+        if task and task.folder.exists and not task.status.is_closed and task.status is not Status.PAUSED:
+            return task
+        return None
+
+    def brief(self) -> str | None:
+        """A reminder of the open task, for an agent that has just started or lost its context."""
+        task = self.task() or _latest_under_way(self.workspace)
+        if task is None:
+            return None
+        progress = f", {task.done_count}/{len(task.items)} items done" if task.items else ""
+        title = clip_bytes(one_line(task.title), 150)
+        head = (
+            f"taskflow: task '{task.id}' is open (phase {task.phase}{progress}). {title}\n"
+            "If the user's request is about it, call resume_task for its findings, plan and checklist first.\n"
+        )
+        try:
+            obstacles = guard.obstacles(task)
+            lines = [f"Warning: {one_line(obstacle.fact, 200)}" for obstacle in obstacles[:1]]
+            lines.append(f"Next: {advice.next_step(task, obstacles)}")
+        except BrokenFile as error:
+            lines = [f"Warning: {error}"]
+        lines += (f"- open: {one_line(label, 80)}" for label in checklist.unfinished(task.items)[:3])
+        return head + clip_bytes("\n".join(lines), _BRIEF_BYTES - byte_size(head))
+
+    def _noted(self, subject: str) -> str:
+        return self.workspace.read(*_FOLDER, f"{self._key}.{subject}") or ""
+
+    def _note(self, subject: str, value: str) -> None:
+        if value != self._noted(subject):
+            with self.workspace.lock("conversations"):
+                self.workspace.write(*_FOLDER, f"{self._key}.{subject}", text=value)
+                for path in self.workspace.path(*_FOLDER).iterdir():
+                    if path.stat().st_mtime < time.time() - _FORGOTTEN_AFTER_SECONDS:
+                        files.remove(path)
+
+
+def _latest_under_way(workspace: Workspace) -> Task | None:
+    """Tasks are read newest first and only until one fits. Stores from 0.1.0 are full of finished, unclosed ones."""
+    newest_first = sorted(folders.sweep(workspace), key=lambda f: -max((s.st_mtime for s in f.stats()), default=0))
+    under_way = (Status.IN_PROGRESS, Status.PARTIAL_DONE, Status.BLOCKED)
+    return next((t for t in map(Task, newest_first) if t.status in under_way and t.phase is not Phase.REVIEW), None)

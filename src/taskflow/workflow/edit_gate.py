@@ -1,0 +1,79 @@
+"""Whether an agent may edit a file now."""
+
+import os
+from pathlib import Path
+
+from taskflow.model import checklist, record
+from taskflow.model.config import EditGate, Gates
+from taskflow.model.documents import RECORD_FILE, Document
+from taskflow.model.errors import BrokenFile, NewerFormat
+from taskflow.model.text import fold
+from taskflow.store import files
+from taskflow.store.workspace import CONFIG_FILE, LOCAL, shown
+from taskflow.workflow import advice, guard
+from taskflow.workflow.conversations import Conversation
+
+_KEPT_BY_TOOLS = {
+    fold(Document.CHECKLIST.file): (checklist.parse, "write_checklist, claim_checklist_item or the item tools"),
+    fold(RECORD_FILE): (record.parse, "the taskflow tools, such as confirm_document and complete_task"),
+}
+
+
+def objection(conversation: Conversation, path: Path, work_tree: Path, reading_role: str | None) -> str | None:
+    """Why the edit is denied, and what to do instead. `reading_role` names a sub-agent that never edits source."""
+    workspace, path = conversation.workspace, Path(os.path.realpath(path))
+    top = next((top for top in (workspace.store, work_tree, workspace.root) if path.is_relative_to(top)), None)
+    if top is None:
+        return None
+    try:
+        gates = workspace.config().gates
+    except BrokenFile as error:
+        return f"taskflow holds back edits until its settings are valid. {error}"
+    name = path.relative_to(top).as_posix()
+    if top == workspace.store:
+        return None if gates.edits is EditGate.OFF else _store_objection(path, name)
+    reason = _source_objection(conversation, gates, reading_role)
+    return f"taskflow holds back this edit of {name}. {reason}" if reason and not _is_open(name, gates) else None
+
+
+def _source_objection(conversation: Conversation, gates: Gates, reading_role: str | None) -> str | None:
+    if reading_role:
+        return f"The {reading_role} doesn't edit source. Record what should change in the task, and hand over."
+    if gates.edits is EditGate.OFF:
+        return None
+    if task := conversation.task():
+        obstacles = guard.obstacles(task)
+        if task.items and not obstacles:
+            return None
+        fact = obstacles[0].fact if obstacles else "It has no checklist yet."
+        return f"This conversation works on task '{task.id}'. {fact} Next: {advice.next_step(task, obstacles)}"
+    if gates.edits is EditGate.ALWAYS:
+        return (
+            "Every edit in this project needs a task. Next: start one with write_investigation, "
+            "or take an item of an open one with claim_checklist_item."
+        )
+    return None
+
+
+def _store_objection(path: Path, name: str) -> str | None:
+    if fold(name) == CONFIG_FILE:
+        return f"{shown(name)} is the user's to edit. Tell them what you would change, and why."
+    if fold(name).startswith((f"{LOCAL}/", "tool_actions.log")):
+        return f"{shown(name)} is taskflow's own record, and is not edited. Use the taskflow tools."
+    if fold(path.name) not in _KEPT_BY_TOOLS:
+        return None
+    parse, tools = _KEPT_BY_TOOLS[fold(path.name)]
+    try:
+        if (text := files.read_text(path, shown(name))) is not None:
+            parse(text, shown(name))
+    except NewerFormat as error:
+        return str(error)
+    except BrokenFile:
+        return None  # It needs repair, which no tool can do.
+    return f"Don't edit {shown(name)} directly. Use {tools}."
+
+
+def _is_open(name: str, gates: Gates) -> bool:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(gates.edits_allow).match_file(name)
