@@ -13,6 +13,8 @@ from taskflow.model.text import printable
 _SECTIONS = {
     "Look": {"list": "look", "show": "look", "search": "look", "log": "log", "check": "look"},
     "Decide": dict.fromkeys(["approve", "reject", "trust", "complete", "drop", "reopen"], "decide"),
+    "Track": dict.fromkeys(["add", "edit", "report"], "track")
+    | dict.fromkeys(["inbox", "answer", "dismiss"], "answer"),
     "Undo and tidy": dict.fromkeys(["history", "diff", "restore", "archive", "unarchive"], "undo"),
     "Set up": dict.fromkeys(["init", "doctor", "demo", "completion"], "setup"),
     "Called by other programs": dict.fromkeys(["hook", "merge-driver"], "called"),

@@ -59,6 +59,7 @@ def main(
         if over_http:
             from taskflow.server import http
 
+            os.environ.pop("TMUX_PANE", None)  # The agents are elsewhere, so this pane is not for their answers.
             return http.serve(server, host, port, allow_host)
     except (TaskflowError, OSError) as error:
         raise click.ClickException(explain(error)) from None

@@ -1,6 +1,6 @@
 """Long lists come in pages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -17,6 +17,9 @@ class Page(Generic[T]):
     entries: Sequence[T]
     total: int
     next_cursor: str | None
+
+    def view(self, name: str, show: Callable[[T], object] = lambda entry: entry) -> dict[str, object]:
+        return {name: [*map(show, self.entries)], "total": self.total, "next_cursor": self.next_cursor}
 
 
 def page_bounds(limit: int | None, cursor: str | None) -> tuple[int, int]:

@@ -51,6 +51,11 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{seconds:.0f} s" if seconds < 60 else f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
+
+
 def listing(names: Sequence[str], most: int = 5) -> str:
     """`'a', 'b' and 3 more`"""
     shown = ", ".join(f"'{one_line(name)}'" for name in names[:most])

@@ -15,7 +15,7 @@ from mcp.server import ServerRequestContext
 from taskflow.model.errors import NotFound, TaskflowError, explain
 from taskflow.model.text import closest, listing
 from taskflow.server import arguments
-from taskflow.server.toolset import Tool, as_text, text_block
+from taskflow.server.toolset import Offered, Tool, as_text, text_block
 from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.checks import Progress
@@ -41,7 +41,8 @@ class Calls:
 
             @audited(self._workspace, "mcp", self._task_named)
             def run(name: str, sent: Mapping[str, Any]) -> str:
-                return as_text(self._find(name).handler.call(sent, {Workspace: self._workspace, Progress: progress}))
+                supplies = {Workspace: self._workspace, Progress: progress, Offered: Offered(self._tools)}
+                return as_text(self._find(name).handler.call(sent, supplies))
 
             try:
                 text = await to_thread.run_sync(

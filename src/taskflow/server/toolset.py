@@ -19,8 +19,13 @@ from taskflow.workflow.checks import Progress
 Function = TypeVar("Function", bound=Callable[..., object])
 Supplies = Mapping[type, object]
 
+
+class Offered(frozenset[str]):
+    """The names of the tools that are switched on."""
+
+
 # A parameter of one of these types comes from the server, not from the model.
-_SUPPLIED: tuple[type, ...] = (Workspace, Progress)
+_SUPPLIED: tuple[type, ...] = (Workspace, Progress, Offered)
 
 
 class Handler:

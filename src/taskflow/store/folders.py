@@ -70,13 +70,20 @@ def locate(workspace: Workspace, task_id: str) -> TaskFolder:
     return TaskFolder(workspace, path, frozenset(name for name in TASK_FILES if _is_task_file(path, name)))
 
 
-def check_new(folder: TaskFolder) -> None:
-    """Refuse a name for a new task that would cause trouble here or in a teammate's checkout."""
+def check_new(folder: TaskFolder, spellings: dict[str, str] | None = None) -> None:
+    """Refuse a name for a new task that would cause trouble here or in a teammate's checkout.
+
+    Pass the same `spellings` for all tasks of a batch: it holds each folder's names, the batch's own included.
+    """
     ids.check_new_id(folder.id)
+    spellings = {} if spellings is None else spellings
     parent = folder.workspace.store
     for segment in Path(folder.path).relative_to(parent).parts:
         if not os.path.lexists(parent / segment):
-            _refuse_twin(parent, segment)
+            if spellings.get(f"{parent}/") is None:
+                spellings |= {f"{parent}/{fold(name)}": name for name in ("", *files.names_in(parent))}
+            if (twin := spellings.setdefault(f"{parent}/{fold(segment)}", segment)) != segment:
+                raise _twin(segment, twin)
         elif not (parent / segment).is_dir():
             raise InvalidInput(f"Invalid task id '{folder.id}': '{segment}' is a file in the store. Use another name.")
         parent /= segment
@@ -117,6 +124,12 @@ def move(source: TaskFolder, target: TaskFolder) -> None:
     _prune(source)
 
 
+def discard(folder: TaskFolder, file: str) -> None:
+    """Take back a file that was just created, and the folders that were made for it."""
+    files.remove(Path(folder.path, file))
+    _prune(folder)
+
+
 def _prune(folder: TaskFolder) -> None:
     for path in (Path(folder.path), *Path(folder.path).parents):
         if path == folder.workspace.store:
@@ -136,15 +149,14 @@ def _name_on_disk(parent: Path, segment: str) -> str:
     case_may_differ = exists and segment != segment.swapcase() and os.path.lexists(parent / segment.swapcase())
     form_may_differ = not exists and not segment.isascii()
     if case_may_differ or form_may_differ:
-        for name in files.names_in(parent):
+        names = files.names_in(parent)
+        for name in names:
             if unicodedata.normalize("NFC", name) == segment:
                 return name
-        if case_may_differ:
-            _refuse_twin(parent, segment)
+        if case_may_differ and (twin := next((name for name in names if fold(name) == fold(segment)), None)):
+            raise _twin(segment, twin)
     return segment
 
 
-def _refuse_twin(parent: Path, segment: str) -> None:
-    key = fold(segment)
-    if twin := next((name for name in files.names_in(parent) if fold(name) == key), None):
-        raise InvalidInput(f"'{segment}' differs only by letter case from '{twin}', which exists. Use that spelling.")
+def _twin(segment: str, twin: str) -> InvalidInput:
+    return InvalidInput(f"'{segment}' differs only by letter case from '{twin}', which exists. Use that spelling.")

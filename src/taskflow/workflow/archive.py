@@ -8,6 +8,7 @@ from taskflow.model.errors import NotFound, Refused
 from taskflow.store import folders
 from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
+from taskflow.workflow import events
 from taskflow.workflow.catalog import Catalog
 from taskflow.workflow.task import editing, load
 
@@ -16,11 +17,13 @@ def archive(workspace: Workspace, task_id: str) -> str:
     """Returns the id under which the task can still be read."""
     with editing(workspace, task_id) as task:
         target = _free_place(workspace, task.require_existing().id)
-        dependents = [other.id for other in Catalog(workspace).tasks if task.id in other.dependencies]
+        catalog = Catalog(workspace)
+        dependents = [other.id for other in catalog.tasks if task.id in other.dependencies]
         folders.move(task.folder, target)
         for other in (load(workspace, dependent) for dependent in dependents if dependent != task.id):
             remaining = [name for name in other.record.get("dependencies", []) if name != task.id]
             other.save_record(other.record | {"dependencies": remaining})
+        events.moved(workspace, "task_archived", task.id, target.id, catalog.waiting_only_for(task.id))
         return target.id
 
 
@@ -37,6 +40,7 @@ def unarchive(workspace: Workspace, task_id: str) -> str:
         for target in (folders.locate(workspace, candidate) for candidate in candidates):
             if not target.exists:
                 folders.move(archived.folder, target)
+                events.moved(workspace, "task_unarchived", archived.id, target.id, [])
                 return target.id
         raise Refused(f"A task '{name}' exists. Archive or rename it first.")
 

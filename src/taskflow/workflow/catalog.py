@@ -73,7 +73,10 @@ class Catalog:
         ]
 
     def waits_for(self, task: Summary) -> list[str]:
-        return [other for other in task.dependencies if other in self._open]
+        return [other for other in dict.fromkeys(task.dependencies) if other in self._open]
+
+    def waiting_only_for(self, task_id: str) -> list[str]:
+        return sorted(task.id for task in self.tasks if task.id in self._open and self.waits_for(task) == [task_id])
 
     def is_ready(self, task: Summary) -> bool:
         return task.id in self._open and task.status is not Status.BLOCKED and not self.waits_for(task)

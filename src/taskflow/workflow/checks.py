@@ -23,7 +23,10 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
 
 class CheckFailed(Refused):
-    pass
+    def __init__(self, headline: str, output: str) -> None:
+        ending = f"End of its output:\n{output}" if output else "It printed nothing."
+        super().__init__(f"Cannot complete the task. {headline} Mend the cause, then try again.\n{ending}")
+        self.headline = headline
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,7 @@ def _run(workspace: Workspace, name: str, check: Check, progress: Progress) -> N
     reader.join(timeout=1)  # A daemon that left the process group may hold the pipe open for ever.
     if failure:
         output = printable(_COLOUR_CODE.sub("", bytes(tail).decode(errors="replace"))).strip()
-        raise CheckFailed(
-            f"Cannot complete the task. Check '{name}' (`{check.run}`) {failure}. Mend the cause, then try again.\n"
-            + (f"End of its output:\n{output}" if output else "It printed nothing.")
-        )
+        raise CheckFailed(f"Check '{name}' (`{check.run}`) {failure}.", output)
 
 
 def _wait(process: processes.Process, name: str, check: Check, progress: Progress) -> str | None:

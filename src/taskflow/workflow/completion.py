@@ -6,17 +6,24 @@ from dataclasses import dataclass
 
 from taskflow.model import checklist, limits
 from taskflow.model.clock import timestamp
+from taskflow.model.config import Check
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.record import Closure, Evidence
 from taskflow.model.status import Status, check_transition
 from taskflow.model.text import count, listing, one_line
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice, checks, guard, items
+from taskflow.workflow import advice, checks, events, guard, items
 from taskflow.workflow.checks import Progress
 from taskflow.workflow.task import Task, editing
 from taskflow.workflow.transitions import change_status
 
 _EVIDENCE_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Proof:
+    checks: dict[str, Check]
+    evidence: list[Evidence]
 
 
 @dataclass(frozen=True)
@@ -36,14 +43,32 @@ class Clearance:
 def cleared(workspace: Workspace, task_id: str, progress: Progress) -> Generator[Clearance]:
     """Run the checks, then yield under the lock if the task still qualifies. Call it with no lock held."""
     with editing(workspace, task_id) as task:
-        required = {} if task.require_existing().status is Status.DONE else task.config.checks
-        _qualify(task)
-    evidence = checks.run_all(workspace, required, progress)
+        qualify(task.require_existing())
+    proof = prove(workspace, {} if task.status is Status.DONE else task.config.checks, progress, task.id)
     with editing(workspace, task_id) as task:
-        _qualify(task.require_existing())
-        if task.status is not Status.DONE and task.config.checks != required:
-            raise Refused("Cannot complete the task. Its checks changed while they ran. Try again.")
-        yield Clearance(task, evidence)
+        yield clear(task.require_existing(), proof)
+
+
+def qualify(task: Task) -> None:
+    """All of the gate but the checks."""
+    check_transition(task.status, Status.DONE, advice.how_to_reopen(task))
+    if task.status is not Status.DONE and (shortfalls := _shortfalls(task)):
+        raise Refused("Cannot complete the task. " + "\n".join(map(str, shortfalls)))
+
+
+def prove(workspace: Workspace, required: dict[str, Check], progress: Progress, task_id: str | None) -> Proof:
+    try:
+        return Proof(required, checks.run_all(workspace, required, progress))
+    except checks.CheckFailed as failure:
+        events.notify(workspace, "check_failed", task_id, f"'{task_id or 'A new task'}': {failure.headline}")
+        raise
+
+
+def clear(task: Task, proof: Proof) -> Clearance:
+    qualify(task)
+    if task.status is not Status.DONE and task.config.checks != proof.checks:
+        raise Refused("Cannot complete the task. Its checks changed while they ran. Try again.")
+    return Clearance(task, proof.evidence)
 
 
 def complete(workspace: Workspace, task_id: str, summary: str | None, progress: Progress) -> str:
@@ -76,16 +101,10 @@ def drop_locked(task: Task, reason: str | None) -> str:
     if task.status is Status.DROPPED:
         return f"'{task.id}' is already dropped"
     if not (reason and reason.strip()):
-        raise InvalidInput("Dropping a task needs a summary that says why: not a bug, superseded, given up.")
+        raise InvalidInput("Dropping a task needs a summary or reason that says why: not a bug, superseded, given up.")
     check_transition(task.status, Status.DROPPED, advice.how_to_reopen(task))
-    change_status(task, Status.DROPPED, _closure(reason))
-    return f"Dropped '{task.id}'. It is closed, and doesn't count as done."
-
-
-def _qualify(task: Task) -> None:
-    check_transition(task.status, Status.DONE, advice.how_to_reopen(task))
-    if task.status is not Status.DONE and (shortfalls := _shortfalls(task)):
-        raise Refused("Cannot complete the task. " + "\n".join(map(str, shortfalls)))
+    freed = change_status(task, Status.DROPPED, _closure(reason))
+    return "\n".join([f"Dropped '{task.id}'. It is closed, and doesn't count as done.", *_naming(freed)])
 
 
 def _shortfalls(task: Task) -> list[guard.Obstacle]:
@@ -117,7 +136,7 @@ def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> str:
     items.record_removals(task, task.items)
     if evidence:
         task.save_record(task.record | {"evidence": [*task.record.get("evidence", []), *evidence][-_EVIDENCE_KEPT:]})
-    change_status(task, Status.DONE, closure)
+    freed = change_status(task, Status.DONE, closure)
     lines = [f"Completed '{task.id}'" + (f": {count(task.done_count, 'item')} done" if task.items else "")]
     lines += (f"Check '{proof['check']}' passed in {proof['seconds']:g} s." for proof in evidence)
     if closure.get("forced"):
@@ -126,4 +145,8 @@ def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> str:
         lines.append("No checks are configured, so none ran.")
     if removed := items.removed_unfinished(task):
         lines.append(f"Warning: Removed before they were done: {listing(removed, 20)}. Tell the user.")
-    return "\n".join(lines)
+    return "\n".join(lines + _naming(freed))
+
+
+def _naming(freed: list[str]) -> list[str]:
+    return [f"This frees {listing(freed, 20)}."] if freed else []

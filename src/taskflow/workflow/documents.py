@@ -10,7 +10,7 @@ from taskflow.model.status import Status
 from taskflow.model.text import closest, listing, plain
 from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice, citations, guard, items, staleness
+from taskflow.workflow import advice, citations, events, guard, items, staleness
 from taskflow.workflow.task import Task, editing, load
 from taskflow.workflow.transitions import change_status
 
@@ -81,6 +81,8 @@ def save_text(task: Task, document: Document, text: str) -> None:
         change_status(task, Status.IN_PROGRESS)  # It was closed as small work, and has turned out to be more.
     staleness.before_change(task, document, text)
     task.save_document(document, text)
+    if document is Document.PLAN and guard.missing_approval(task) and not task.status.is_closed:
+        events.notify(task.workspace, "approval_needed", task.id, f"The plan of '{task.id}' waits for your approval.")
 
 
 def _write_text(task: Task, document: Document, text: str, verb: str) -> str:

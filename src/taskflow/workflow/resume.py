@@ -12,6 +12,8 @@ from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import InvalidInput
 from taskflow.model.status import Priority
 from taskflow.model.text import byte_size, clip_bytes, count, listing, one_line, plain
+from taskflow.store.state import messages
+from taskflow.store.state.database import DatabaseUnavailable, reading
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice, citations, guard, items, staleness
 from taskflow.workflow.catalog import Catalog, Summary
@@ -126,8 +128,19 @@ def _parts(task: Task) -> Iterator[_Part]:
     if task.items:
         lines = "\n".join(_item_line(task, item) for item in task.items)
         yield _Part("Checklist", lines, "call read_checklist for all of it", partial(_open_items, task))
+    if questions := _questions(task):
+        yield _Part("Questions to the user", questions, "earlier ones are left out", partial(_ending, questions))
     if comments := plain(task.file_text(COMMENTS_FILE) or "").strip():
         yield _Part("Comments", comments, f"earlier ones are in {COMMENTS_FILE}", partial(_ending, comments))
+
+
+def _questions(task: Task) -> str:
+    try:
+        with reading(task.workspace) as database:
+            asked = messages.about(database, task.id)
+    except DatabaseUnavailable as error:
+        return str(error)
+    return "\n".join(f"Q{m['id']}: {m['question']}\nA: {m['response'] or '(' + m['status'] + ')'}" for m in asked)
 
 
 def _item_line(task: Task, item: Item, most: int | None = None) -> str:

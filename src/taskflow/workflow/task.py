@@ -142,6 +142,12 @@ class Task:
         """The fingerprint of the upstream text that `document` was written against."""
         return self.record.get(f"{document}_written_against")
 
+    def with_record(self, proposed: Record) -> "Task":
+        """The task as it would be, for asking a gate beforehand."""
+        other = Task(self.folder)
+        other.record = proposed
+        return other
+
     def require_existing(self) -> "Task":
         if not self.folder.exists:
             raise NotFound(f"Task '{self.id}' not found. {self._where_else() or 'Call list_tasks for the ids.'}")

@@ -11,10 +11,8 @@ from taskflow.workflow.task import Task
 
 View = dict[str, Any]
 
-_FROM_RECORD = (
-    *("description", "project_id", "dependencies", "tags", "links", "due_date", "estimated_minutes"),
-    *("approval", "change_request", "removed_items", "evidence", "closed"),
-)
+_SET_BY_PEOPLE = ("description", "project_id", "dependencies", "tags", "links", "due_date", "estimated_minutes")
+_SET_BY_GATES = ("approval", "change_request", "removed_items", "evidence", "closed")
 
 
 def summary(catalog: Catalog, task: Summary) -> View:
@@ -26,8 +24,8 @@ def summary(catalog: Catalog, task: Summary) -> View:
     }
 
 
-def fields(task: Task) -> View:
-    """A task without its documents."""
+def fields(task: Task, *, brief: bool = False) -> View:
+    """A task without its documents. `brief` leaves out what the gates have recorded."""
     return {
         "id": task.id,
         "title": task.title,
@@ -35,7 +33,9 @@ def fields(task: Task) -> View:
         "status": task.status,
         "priority": task.priority,
         "progress": {"done": task.done_count, "total": len(task.items)},
-        **{key: task.record.get(key) for key in _FROM_RECORD if key in task.record},
+        **{
+            key: task.record.get(key) for key in _SET_BY_PEOPLE + (() if brief else _SET_BY_GATES) if key in task.record
+        },
     }
 
 

@@ -7,7 +7,7 @@ from taskflow.model.errors import InvalidInput
 from taskflow.roles import ROLES
 from taskflow.server.toolset import Toolset
 
-BUILT_IN = ("workflow",)
+BUILT_IN = ("workflow", "tracker", "time", "inbox")
 
 
 def load(names: Iterable[str]) -> dict[str, Toolset]:

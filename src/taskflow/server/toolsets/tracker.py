@@ -1,0 +1,192 @@
+"""Tasks with fields, projects, activity and preferences."""
+
+from typing import Annotated
+
+from taskflow.model.pages import paginate
+from taskflow.model.status import Priority, Status
+from taskflow.server.toolset import Offered, Toolset
+from taskflow.store.state import activity
+from taskflow.store.state.database import reading, writing
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import briefing, creation, preferences, projects, tasks
+from taskflow.tracker.creation import NewTask
+from taskflow.tracker.fields import Fields
+from taskflow.tracker.projects import ProjectType
+from taskflow.workflow import archive, views
+from taskflow.workflow.catalog import Catalog, Filters
+from taskflow.workflow.checks import Progress
+from taskflow.workflow.task import load
+from taskflow.workflow.views import View
+
+toolset = Toolset()
+
+Reason = Annotated[str | None, "With status dropped: why. With done: a summary"]
+
+
+@toolset.tool(read_only=True, always_load=True)
+def get_agent_instructions(workspace: Workspace, offered: Offered) -> View:
+    """Call this at the start of a conversation: your role, first steps, rules, status transitions and live counts."""
+    return briefing.briefing(workspace, offered)
+
+
+@toolset.tool(open_world=True)
+def create_task(
+    workspace: Workspace,
+    progress: Progress,
+    title: str,
+    task_id: Annotated[str | None, "By default made from the title"] = None,
+    description: str | None = None,
+    status: Status | None = None,
+    priority: Priority | None = None,
+    project_id: str | None = None,
+    dependencies: Annotated[list[str] | None, "Ids of the tasks that must be closed first"] = None,
+    tags: list[str] | None = None,
+    links: list[str] | None = None,
+    due_date: Annotated[str | None, "YYYY-MM-DD"] = None,
+    estimated_minutes: int | None = None,
+) -> View:
+    """Record work to be done. The task can take an investigation later."""
+    new = NewTask(
+        title,
+        task_id,
+        description,
+        status,
+        priority,
+        project_id,
+        dependencies,
+        tags,
+        links,
+        due_date,
+        estimated_minutes,
+    )
+    return views.fields(creation.create(workspace, [new], progress)[0])
+
+
+@toolset.tool(open_world=True)
+def bulk_create_tasks(workspace: Workspace, progress: Progress, tasks: list[NewTask]) -> View:
+    """Create several tasks, all or none. To have one depend on another, give that one a task_id."""
+    created = creation.create(workspace, tasks, progress)
+    return {"tasks": [{"id": task.id, "title": task.title, "status": task.status} for task in created]}
+
+
+@toolset.tool(read_only=True)
+def get_task(workspace: Workspace, task_id: str) -> View:
+    """Get a task's fields and description, with its phase, progress and time spent."""
+    return tasks.get(workspace, task_id)
+
+
+@toolset.tool(destructive=True, open_world=True)
+def update_task(
+    workspace: Workspace,
+    progress: Progress,
+    task_id: str,
+    title: str | None = None,
+    description: str | None = None,
+    status: Status | None = None,
+    priority: Priority | None = None,
+    project_id: str | None = None,
+    dependencies: list[str] | None = None,
+    tags: list[str] | None = None,
+    links: list[str] | None = None,
+    due_date: str | None = None,
+    estimated_minutes: int | None = None,
+    remove_tags: list[str] | None = None,
+    append_description: str | None = None,
+    reason: Reason = None,
+) -> View:
+    """Change the given fields of a task. A list replaces the old one; "", [] or 0 clears a field."""
+    wanted = Fields(
+        *(title, description, priority, project_id, dependencies, tags, links, due_date, estimated_minutes),
+        append_description=append_description,
+        remove_tags=remove_tags or [],
+    )
+    return tasks.update(workspace, task_id, wanted, progress, status, reason)
+
+
+@toolset.tool(idempotent=True, open_world=True)
+def update_task_status(
+    workspace: Workspace, progress: Progress, task_id: str, status: Status, reason: Reason = None
+) -> View:
+    """Change a task's status, if that transition is allowed. done goes through the completion gate."""
+    return tasks.update(workspace, task_id, Fields(), progress, status, reason)
+
+
+@toolset.tool(destructive=True, idempotent=True)
+def delete_task(workspace: Workspace, task_id: str) -> View:
+    """Move a task to the archive. Other tasks stop depending on it."""
+    return {"id": task_id, "archived_as": archive.archive(workspace, task_id)}
+
+
+@toolset.tool()
+def create_project(
+    workspace: Workspace,
+    name: str,
+    type: ProjectType = ProjectType.ACTIVE_PROJECT,
+    color: Annotated[str | None, "Such as teal or #3b82f6"] = None,
+    description: str | None = None,
+) -> View:
+    """Create a project, which groups tasks."""
+    return projects.create(workspace, name, type, color, description).view()
+
+
+@toolset.tool(read_only=True)
+def list_projects(workspace: Workspace, limit: int | None = None, cursor: str | None = None) -> View:
+    """List the projects, with their task counts."""
+    return paginate(projects.overview(workspace, Catalog(workspace).tasks), limit, cursor).view("projects")
+
+
+@toolset.tool(read_only=True)
+def get_project(workspace: Workspace, project_id: str, limit: int | None = None, cursor: str | None = None) -> View:
+    """Get a project with its tasks."""
+    project, catalog = projects.get(workspace, project_id), Catalog(workspace)
+    page = paginate(catalog.select(Filters(project_id=project.id)), limit, cursor)
+    return project.view() | page.view("tasks", lambda task: views.summary(catalog, task))
+
+
+@toolset.tool(destructive=True, idempotent=True)
+def update_project(
+    workspace: Workspace,
+    project_id: str,
+    name: str | None = None,
+    type: ProjectType | None = None,
+    color: str | None = None,
+    description: str | None = None,
+) -> View:
+    """Change the given fields of a project."""
+    return projects.update(workspace, project_id, name, type, color, description).view()
+
+
+@toolset.tool(destructive=True, idempotent=True)
+def delete_project(workspace: Workspace, project_id: str) -> View:
+    """Delete a project. Its tasks are unlinked and kept."""
+    return {"id": project_id, "unlinked_task_count": len(projects.delete(workspace, project_id))}
+
+
+@toolset.tool(read_only=True)
+def get_activity_log(
+    workspace: Workspace, task_id: str | None = None, limit: int | None = None, cursor: str | None = None
+) -> View:
+    """List recent completions, status changes and timer events, newest first."""
+    with reading(workspace) as database:
+        return activity.latest(database, load(workspace, task_id).id if task_id else None, limit, cursor).view(
+            "activity"
+        )
+
+
+@toolset.tool(destructive=True, idempotent=True)
+def clear_activity_log(workspace: Workspace) -> View:
+    """Delete all activity entries. The audit log stays."""
+    with writing(workspace) as database:
+        return {"cleared": activity.clear(database)}
+
+
+@toolset.tool(read_only=True)
+def get_setting(workspace: Workspace, key: str) -> View:
+    """Get a personal preference, or its default: theme, timeline_group_by, or a key of your own."""
+    return {"key": key, "value": preferences.get(workspace, key)}
+
+
+@toolset.tool(destructive=True, idempotent=True)
+def update_setting(workspace: Workspace, key: str, value: Annotated[object, {"type": "string"}]) -> View:
+    """Set a personal preference. This can't change gates, checks or anything else in config.toml."""
+    return {"key": key, "value": preferences.update(workspace, key, value)}

@@ -1,0 +1,112 @@
+"""Opening the local database. Each use has its own connection, so the file may be removed between two."""
+
+import sqlite3
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from taskflow.model import limits
+from taskflow.model.errors import TaskflowError
+from taskflow.model.pages import Page, page_bounds
+from taskflow.store import files
+from taskflow.store.workspace import LOCAL, Workspace, shown
+
+T = TypeVar("T")
+Database = sqlite3.Connection
+View = dict[str, Any]
+
+FILE = "state.db"
+_VERSION = 1
+_SHOWN = shown(LOCAL, FILE)
+
+
+class DatabaseUnavailable(TaskflowError):
+    pass
+
+
+@contextmanager
+def reading(workspace: Workspace) -> Generator[Database]:
+    """Where there is no database yet, this reads an empty one and creates nothing."""
+    path = workspace.path(LOCAL, FILE)
+    with _explained(), closing(_connect(path) if _exists(path) else _new(":memory:")) as database:
+        database.execute("BEGIN")
+        yield database
+
+
+@contextmanager
+def writing(workspace: Workspace) -> Generator[Database]:
+    """One transaction. Writers queue on our lock, because SQLite's own waiting lets a busy one starve the others."""
+    path = workspace.path(LOCAL, FILE)
+    with _explained(), workspace.lock("database"):
+        if not _exists(path):
+            _create(path)
+        with closing(_connect(path)) as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            yield database
+
+
+def page_of(
+    database: Database,
+    selection: str,
+    values: Sequence[object],
+    view: Callable[[sqlite3.Row], T],
+    limit: int | None,
+    cursor: str | None,
+) -> Page[T]:
+    """Newest first. `selection` is a table with its WHERE clause."""
+    start, size = page_bounds(limit, cursor)
+    (total,) = database.execute(f"SELECT count(*) FROM {selection}", values).fetchone()
+    rows = database.execute(f"SELECT * FROM {selection} ORDER BY id DESC LIMIT ? OFFSET ?", [*values, size, start])
+    return Page([view(row) for row in rows], total, str(start + size) if start + size < total else None)
+
+
+def _exists(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
+def _connect(path: Path) -> Database:
+    database = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=limits.LOCK_SECONDS, isolation_level=None)
+    try:
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > _VERSION:
+            raise DatabaseUnavailable(f"{_SHOWN} has version {version}, and we know {_VERSION}. Upgrade taskflow-mcp.")
+        database.execute("PRAGMA synchronous = FULL")
+    except BaseException:
+        database.close()
+        raise
+    database.row_factory = sqlite3.Row
+    return database
+
+
+def _new(name: Path | str) -> Database:
+    from importlib.resources import files as package_files
+
+    database = sqlite3.connect(name, isolation_level=None)
+    schema = package_files("taskflow.store.state").joinpath("schema.sql").read_text(encoding="utf-8")
+    database.executescript(f"BEGIN; {schema} COMMIT; PRAGMA journal_mode = WAL;")
+    database.row_factory = sqlite3.Row
+    return database
+
+
+def _create(path: Path) -> None:
+    """Built aside and moved into place, so that no reader meets half a schema."""
+    draft = path.with_name(f"{FILE}.new")
+    for leftover in path.parent.glob(f"{FILE}?*"):
+        leftover.unlink()
+    _new(draft).close()
+    files.move(draft, path)
+
+
+@contextmanager
+def _explained() -> Generator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        damaged = error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
+        remedy = (
+            "Ask the user to move that file away. A new one is then made, without past timers, questions and activity."
+            if damaged
+            else "Mend the cause, and try again."
+        )
+        raise DatabaseUnavailable(f"{_SHOWN} can't be used: {error}. Task files are not affected. {remedy}") from None

@@ -1,0 +1,71 @@
+"""Agents' questions, and what became of them."""
+
+import json
+import sqlite3
+import time
+from enum import StrEnum
+
+from taskflow.model.clock import timestamp
+from taskflow.model.errors import NotFound, Refused
+from taskflow.model.pages import Page
+from taskflow.model.text import listing
+from taskflow.store.state.database import Database, View, page_of
+
+
+class MessageStatus(StrEnum):
+    PENDING = "pending"
+    ANSWERED = "answered"
+    DISMISSED = "dismissed"
+
+
+def add(
+    database: Database,
+    question: str,
+    context: str | None,
+    choices: list[str],
+    task_id: str | None,
+    terminal: str | None,
+) -> int:
+    columns = "asked, task_id, question, context, choices, terminal"
+    values = (time.time(), task_id, question, context, json.dumps(choices), terminal)
+    return database.execute(f"INSERT INTO messages ({columns}) VALUES (?, ?, ?, ?, ?, ?)", values).lastrowid or 0
+
+
+def get(database: Database, message_id: str) -> View:
+    return _view(_row(database, message_id))
+
+
+def settle(database: Database, message_id: str, response: str | None) -> str | None:
+    """Answer a question, or dismiss it with no response. Only one caller ever succeeds, and gets its terminal."""
+    row = _row(database, message_id)
+    if row["status"] != MessageStatus.PENDING:
+        raise Refused(f"Question {row['id']} was already {row['status']}.")
+    status = MessageStatus.DISMISSED if response is None else MessageStatus.ANSWERED
+    values = (status.value, response, time.time(), row["id"])
+    database.execute("UPDATE messages SET status = ?, response = ?, settled = ? WHERE id = ?", values)
+    return row["terminal"]
+
+
+def latest(
+    database: Database, *, pending_only: bool, limit: int | None = None, cursor: str | None = None
+) -> Page[View]:
+    return page_of(database, "messages WHERE status = 'pending' OR NOT ?", [pending_only], _view, limit, cursor)
+
+
+def about(database: Database, task_id: str) -> list[View]:
+    """Oldest first."""
+    return [_view(row) for row in database.execute("SELECT * FROM messages WHERE task_id = ? ORDER BY id", (task_id,))]
+
+
+def _row(database: Database, message_id: str) -> sqlite3.Row:
+    if row := database.execute("SELECT * FROM messages WHERE id = ?", (message_id,)).fetchone():
+        return row
+    raise NotFound(f"Question {listing([message_id])} not found. Use the id that ask_user or `taskflow inbox` gave.")
+
+
+def _view(row: sqlite3.Row) -> View:
+    return {key: row[key] for key in ("id", "status", "response", "question", "context", "task_id")} | {
+        "choices": json.loads(row["choices"]),
+        "asked_at": timestamp(row["asked"]),
+        "settled_at": row["settled"] and timestamp(row["settled"]),
+    }

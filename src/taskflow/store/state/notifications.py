@@ -1,0 +1,38 @@
+"""Things that the person should know of."""
+
+import sqlite3
+import time
+
+from taskflow.model.clock import timestamp
+from taskflow.model.errors import NotFound
+from taskflow.model.pages import Page
+from taskflow.model.text import listing
+from taskflow.store.state.database import Database, View, page_of
+
+
+def notify(database: Database, kind: str, task_id: str | None, message: str) -> None:
+    """The same news twice, while still unread, shows once."""
+    news = (kind, task_id, message)
+    database.execute("DELETE FROM notifications WHERE NOT read AND kind = ? AND task_id IS ? AND message = ?", news)
+    database.execute("INSERT INTO notifications (kind, task_id, message, at) VALUES (?, ?, ?, ?)", (*news, time.time()))
+
+
+def latest(database: Database, *, unread_only: bool, limit: int | None = None, cursor: str | None = None) -> Page[View]:
+    return page_of(database, "notifications WHERE NOT (read AND ?)", [unread_only], _view, limit, cursor)
+
+
+def mark_read(database: Database, notification_id: str) -> None:
+    if not database.execute("UPDATE notifications SET read = 1 WHERE id = ?", (notification_id,)).rowcount:
+        raise NotFound(f"Notification {listing([notification_id])} not found. Call list_notifications for the ids.")
+
+
+def mark_all_read(database: Database) -> int:
+    return database.execute("UPDATE notifications SET read = 1 WHERE NOT read").rowcount
+
+
+def clear(database: Database) -> int:
+    return database.execute("DELETE FROM notifications").rowcount
+
+
+def _view(row: sqlite3.Row) -> View:
+    return dict(row) | {"at": timestamp(row["at"]), "read": bool(row["read"])}

@@ -1,0 +1,55 @@
+"""Spans of time spent on a task. One without an end is a running timer."""
+
+import time
+from typing import NamedTuple
+
+from taskflow.store.state.database import Database
+
+
+class Session(NamedTuple):
+    id: int
+    task_id: str
+    started: float
+    ended: float | None
+
+    @property
+    def until(self) -> float:
+        # The clock may have been set back.
+        return max(time.time() if self.ended is None else self.ended, self.started)
+
+    @property
+    def seconds(self) -> float:
+        return self.until - self.started
+
+
+def start(database: Database, task_id: str) -> Session:
+    now = time.time()
+    inserted = database.execute("INSERT INTO sessions (task_id, started) VALUES (?, ?)", (task_id, now))
+    return Session(inserted.lastrowid or 0, task_id, now, None)
+
+
+def stop(database: Database, task_id: str) -> Session | None:
+    for session in running(database, task_id):
+        ended = session._replace(ended=session.until)
+        database.execute("UPDATE sessions SET ended = ? WHERE id = ?", (ended.ended, ended.id))
+        return ended
+    return None
+
+
+def running(database: Database, task_id: str | None = None) -> list[Session]:
+    rows = database.execute("SELECT * FROM sessions WHERE ended IS NULL ORDER BY id")
+    return [Session(*row) for row in rows if task_id in (None, row["task_id"])]
+
+
+def between(database: Database, start: float, end: float, task_id: str | None = None) -> list[Session]:
+    """Those that touch the span, newest first."""
+    query = "SELECT * FROM sessions WHERE started < :end AND coalesce(ended, :now) >= :start"
+    query += " AND task_id = :task" if task_id else ""
+    values = {"start": start, "end": end, "now": time.time(), "task": task_id}
+    return [Session(*row) for row in database.execute(f"{query} ORDER BY started DESC, id DESC", values)]
+
+
+def rename_task(database: Database, old_id: str, new_id: str) -> None:
+    """Time and questions follow a task into the archive, so that a new task of the same id starts clean."""
+    for table in ("sessions", "messages"):
+        database.execute(f"UPDATE {table} SET task_id = ? WHERE task_id = ?", (new_id, old_id))

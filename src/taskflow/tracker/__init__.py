@@ -1,0 +1,1 @@
+"""Tasks with fields, projects, time, and the inbox."""

@@ -1,0 +1,62 @@
+"""Where the time went. Timers that ran side by side each count in full."""
+
+from collections import Counter, defaultdict
+
+from taskflow.model.status import Status
+from taskflow.store.state import sessions
+from taskflow.store.state.database import reading
+from taskflow.store.state.sessions import Session
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import projects, timers
+from taskflow.tracker.periods import Grouping, Period
+from taskflow.workflow.catalog import Catalog
+from taskflow.workflow.task import load
+from taskflow.workflow.views import View
+
+
+def sessions_in(workspace: Workspace, period: Period, task_id: str | None = None) -> list[Session]:
+    with reading(workspace) as database:
+        return sessions.between(database, *period, task_id)
+
+
+def running_timers(workspace: Workspace) -> list[View]:
+    with reading(workspace) as database:
+        return [timers.view(session) for session in sessions.running(database)]
+
+
+def summary(workspace: Workspace, period: Period) -> View:
+    """The period applies to time. Statuses are counted as they are now."""
+    statuses = Counter(task.status for task in Catalog(workspace).tasks)
+    meant_to_be_done = statuses.total() - statuses[Status.DROPPED]
+    by_project = _seconds_by_project(workspace, period)
+    names = {project["id"]: project["name"] for project in projects.overview(workspace, [])}
+    return {
+        "total_seconds": round(sum(by_project.values())),
+        "task_count": statuses.total(),
+        "completion_rate": round(statuses[Status.DONE] / meant_to_be_done, 3) if meant_to_be_done else 0,
+        "status_distribution": {status: statuses[status] for status in Status},
+        "time_per_project": [
+            {"project_id": key, "name": names.get(key, key or "No project"), "total_seconds": round(seconds)}
+            for key, seconds in sorted(by_project.items(), key=lambda entry: -entry[1])
+        ],
+        "running_timers": running_timers(workspace),
+    }
+
+
+def timeline(workspace: Workspace, period: Period, grouping: Grouping) -> list[View]:
+    """Oldest first. Days or weeks without any time are left out."""
+    totals = defaultdict[str, float](float)
+    for session in sessions_in(workspace, period):
+        for day, seconds in period.split(session):
+            totals[grouping.label(day)] += seconds
+    return [{"period": label, "total_seconds": round(totals[label])} for label in sorted(totals)]
+
+
+def _seconds_by_project(workspace: Workspace, period: Period) -> dict[str | None, float]:
+    by_task = defaultdict[str, float](float)
+    for session in sessions_in(workspace, period):
+        by_task[session.task_id] += sum(seconds for _, seconds in period.split(session))
+    by_project = defaultdict[str | None, float](float)
+    for task_id, seconds in by_task.items():
+        by_project[load(workspace, task_id).record.get("project_id")] += seconds
+    return by_project

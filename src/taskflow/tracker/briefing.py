@@ -1,0 +1,42 @@
+"""What an agent should know at the start of a conversation."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from importlib.resources import files
+
+from taskflow.model.status import TRANSITIONS, Status
+from taskflow.store.state import messages, notifications
+from taskflow.store.state.database import reading
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import analytics, projects
+from taskflow.workflow.catalog import Catalog
+from taskflow.workflow.views import View
+
+
+def briefing(workspace: Workspace, tools: Collection[str]) -> View:
+    guidance = _guidance(tools)
+    statuses = Counter(task.status for task in Catalog(workspace).tasks)
+    with reading(workspace) as database:
+        unread = notifications.latest(database, unread_only=True, limit=1).total
+        unanswered = messages.latest(database, pending_only=True, limit=1).total
+    counts = {
+        "projects": len(projects.overview(workspace, [])),
+        "tasks": statuses.total(),
+        "in_progress_tasks": statuses[Status.IN_PROGRESS],
+        "blocked_tasks": statuses[Status.BLOCKED],
+        "unread_notifications": unread,
+        "pending_questions": unanswered,
+        "running_timers": analytics.running_timers(workspace),
+    }
+    return {**guidance, "role": " ".join(guidance["role"]), "transitions": TRANSITIONS, "context": counts}
+
+
+def _guidance(tools: Collection[str]) -> dict[str, list[str]]:
+    """The lines under each heading, without those that name a tool that is switched off."""
+    text = files("taskflow.tracker").joinpath("instructions.md").read_text(encoding="utf-8")
+    sections = (section.strip().splitlines() for section in text.split("# ")[1:])
+    return {
+        heading: [line for line in lines if all(name in tools for name in re.findall(r"`(\w+)`", line))]
+        for heading, *lines in sections
+    }

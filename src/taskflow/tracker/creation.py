@@ -1,0 +1,113 @@
+"""Creating tasks: all of a batch, or none."""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+from taskflow.model import limits, record
+from taskflow.model.documents import RECORD_FILE
+from taskflow.model.errors import InvalidInput, Refused, TaskflowError
+from taskflow.model.record import Record
+from taskflow.model.slugs import unique_slug
+from taskflow.model.status import Priority, Status, check_transition
+from taskflow.model.text import fold, listing
+from taskflow.store import files, folders
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import fields
+from taskflow.workflow import completion, events
+from taskflow.workflow.checks import Progress
+from taskflow.workflow.task import Task, load
+from taskflow.workflow.transitions import change_status
+
+_MOST_AT_ONCE = 1_000
+
+
+@dataclass(frozen=True)
+class NewTask:
+    title: str
+    task_id: Annotated[str | None, "By default made from the title"] = None
+    description: str | None = None
+    status: Status | None = None
+    priority: Priority | None = None
+    project_id: str | None = None
+    dependencies: Annotated[list[str] | None, "Ids of the tasks that must be closed first"] = None
+    tags: list[str] | None = None
+    links: list[str] | None = None
+    due_date: Annotated[str | None, "YYYY-MM-DD"] = None
+    estimated_minutes: int | None = None
+
+
+class _Draft(NamedTuple):
+    task: Task
+    record: Record
+    status: Status
+
+
+def create(workspace: Workspace, wanted: Sequence[NewTask], progress: Progress) -> list[Task]:
+    limits.require_within(len(wanted), _MOST_AT_ONCE, "The batch", "tasks")
+    proof = completion.Proof({}, [])
+    if any(new.status is Status.DONE for new in wanted):
+        _draft(workspace, wanted)  # A mistake shows now, and not after the checks have run.
+        proof = completion.prove(workspace, workspace.config().checks, progress, None)
+    with workspace.lock():
+        drafts = _draft(workspace, wanted)
+        # Dependencies are written first, so that even a kill leaves none dangling.
+        order = fields.check_dependencies(workspace, _dependencies(drafts))
+        with _undone_on_error(drafts):
+            for task, new_record, _ in map(drafts.__getitem__, order):
+                task.save_record(new_record)
+            cleared = {name: completion.clear(d.task, proof) for name, d in drafts.items() if d.status is Status.DONE}
+            events.created(workspace, list(drafts))
+            for name, (task, _, status) in drafts.items():
+                cleared[name].close() if name in cleared else change_status(task, status)
+        return [draft.task for draft in drafts.values()]
+
+
+def _draft(workspace: Workspace, wanted: Sequence[NewTask]) -> dict[str, _Draft]:
+    """Check everything, and write nothing."""
+    workspace.config()
+    taken = {fold(name) for name in files.names_in(workspace.store)}
+    taken |= {fold(new.task_id) for new in wanted if new.task_id}
+    spellings: dict[str, str] = {}
+    drafts: dict[str, _Draft] = {}
+    for number, new in enumerate(wanted, 1):
+        try:
+            task = load(workspace, new.task_id or unique_slug(new.title, lambda slug: fold(slug) in taken))
+            if task.folder.exists or task.id in drafts:
+                raise Refused(f"Task '{task.id}' already exists. Use update_task, or another task_id.")
+            folders.check_new(task.folder, spellings)
+            taken.add(fold(task.id))
+            drafts[task.id] = _Draft(task, _record(task, new), new.status or Status.NOT_STARTED)
+        except TaskflowError as error:
+            if len(wanted) == 1:
+                raise
+            raise type(error)(f"Task {number} ({listing([new.title])}): {error} No task was created.") from None
+    fields.check_dependencies(workspace, _dependencies(drafts))
+    return drafts
+
+
+def _record(task: Task, new: NewTask) -> Record:
+    if new.status is Status.DROPPED:
+        raise InvalidInput("A task can't be created as dropped. Create it, then drop it with a reason.")
+    check_transition(Status.NOT_STARTED, new.status or Status.NOT_STARTED)
+    given = {name: value for name, value in vars(new).items() if name not in ("task_id", "status")}
+    new_record = fields.apply(task, fields.Fields(**given)) | {"status": Status.NOT_STARTED}
+    files.encode(record.render(new_record), RECORD_FILE)
+    if new.status is Status.DONE:
+        completion.qualify(task.with_record(new_record))
+    return new_record
+
+
+def _dependencies(drafts: dict[str, _Draft]) -> dict[str, list[str]]:
+    return {name: draft.record.get("dependencies", []) for name, draft in drafts.items()}
+
+
+@contextmanager
+def _undone_on_error(drafts: dict[str, _Draft]) -> Generator[None]:
+    try:
+        yield
+    except BaseException:
+        for draft in drafts.values():
+            folders.discard(draft.task.folder, RECORD_FILE)
+        raise

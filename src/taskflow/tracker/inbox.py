@@ -1,0 +1,74 @@
+"""Agents ask, and people answer."""
+
+import time
+from typing import NamedTuple
+
+from taskflow.model import limits
+from taskflow.model.errors import InvalidInput
+from taskflow.model.text import one_line
+from taskflow.store.state import messages, notifications
+from taskflow.store.state.database import View, reading, writing
+from taskflow.store.state.messages import MessageStatus
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import tmux
+from taskflow.workflow.checks import Progress
+from taskflow.workflow.task import load
+
+LONGEST_WAIT_SECONDS = 50  # Clients commonly give up on a call after 60.
+_MOST_CHOICES = 20
+_POLL_SECONDS = 0.2
+
+
+class Question(NamedTuple):
+    text: str
+    context: str | None
+    choices: list[str]
+    task_id: str | None
+
+
+def ask(workspace: Workspace, question: Question) -> int:
+    _require_text(question.text, "The question")
+    limits.require_within(len(question.context or ""), limits.NOTES_CHARACTERS, "The context")
+    limits.require_within(len(question.choices), _MOST_CHOICES, "choices", "entries")
+    for choice in question.choices:
+        _require_text(choice, "A choice", limits.LABEL_CHARACTERS)
+    task_id = question.task_id and load(workspace, question.task_id).require_existing().id
+    terminal = tmux.own_terminal() if workspace.config().inbox.tmux else None
+    with writing(workspace) as database:
+        number = messages.add(database, question.text, question.context, question.choices, task_id, terminal)
+        notifications.notify(database, "question", task_id, f"Question {number}: {one_line(question.text, 200)}")
+    return number
+
+
+def check(workspace: Workspace, message_id: str, wait_seconds: float, progress: Progress) -> View:
+    deadline = time.monotonic() + min(wait_seconds, LONGEST_WAIT_SECONDS)
+    while True:
+        with reading(workspace) as database:
+            message = messages.get(database, message_id)
+        waiting = message["status"] == MessageStatus.PENDING and time.monotonic() < deadline
+        if not waiting or progress.cancelled.wait(_POLL_SECONDS):
+            return message
+
+
+def answer(workspace: Workspace, message_id: str, response: str) -> str:
+    _require_text(response, "The answer")
+    may_type = workspace.config().inbox.tmux
+    with writing(workspace) as database:
+        terminal = messages.settle(database, message_id, response)
+    if not (may_type and terminal):
+        return f"Answered question {message_id}."
+    if failure := tmux.type_answer(terminal, message_id, response):
+        return f"Answered question {message_id}. It was not typed in, as {failure}; the agent can still fetch it."
+    return f"Answered question {message_id}, and typed it into the agent's pane."
+
+
+def dismiss(workspace: Workspace, message_id: str) -> str:
+    with writing(workspace) as database:
+        messages.settle(database, message_id, None)
+    return f"Dismissed question {message_id}."
+
+
+def _require_text(text: str, subject: str, limit: int = limits.NOTES_CHARACTERS) -> None:
+    limits.require_within(len(text), limit, subject)
+    if not text.strip():
+        raise InvalidInput(f"{subject} is empty. Give some text.")

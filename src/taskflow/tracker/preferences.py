@@ -1,0 +1,55 @@
+"""Personal preferences. No gate, check or terminal ever reads them."""
+
+import json
+import re
+from dataclasses import fields
+from enum import StrEnum
+
+from taskflow.model import limits
+from taskflow.model.config import Config, Gates
+from taskflow.model.errors import InvalidInput, Refused
+from taskflow.model.shapes import conform
+from taskflow.store.state.database import reading, writing
+from taskflow.store.workspace import Workspace
+from taskflow.tracker.periods import Grouping
+
+
+class Theme(StrEnum):
+    SYSTEM = "system"
+    LIGHT = "light"
+    DARK = "dark"
+
+
+DEFAULTS: dict[str, object] = {"theme": Theme.SYSTEM, "timeline_group_by": Grouping.DAY}
+_IN_CONFIG = {field.name for field in (*fields(Config), *fields(Gates))} | {"tmux"}
+
+
+def everything(workspace: Workspace) -> dict[str, object]:
+    with reading(workspace) as database:
+        return DEFAULTS | {key: json.loads(value) for key, value in database.execute("SELECT key, value FROM settings")}
+
+
+def get(workspace: Workspace, key: str) -> object:
+    return everything(workspace).get(_checked(key))
+
+
+def update(workspace: Workspace, key: str, value: object) -> object:
+    key = _checked(key)
+    if key in DEFAULTS:
+        value = conform(value, type(DEFAULTS[key]), key)
+    text = json.dumps(value, ensure_ascii=False)
+    limits.require_within(len(text), limits.NOTES_CHARACTERS, "The value")
+    with writing(workspace) as database:
+        database.execute("INSERT OR REPLACE INTO settings (key, value) VALUES (?, ?)", (key, text))
+    return value
+
+
+def _checked(key: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,100}", key):
+        raise InvalidInput(f"A setting's key is one word of up to 100 characters, such as {' or '.join(DEFAULTS)}.")
+    # Storing it would change nothing, but the agent would believe that it had.
+    if key.lower().partition(".")[0] in _IN_CONFIG:
+        raise Refused(
+            f"'{key}' is no personal preference. It belongs in .tasks/config.toml, which only the user edits."
+        )
+    return key

@@ -1,0 +1,138 @@
+"""Projects: named groups of tasks, one file each in `_projects`."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypedDict
+
+from taskflow.model import ids, limits, record
+from taskflow.model.errors import BrokenFile, InvalidInput, NotFound
+from taskflow.model.shapes import conform, dump_json, load_json
+from taskflow.model.slugs import unique_slug
+from taskflow.model.text import fold, listing
+from taskflow.store import files
+from taskflow.store.workspace import Workspace, shown
+from taskflow.workflow.catalog import Catalog, Summary
+from taskflow.workflow.task import load
+from taskflow.workflow.views import View
+
+FOLDER = "_projects"
+
+
+class ProjectType(StrEnum):
+    ACTIVE_PROJECT = "active_project"
+    PROJECT_IDEA = "project_idea"
+
+
+class Stored(TypedDict, total=False):
+    format: int
+    name: str
+    type: ProjectType
+    color: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Project:
+    id: str
+    file: str
+    stored: Stored
+
+    def view(self) -> View:
+        known = {key: self.stored.get(key) for key in ("name", "type", "color", "description") if key in self.stored}
+        return {"id": self.id, "name": self.id, "type": ProjectType.ACTIVE_PROJECT} | known
+
+
+def get(workspace: Workspace, project_id: str) -> Project:
+    known = _files(workspace)
+    if (file := known.get(fold(project_id))) is None:
+        advice = f"There are: {listing(list(known), 10)}." if known else "Create it with create_project."
+        raise NotFound(f"Project {listing([project_id])} not found. {advice}")
+    return _read(workspace, file)
+
+
+def overview(workspace: Workspace, tasks: list[Summary]) -> list[View]:
+    """Every project with its task counts. A broken one is listed with its problem."""
+    totals = Counter(task.project_id for task in tasks)
+    still_open = Counter(task.project_id for task in tasks if not task.status.is_closed)
+    views: list[View] = []
+    for file in _files(workspace).values():
+        try:
+            view = _read(workspace, file).view()
+        except BrokenFile as error:
+            view = Project(_id_of(file), file, {}).view() | {"problem": str(error)}
+        views.append(view | {"task_count": totals[view["id"]], "open_task_count": still_open[view["id"]]})
+    return views
+
+
+def create(workspace: Workspace, name: str, kind: ProjectType, color: str | None, description: str | None) -> Project:
+    with workspace.lock():
+        project_id = unique_slug(name, lambda slug: fold(slug) in _files(workspace))
+        blank = Project(project_id, f"{project_id}.json", {"format": record.FORMAT})
+        return _save(workspace, blank, name, kind, color, description)
+
+
+def update(
+    workspace: Workspace,
+    project_id: str,
+    name: str | None,
+    kind: ProjectType | None,
+    color: str | None,
+    description: str | None,
+) -> Project:
+    with workspace.lock():
+        return _save(workspace, get(workspace, project_id), name, kind, color, description)
+
+
+def delete(workspace: Workspace, project_id: str) -> list[str]:
+    """Returns the tasks that were unlinked. They go first, so that a crash leaves none pointing at nothing."""
+    with workspace.lock():
+        project = get(workspace, project_id)
+        everything = Catalog(workspace).tasks + Catalog(workspace, archived=True).tasks
+        members = [summary.id for summary in everything if summary.project_id == project.id]
+        for task in (load(workspace, task_id) for task_id in members):
+            task.save_record(task.record | {"project_id": ""})
+        files.remove(workspace.path(FOLDER, project.file))
+        return [task_id for task_id in members if not ids.is_archived(task_id)]
+
+
+def _save(
+    workspace: Workspace,
+    project: Project,
+    name: str | None,
+    kind: ProjectType | None,
+    color: str | None,
+    description: str | None,
+) -> Project:
+    limits.require_within(len(name or ""), limits.LABEL_CHARACTERS, "The name")
+    limits.require_within(len(description or ""), limits.NOTES_CHARACTERS, "The description")
+    if name is not None and not name.strip():
+        raise InvalidInput("The project's name is empty. Give it one.")
+    if color and not re.fullmatch(r"#[0-9a-fA-F]{3,8}|[a-zA-Z]{3,30}", color):
+        raise InvalidInput(f"Invalid color {listing([color])}. Give a name such as teal, or a value such as #3b82f6.")
+    given = {"name": name and name.strip(), "type": kind, "color": color, "description": description}
+    changed = {**project.stored, **{key: value for key, value in given.items() if value is not None}}
+    kept = {key: value for key, value in changed.items() if value or key not in given}
+    workspace.write(FOLDER, project.file, text=dump_json(kept) + "\n")
+    return _read(workspace, project.file)
+
+
+def _files(workspace: Workspace) -> dict[str, str]:
+    names = sorted(files.names_in(workspace.path(FOLDER)))
+    return {fold(_id_of(name)): name for name in names if name.endswith(".json") and not name.startswith(".")}
+
+
+def _id_of(file: str) -> str:
+    return unicodedata.normalize("NFC", file.removesuffix(".json"))
+
+
+def _read(workspace: Workspace, file: str) -> Project:
+    name = shown(FOLDER, file)
+    data = load_json(workspace.read(FOLDER, file) or "", name)
+    record.require_known_format(data, name)
+    try:
+        return Project(_id_of(file), file, conform(data, Stored))
+    except InvalidInput as error:
+        raise BrokenFile(f"{name}: {error}") from None

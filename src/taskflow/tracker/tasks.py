@@ -1,0 +1,64 @@
+"""Reading and changing one task."""
+
+from contextlib import suppress
+
+from taskflow.model.record import Record
+from taskflow.model.status import Status, check_transition
+from taskflow.store.state.database import DatabaseUnavailable
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import fields, timers
+from taskflow.tracker.fields import Fields
+from taskflow.workflow import completion, guard, views
+from taskflow.workflow.checks import Progress
+from taskflow.workflow.task import Task, editing, load
+from taskflow.workflow.transitions import change_status
+from taskflow.workflow.views import View
+
+
+def get(workspace: Workspace, task_id: str) -> View:
+    task = load(workspace, task_id).require_existing()
+    task.require_record()
+    view = views.fields(task)
+    extras = {"waits_for": guard.open_dependencies(task), "stale": task.stale, "problems": [*task.problems.values()]}
+    with suppress(DatabaseUnavailable):
+        view |= timers.time_spent(task)
+    return view | {key: value for key, value in extras.items() if value}
+
+
+def update(
+    workspace: Workspace,
+    task_id: str,
+    wanted: Fields,
+    progress: Progress,
+    status: Status | None = None,
+    reason: str | None = None,
+) -> View:
+    """If the status is refused, no field changes either."""
+    if status is Status.DONE:
+        task = load(workspace, task_id).require_existing()
+        completion.qualify(task.with_record(_changed(task, wanted)))
+        with completion.cleared(workspace, task_id, progress) as clearance:
+            clearance.task.save_record(_changed(clearance.task, wanted))
+            return _reply(clearance.task, clearance.close(reason))
+    with editing(workspace, task_id) as task:
+        record = _changed(task.require_existing(), wanted)
+        if status is Status.DROPPED:
+            message = completion.drop_locked(task, reason)
+            task.save_record(fields.apply(task, wanted))
+            return _reply(task, message)
+        check_transition(task.status, status or task.status)
+        task.save_record(record)
+        if status:
+            change_status(task, status)
+        return _reply(task)
+
+
+def _changed(task: Task, wanted: Fields) -> Record:
+    record = fields.apply(task, wanted)
+    if wanted.dependencies:
+        fields.check_dependencies(task.workspace, {task.id: record.get("dependencies", [])})
+    return record
+
+
+def _reply(task: Task, message: str | None = None) -> View:
+    return views.fields(task, brief=True) | ({"message": message} if message else {})

@@ -1,0 +1,96 @@
+"""Timers. Stopping one is a change of status, so it obeys the table and the gate."""
+
+from enum import StrEnum
+
+from taskflow.model.clock import timestamp
+from taskflow.model.errors import Refused
+from taskflow.model.status import Status
+from taskflow.store.state import activity, sessions
+from taskflow.store.state.database import reading, writing
+from taskflow.store.state.sessions import Session
+from taskflow.store.workspace import Workspace
+from taskflow.tracker.periods import Period
+from taskflow.workflow import completion
+from taskflow.workflow.checks import Progress
+from taskflow.workflow.task import Task, editing, load
+from taskflow.workflow.transitions import change_status
+from taskflow.workflow.views import View
+
+_FORGOTTEN_HOURS = 12
+
+
+class FinalStatus(StrEnum):
+    DONE = Status.DONE
+    PARTIAL_DONE = Status.PARTIAL_DONE
+    BLOCKED = Status.BLOCKED
+
+
+def start(workspace: Workspace, task_id: str) -> View:
+    with editing(workspace, task_id) as task:
+        if session := _running(task.require_existing()):
+            raise Refused(f"The timer of '{task.id}' is already running, since {timestamp(session.started)}. Carry on.")
+        change_status(task, Status.IN_PROGRESS)
+        with writing(workspace) as database:
+            sessions.start(database, task.id)
+            activity.record(database, "timer_started", task.id)
+        return _report(task)
+
+
+def pause(workspace: Workspace, task_id: str) -> View:
+    with editing(workspace, task_id) as task:
+        _require_timer(task)
+        change_status(task, Status.PAUSED)
+        return _report(task)
+
+
+def stop(workspace: Workspace, task_id: str, final: FinalStatus, progress: Progress) -> View:
+    if final is not FinalStatus.DONE:
+        with editing(workspace, task_id) as task:
+            _require_timer(task)
+            change_status(task, Status(final))
+            return _report(task)
+    _require_timer(load(workspace, task_id))
+    try:
+        with completion.cleared(workspace, task_id, progress) as clearance:
+            message = clearance.close()
+            return _report(clearance.task) | {"message": message}
+    except Refused as refusal:
+        raise Refused(f"{refusal}\nNothing changed. To stop for now, use final_status partial_done.") from None
+
+
+def time_spent(task: Task) -> View:
+    spent = _sessions(task)
+    running = next((view(session) for session in spent if session.ended is None), None)
+    return {"total_seconds": round(sum(s.seconds for s in spent)), "session_count": len(spent), "running": running}
+
+
+def view(session: Session) -> View:
+    forgotten = session.ended is None and session.seconds > _FORGOTTEN_HOURS * 3600
+    return {
+        "id": session.id,
+        "task_id": session.task_id,
+        "started_at": timestamp(session.started),
+        "ended_at": session.ended and timestamp(session.ended),
+        "duration_seconds": round(session.seconds),
+    } | ({"warning": f"Running for over {_FORGOTTEN_HOURS} hours. Was it forgotten?"} if forgotten else {})
+
+
+def _sessions(task: Task) -> list[Session]:
+    with reading(task.workspace) as database:
+        return sessions.between(database, *Period(), task.id)
+
+
+def _running(task: Task) -> Session | None:
+    return next((session for session in _sessions(task) if session.ended is None), None)
+
+
+def _require_timer(task: Task) -> None:
+    """A paused timer counts."""
+    if not _running(task.require_existing()) and task.status is not Status.PAUSED:
+        raise Refused(f"No timer is running for '{task.id}'. Start one with start_timer.")
+
+
+def _report(task: Task) -> View:
+    spent = _sessions(task)
+    total = round(sum(session.seconds for session in spent))
+    return (view(spent[0]) if spent else {"task_id": task.id}) | {"status": task.status, "total_seconds": total}

@@ -1,0 +1,68 @@
+"""What follows from a change to a task: timers stop, activity is recorded, the person is notified."""
+
+import sys
+from collections.abc import Callable
+
+from taskflow.model.errors import TaskflowError, explain
+from taskflow.model.status import Status
+from taskflow.model.text import duration, one_line
+from taskflow.store.state import activity, notifications, sessions
+from taskflow.store.state.database import Database, writing
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.task import Task
+
+
+def status_changed(task: Task, was: Status, freed: list[str]) -> None:
+    def note(database: Database) -> None:
+        now = task.status
+        if now is not Status.IN_PROGRESS:
+            _stop_timer(database, task.id, "timer_paused" if now is Status.PAUSED else "timer_stopped")
+        activity.record(
+            database, "task_completed" if now is Status.DONE else "status_changed", task.id, f"{was} → {now}"
+        )
+        if now is Status.BLOCKED:
+            notifications.notify(database, "task_blocked", task.id, f"'{task.id}' is blocked.")
+        _notify_freed(database, freed, f"'{task.id}' is {now}")
+
+    _after_the_fact(task.workspace, note)
+
+
+def created(workspace: Workspace, task_ids: list[str]) -> None:
+    def note(database: Database) -> None:
+        for task_id in task_ids:
+            activity.record(database, "task_created", task_id)
+
+    _after_the_fact(workspace, note)
+
+
+def moved(workspace: Workspace, action: str, old_id: str, new_id: str, freed: list[str]) -> None:
+    def note(database: Database) -> None:
+        _stop_timer(database, old_id, "timer_stopped")
+        sessions.rename_task(database, old_id, new_id)
+        activity.record(database, action, old_id, f"now '{new_id}'")
+        _notify_freed(database, freed, f"'{old_id}' was archived")
+
+    _after_the_fact(workspace, note)
+
+
+def notify(workspace: Workspace, kind: str, task_id: str | None, message: str) -> None:
+    _after_the_fact(workspace, lambda database: notifications.notify(database, kind, task_id, one_line(message, 300)))
+
+
+def _stop_timer(database: Database, task_id: str, action: str) -> None:
+    if session := sessions.stop(database, task_id):
+        activity.record(database, action, task_id, f"after {duration(session.seconds)}")
+
+
+def _notify_freed(database: Database, freed: list[str], reason: str) -> None:
+    for task_id in freed:
+        notifications.notify(database, "task_freed", task_id, f"'{task_id}' waits for nothing any more: {reason}.")
+
+
+def _after_the_fact(workspace: Workspace, note: Callable[[Database], None]) -> None:
+    """The tracked files have changed already, and must stay usable when the database isn't."""
+    try:
+        with writing(workspace) as database:
+            note(database)
+    except (TaskflowError, OSError) as error:
+        sys.stderr.write(f"taskflow: warning: activity was not recorded. {explain(error)}\n")
