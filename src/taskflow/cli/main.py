@@ -11,7 +11,7 @@ from taskflow.model.text import printable
 
 # A command's module is imported only when it runs, which keeps hooks and short commands quick.
 _SECTIONS = {
-    "Look": {"list": "look", "show": "look", "search": "look", "log": "log", "check": "look"},
+    "Look": {"board": "board", "list": "look", "show": "look", "search": "look", "log": "log", "check": "look"},
     "Decide": dict.fromkeys(["approve", "reject", "trust", "complete", "drop", "reopen"], "decide"),
     "Track": dict.fromkeys(["add", "edit", "report"], "track")
     | dict.fromkeys(["inbox", "answer", "dismiss"], "answer"),

@@ -1,6 +1,8 @@
 """A person's verdict on a plan. No MCP tool leads here."""
 
 import getpass
+import textwrap
+from collections.abc import Sequence
 
 from taskflow.model import limits
 from taskflow.model.clock import timestamp
@@ -10,14 +12,19 @@ from taskflow.model.record import Approval, ChangeRequest, Remark
 from taskflow.model.text import fingerprint
 from taskflow.store import history
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice
+from taskflow.workflow import advice, comments
 from taskflow.workflow.task import Task, editing
 
 
-def approve(workspace: Workspace, task_id: str, seen: str | None = None) -> str:
+def approve(
+    workspace: Workspace, task_id: str, note: str = "", remarks: Sequence[Remark] = (), seen: str | None = None
+) -> str:
     """`seen` is the fingerprint of the text that the person read, where the face knows it."""
     with editing(workspace, task_id) as task:
         approval = _verdict(task, seen)
+        if note.strip() or remarks:
+            quoted = (f"{textwrap.indent(r['quote'], '> ', lambda _: True)}\n\n{r['text']}" for r in remarks)
+            comments.append(task, approval["by"], "\n\n".join([f"Approved the plan. {note}".strip(), *quoted]))
         record = task.record | {"approval": approval}
         record.pop("change_request", None)
         task.save_record(record)
@@ -25,16 +32,16 @@ def approve(workspace: Workspace, task_id: str, seen: str | None = None) -> str:
 
 
 def reject(
-    workspace: Workspace, task_id: str, reason: str, remarks: list[Remark] | None = None, seen: str | None = None
+    workspace: Workspace, task_id: str, reason: str, remarks: Sequence[Remark] = (), seen: str | None = None
 ) -> str:
     if not (reason.strip() or remarks):
         raise InvalidInput("Give a reason, so that the agent knows what to change.")
-    size = len(reason) + sum(len(remark["quote"]) + len(remark["text"]) for remark in remarks or [])
+    size = len(reason) + sum(len(remark["quote"]) + len(remark["text"]) for remark in remarks)
     limits.require_within(size, limits.NOTES_CHARACTERS, "The request")
     with editing(workspace, task_id) as task:
         request = ChangeRequest(**_verdict(task, seen), reason=reason.strip())
         if remarks:
-            request["remarks"] = remarks
+            request["remarks"] = list(remarks)
         task.save_record(task.record | {"change_request": request})
         return f"Requested changes to {task.folder.shown(Document.PLAN.file)}. The agent sees them in resume_task."
 

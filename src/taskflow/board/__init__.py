@@ -1,0 +1,1 @@
+"""The web face: a live board for people."""

@@ -1,0 +1,154 @@
+"""The changes that a person can make from the board. They pass the same gates as an agent's, and are logged."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from anyio import to_thread
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+
+from taskflow.board.rendering import status_for
+from taskflow.model.checklist import ItemStatus
+from taskflow.model.documents import Document
+from taskflow.model.errors import InvalidInput, NotFound, TaskflowError, explain
+from taskflow.model.record import Remark
+from taskflow.model.shapes import conform, load_json
+from taskflow.model.status import Status
+from taskflow.model.text import listing
+from taskflow.store.audit import audited
+from taskflow.store.state import notifications
+from taskflow.store.state.database import writing
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import creation, inbox, preferences, tasks
+from taskflow.tracker.fields import Fields
+from taskflow.workflow import approval, archive, comments, items, versions
+from taskflow.workflow.checks import Progress
+from taskflow.workflow.task import editing
+
+
+@dataclass(frozen=True)
+class Done:
+    message: str
+    go_to: str | None = None
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Form:
+    def __init__(self, sent: Mapping[str, Any]) -> None:
+        self.sent = sent
+
+    def __getitem__(self, name: str) -> str:
+        return self.get(name, str)
+
+    def get(self, name: str, shape: Any, default: object = None) -> Any:
+        return conform(self.sent.get(name, default), shape, name)
+
+    def without(self, *names: str) -> dict[str, Any]:
+        return {name: value for name, value in self.sent.items() if name not in names}
+
+
+def endpoint(workspace: Workspace) -> Callable[[Request], Awaitable[JSONResponse]]:
+    @audited(workspace, "board")
+    def act(name: str, sent: Mapping[str, Any]) -> Done:
+        if name not in _ACTIONS:
+            raise NotFound(f"Unknown action: {listing([name])}.")
+        done = _ACTIONS[name](workspace, Form(sent))
+        return Done(done) if isinstance(done, str) else done
+
+    async def respond(request: Request) -> JSONResponse:
+        try:
+            body = (await request.body()).decode(errors="replace")
+            sent = conform(load_json(body, "The request"), dict[str, object])
+            done = await to_thread.run_sync(act, request.path_params["name"], sent, abandon_on_cancel=True)
+        except (TaskflowError, OSError) as error:
+            return JSONResponse({"error": explain(error)}, status_for(error))
+        # What follows "Next:" is advice for agents.
+        return JSONResponse({"message": done.message.partition("\nNext: ")[0], "go_to": done.go_to})
+
+    return respond
+
+
+def create_task(workspace: Workspace, form: Form) -> Done:
+    (task,) = creation.create(workspace, [conform(form.without(), creation.NewTask)], Progress())
+    return Done(f"Created '{task.id}'", _page_of(task.id))
+
+
+def update_task(workspace: Workspace, form: Form) -> str:
+    task = tasks.update(workspace, form["task_id"], conform(form.without("task_id"), Fields), Progress())
+    return f"Updated '{task['id']}'"
+
+
+def update_task_status(workspace: Workspace, form: Form) -> str:
+    status, reason = form.get("status", Status), form.get("reason", str, "")
+    task = tasks.update(workspace, form["task_id"], Fields(), Progress(), status, reason)
+    return task.get("message") or f"'{task['id']}' is now {task['status']}"
+
+
+def set_checklist_item_status(workspace: Workspace, form: Form) -> str:
+    notes = form.get("notes", str, "") or None
+    return items.set_status(workspace, form["task_id"], form["task_label"], form.get("status", ItemStatus), notes)
+
+
+def add_checklist_item(workspace: Workspace, form: Form) -> str:
+    return items.add(workspace, form["task_id"], form["task_label"])
+
+
+def add_comment(workspace: Workspace, form: Form) -> str:
+    with editing(workspace, form["task_id"]) as task:
+        return comments.append(task, approval.user_name(), form["comment"])
+
+
+def review(workspace: Workspace, form: Form) -> Done:
+    task_id, reason, remarks = form["task_id"], form.get("reason", str, ""), form.get("remarks", list[Remark], [])
+    if form["verdict"] not in ("approve", "reject"):
+        raise InvalidInput("verdict must be approve or reject.")
+    decide = approval.approve if form["verdict"] == "approve" else approval.reject
+    return Done(decide(workspace, task_id, reason, remarks, form["seen"]), _page_of(task_id))
+
+
+def restore(workspace: Workspace, form: Form) -> str:
+    return versions.restore(workspace, form["task_id"], form.get("document", Document), form.get("version", int))
+
+
+def archive_task(workspace: Workspace, form: Form) -> Done:
+    archived = archive.archive(workspace, form["task_id"])
+    return Done(f"Archived as '{archived}'", _page_of(archived))
+
+
+def unarchive_task(workspace: Workspace, form: Form) -> Done:
+    task_id = archive.unarchive(workspace, form["task_id"])
+    return Done(f"Brought back '{task_id}'", _page_of(task_id))
+
+
+def answer(workspace: Workspace, form: Form) -> str:
+    return inbox.answer(workspace, form["message_id"], form["response"])
+
+
+def dismiss(workspace: Workspace, form: Form) -> str:
+    return inbox.dismiss(workspace, form["message_id"])
+
+
+def mark_all_notifications_read(workspace: Workspace, _form: Form) -> str:
+    with writing(workspace) as database:
+        return f"Marked {notifications.mark_all_read(database)} as read"
+
+
+def set_theme(workspace: Workspace, form: Form) -> str:
+    return f"The theme is now {preferences.update(workspace, 'theme', form['theme'])}"
+
+
+def _page_of(task_id: str) -> str:
+    return f"/tasks/{quote(task_id)}"
+
+
+_ACTIONS: dict[str, Callable[[Workspace, Form], Done | str]] = {
+    action.__name__: action
+    for action in (
+        *(create_task, update_task, update_task_status, set_checklist_item_status, add_checklist_item, add_comment),
+        *(review, restore, archive_task, unarchive_task, answer, dismiss, mark_all_notifications_read, set_theme),
+    )
+}

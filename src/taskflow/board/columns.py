@@ -1,0 +1,73 @@
+"""The board's front page: tasks in columns by phase, a page of each."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from enum import StrEnum
+from typing import NamedTuple, TypeVar
+
+from starlette.requests import Request
+
+from taskflow.board.rendering import Content
+from taskflow.model.errors import TaskflowError
+from taskflow.model.pages import Page, paginate
+from taskflow.model.shapes import choose
+from taskflow.model.status import Phase, Priority, Status
+from taskflow.store.leases import Lease
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import projects
+from taskflow.workflow import search
+from taskflow.workflow.catalog import Catalog, Filters, Summary
+from taskflow.workflow.task import load
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+_CARDS = 25
+_FILTERS = ("q", "priority", "status", "project", "tag")
+
+
+class Card(NamedTuple):
+    task: Summary
+    flags: list[str]
+    claims: dict[str, Lease]
+
+
+class Column(NamedTuple):
+    phase: Phase
+    page: Page[Summary]
+    cards: list[Card]
+
+
+def board(workspace: Workspace, request: Request) -> Content:
+    catalog, asked = Catalog(workspace), request.query_params
+    status, priority = _choice(Status, asked, "status"), _choice(Priority, asked, "priority")
+    tasks = catalog.select(Filters(status, None, asked.get("project"), priority, asked.get("tag")))
+    if words := asked.get("q", "").strip():
+        found = {folder.id for folder in search.ranked(workspace, search.Query(words))}
+        tasks = [task for task in tasks if task.id in found]
+    shown = tasks if status else [task for task in tasks if task.status is not Status.DROPPED]
+    columns: list[Column] = []
+    for phase in Phase:
+        page = paginate([task for task in shown if task.phase is phase], _CARDS, asked.get(phase))
+        columns.append(Column(phase, page, [Card(t, catalog.flags(t), _claims(workspace, t)) for t in page.entries]))
+    values = {
+        "columns": columns,
+        "is_empty": not catalog.tasks,
+        "is_filtered": any(asked.get(name) for name in _FILTERS),
+        "dropped": len(tasks) - len(shown),
+        "warning": catalog.warning,
+        "statuses": Status,
+        "projects": projects.overview(workspace, []),
+        "tags": sorted({tag for task in catalog.tasks for tag in task.tags})[:200],
+    }
+    return Content("board.html", values)
+
+
+def _choice(choices: type[Choice], asked: Mapping[str, str], name: str) -> Choice | None:
+    return choose(choices, asked[name], name) if asked.get(name) else None
+
+
+def _claims(workspace: Workspace, task: Summary) -> dict[str, Lease]:
+    with suppress(TaskflowError):
+        if task.done < task.total:
+            return {label: lease for label, lease in load(workspace, task.id).leases.items() if lease.is_live}
+    return {}

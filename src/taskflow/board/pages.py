@@ -1,0 +1,135 @@
+"""What each page shows."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import Any
+
+from starlette.requests import Request
+
+from taskflow.board.columns import board
+from taskflow.board.rendering import Content, PageFunction
+from taskflow.model import ids
+from taskflow.model.documents import COMMENTS_FILE, Document
+from taskflow.model.errors import TaskflowError
+from taskflow.model.shapes import choose
+from taskflow.model.status import TRANSITIONS, Status
+from taskflow.model.text import fingerprint
+from taskflow.store import audit_reader
+from taskflow.store.state import messages, notifications
+from taskflow.store.state.database import reading
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import analytics, projects, timers
+from taskflow.tracker.periods import Grouping, Period
+from taskflow.workflow import guard, resume, staleness, versions
+from taskflow.workflow.task import Task, load
+
+_LOG_ENTRIES = 100
+_SPANS_IN_DAYS = ("7", "14", "30")
+
+
+def new_task(workspace: Workspace, _request: Request) -> Content:
+    return Content("new.html", {"projects": projects.overview(workspace, [])})
+
+
+def task_page(workspace: Workspace, request: Request) -> Content:
+    task = _task(workspace, request)
+    values: dict[str, Any] = {
+        "investigation": task.text(Document.INVESTIGATION),
+        "plan": task.text(Document.PLAN),
+        "comments": task.file_text(COMMENTS_FILE),
+        "projects": projects.overview(workspace, []),
+        "moves": [status for status in TRANSITIONS[task.status] if status is not Status.DONE],
+        "can_complete": Status.DONE in TRANSITIONS[task.status],
+    }
+    with suppress(TaskflowError):
+        values["time"] = timers.time_spent(task)
+    try:
+        obstacles, approval = guard.obstacles(task), guard.missing_approval(task)
+        values["warnings"] = list(resume.warnings(task, [obstacle for obstacle in obstacles if obstacle != approval]))
+        values |= {"awaits_approval": approval in obstacles, "needs_notes": task.config.gates.require_notes}
+    except TaskflowError as error:
+        values["warnings"] = [str(error)]
+    return _about(task, "task.html", values)
+
+
+def review(workspace: Workspace, request: Request) -> Content:
+    task = _task(workspace, request)
+    plan = task.require_text(Document.PLAN)
+    values: dict[str, Any] = {"plan": plan, "seen": fingerprint(plan)}
+    for key, since in (("approval", "its last approval"), ("change_request", "changes were requested")):
+        verdict: Any = task.record.get(key)
+        if verdict and not task.is_current_plan(verdict["plan"]):
+            earlier = staleness.earlier_text(task, Document.PLAN, verdict["plan"])
+            values |= {"since": since, "changes": earlier and staleness.diff(earlier, plan, context=2)}
+            break
+    return _about(task, "review.html", values)
+
+
+def history(workspace: Workspace, request: Request) -> Content:
+    task, asked = _task(workspace, request), request.query_params
+    default = Document.PLAN if task.has(Document.PLAN) else Document.INVESTIGATION
+    document = choose(Document, asked.get("document", default), "document")
+    available = versions.list_versions(task, document)
+    values: dict[str, Any] = {"documents": Document, "document": document, "versions": available[::-1]}
+    if available:
+        position = next(
+            (n for n, v in enumerate(available) if str(v.number) == asked.get("version")), len(available) - 1
+        )
+        before = available[position - 1].text() if position else ""
+        values |= {
+            "chosen": available[position],
+            "changes": staleness.diff(before, available[position].text(), context=3),
+        }
+    return _about(task, "history.html", values)
+
+
+def audit_trail(workspace: Workspace, request: Request) -> Content:
+    task = _task(workspace, request)
+    name = task.id.removeprefix(f"{ids.ARCHIVE}/")
+    calls = (entry for entry in audit_reader.newest_first(workspace, name) if str(entry.get("task_id")) == name)
+    return _about(task, "log.html", {"entries": list(islice(calls, _LOG_ENTRIES)), "most": _LOG_ENTRIES})
+
+
+def inbox(workspace: Workspace, request: Request) -> Content:
+    with reading(workspace) as database:
+        values = {
+            "questions": messages.latest(database, pending_only=True, cursor=request.query_params.get("cursor")),
+            "settled": [m for m in messages.latest(database, pending_only=False, limit=20).entries if m["settled_at"]],
+            "notifications": notifications.latest(database, unread_only=False, limit=30).entries,
+        }
+    return Content("inbox.html", values)
+
+
+def time_spent(workspace: Workspace, request: Request) -> Content:
+    span = request.query_params.get("days")
+    days = int(span if span in _SPANS_IN_DAYS else _SPANS_IN_DAYS[1])
+    period = Period.last_days(days)
+    seconds = {row["period"]: row["total_seconds"] for row in analytics.timeline(workspace, period, Grouping.DAY)}
+    first = datetime.fromtimestamp(period.start).date()  # noqa: DTZ006 - Days are local.
+    by_day = [(day, seconds.get(day.isoformat(), 0)) for day in (first + timedelta(days=n) for n in range(days))]
+    values = {"spans": _SPANS_IN_DAYS, "days": days, "by_day": by_day, "summary": analytics.summary(workspace, period)}
+    return Content("time.html", values)
+
+
+def _task(workspace: Workspace, request: Request) -> Task:
+    return load(workspace, request.path_params["task_id"]).require_existing()
+
+
+def _about(task: Task, template: str, values: dict[str, Any]) -> Content:
+    return Content(
+        template, values | {"task": task, "has_plan": task.has(Document.PLAN), "archived": ids.is_archived(task.id)}
+    )
+
+
+# An id may hold slashes, so it comes last.
+ROUTES: dict[str, PageFunction] = {
+    "/": board,
+    "/new": new_task,
+    "/tasks/{task_id:path}": task_page,
+    "/review/{task_id:path}": review,
+    "/history/{task_id:path}": history,
+    "/log/{task_id:path}": audit_trail,
+    "/inbox": inbox,
+    "/time": time_spent,
+}

@@ -1,0 +1,85 @@
+"""From a page function to a response."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
+
+import jinja2
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from taskflow.board import markup
+from taskflow.model.errors import NotFound, TaskflowError, explain
+from taskflow.model.status import Priority
+from taskflow.model.text import count, duration
+from taskflow.store.state import messages
+from taskflow.store.state.database import reading
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import preferences
+
+
+class Content(NamedTuple):
+    template: str
+    values: dict[str, Any]
+
+
+PageFunction = Callable[[Workspace, Request], Content]
+
+
+class Renderer:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("taskflow.board"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+        )
+        filters: dict[str, Any] = self._templates.filters
+        filters |= {"markdown": markup.render, "duration": duration, "counted": count, "ago": _ago, "path": _path}
+
+    def endpoint(self, page: PageFunction) -> Callable[[Request], HTMLResponse]:
+        def respond(request: Request) -> HTMLResponse:
+            try:
+                return self._render(request, page(self._workspace, request), 200)
+            except (TaskflowError, OSError) as error:
+                return self._render(request, Content("error.html", {"message": explain(error)}), status_for(error))
+
+        return respond
+
+    def _render(self, request: Request, content: Content, status: int) -> HTMLResponse:
+        def address_with(**changed: object) -> str:
+            return "?" + urlencode({key: value for key, value in {**request.query_params, **changed}.items() if value})
+
+        shared = {
+            "root": self._workspace.root,
+            "request": request,
+            "address_with": address_with,
+            "priorities": Priority,
+        }
+        html = self._templates.get_template(content.template).render(shared | self._masthead() | content.values)
+        return HTMLResponse(html.encode(errors="replace"), status)
+
+    def _masthead(self) -> dict[str, object]:
+        with suppress(TaskflowError), reading(self._workspace) as database:
+            questions = messages.latest(database, pending_only=True, limit=1).total
+            return {"theme": preferences.get(self._workspace, "theme"), "open_questions": questions}
+        return {"theme": preferences.Theme.SYSTEM}
+
+
+def status_for(error: Exception) -> int:
+    return 404 if isinstance(error, NotFound) else 400 if isinstance(error, TaskflowError) else 500
+
+
+def _path(task_id: str) -> str:
+    return quote(task_id, errors="replace")
+
+
+def _ago(moment: str) -> str:
+    try:
+        seconds = time.time() - datetime.fromisoformat(moment).timestamp()
+    except ValueError:
+        return moment  # Typed by hand.
+    if seconds >= 24 * 3600:
+        return f"on {moment[:10]}"
+    return "just now" if seconds < 60 else f"{duration(seconds)} ago"

@@ -1,0 +1,54 @@
+"""The whole state as data: for /sync, and for telling what has changed."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from taskflow.model.errors import TaskflowError, explain
+from taskflow.model.pages import MAX_LIMIT, Page
+from taskflow.store.state import activity, messages, notifications, sessions
+from taskflow.store.state.database import reading
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import preferences, projects, timers
+from taskflow.tracker.periods import Period
+from taskflow.workflow import views
+from taskflow.workflow.catalog import Catalog
+from taskflow.workflow.views import View
+
+
+def endpoint(workspace: Workspace) -> Callable[[Request], Response]:
+    def sync(_request: Request) -> Response:
+        catalog = Catalog(workspace)
+        state: View = {
+            "tasks": [views.summary(catalog, task) for task in catalog.tasks],
+            "projects": projects.overview(workspace, catalog.tasks),
+        }
+        try:
+            state |= local_records(workspace) | {"settings": preferences.everything(workspace)}
+        except TaskflowError as error:
+            state |= {"sessions": [], "messages": [], "notifications": [], "activity": [], "settings": {}}
+            state["problem"] = explain(error)
+        return Response(json.dumps(state), media_type="application/json")
+
+    return sync
+
+
+def local_records(workspace: Workspace, activity_pages: int | None = None) -> dict[str, list[View]]:
+    """Newest first."""
+    with reading(workspace) as database:
+        return {
+            "sessions": [timers.view(session) for session in sessions.between(database, *Period())],
+            "messages": _gather(partial(messages.latest, database, pending_only=False)),
+            "notifications": _gather(partial(notifications.latest, database, unread_only=False)),
+            "activity": _gather(partial(activity.latest, database, None), activity_pages),
+        }
+
+
+def _gather(fetch: Callable[..., Page[View]], most_pages: int | None = None) -> list[View]:
+    pages = [fetch(limit=MAX_LIMIT, cursor=None)]
+    while pages[-1].next_cursor and len(pages) != most_pages:
+        pages.append(fetch(limit=MAX_LIMIT, cursor=pages[-1].next_cursor))
+    return [entry for page in pages for entry in page.entries]

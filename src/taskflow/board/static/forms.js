@@ -1,0 +1,84 @@
+// A form with data-action is sent as JSON to /actions/<name>, and the outcome is shown without leaving the page.
+
+import { refresh } from "./live.js";
+import { isChanged } from "./morph.js";
+
+const NOTICE_MS = 5000;
+const CARRIED = "notice";
+let fading;
+
+export function handleForms() {
+  document.addEventListener("submit", (event) => {
+    if (!event.target.dataset.action) return;
+    event.preventDefault();
+    if (!event.target.ariaBusy) send(event.target, event.submitter);
+  });
+  document.addEventListener("change", ({ target }) => {
+    if (target.matches("[role=search] select")) target.form.requestSubmit();
+  });
+  document.addEventListener("formdata", ({ formData }) => {
+    for (const [name, value] of [...formData]) if (!value) formData.delete(name); // For a tidy address.
+  }, true);
+  const carried = sessionStorage.getItem(CARRIED);
+  sessionStorage.removeItem(CARRIED);
+  if (carried) tell(carried, "good");
+}
+
+async function send(form, button) {
+  const values = valuesOf(form, button);
+  if ("askNotes" in form.dataset) {
+    values.notes = prompt("This project needs notes on a done item. What was done, and how was it checked?");
+    if (!values.notes) return;
+  }
+  form.ariaBusy = "true";
+  const reply = await post(form.dataset.action, values);
+  form.ariaBusy = null;
+  if (reply.error) return tell(reply.error, "bad");
+  form.reset();
+  if (reply.go_to) {
+    sessionStorage.setItem(CARRIED, reply.message);
+    return location.assign(reply.go_to);
+  }
+  const hasWarning = reply.message.includes("\nWarning:");
+  tell("quiet" in form.dataset && !hasWarning ? "" : reply.message, hasWarning ? "warn" : "good");
+  refresh();
+}
+
+async function post(action, values) {
+  try {
+    const headers = { "Content-Type": "application/json" };
+    const response = await fetch(`/actions/${action}`, { method: "POST", headers, body: JSON.stringify(values) });
+    const isJson = response.headers.get("content-type") === "application/json";
+    return isJson ? await response.json() : { error: await response.text() };
+  } catch {
+    return { error: "The board didn't answer. What you typed is still here; try again when it is back." };
+  }
+}
+
+function valuesOf(form, button) {
+  // Sending only what was changed leaves alone what an agent has changed meanwhile.
+  const isWanted = (field) => !("changesOnly" in form.dataset) || field.type === "hidden" || isChanged(field);
+  const fields = [...form.querySelectorAll("[name]:not(button)")].filter(isWanted);
+  if (button?.name) fields.push(button);
+  return Object.fromEntries(fields.map((field) => [field.name, valueOf(field)]));
+}
+
+function valueOf({ dataset, value }) {
+  if ("lines" in dataset) return value.split("\n");
+  if ("number" in dataset) return Number(value);
+  return "json" in dataset ? JSON.parse(value) : value;
+}
+
+function tell(text, tone) {
+  const toast = document.getElementById("toast");
+  const clear = () => toast.replaceChildren();
+  clearTimeout(fading);
+  if (!text) return clear();
+  const notice = Object.assign(document.createElement("div"), { className: `notice ${tone}` });
+  notice.append(
+    Object.assign(document.createElement("p"), { textContent: text }),
+    Object.assign(document.createElement("button"), { textContent: "Close", className: "quiet", onclick: clear }),
+  );
+  toast.replaceChildren(notice);
+  if (tone === "good") fading = setTimeout(clear, NOTICE_MS);
+}

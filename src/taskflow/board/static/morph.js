@@ -1,0 +1,64 @@
+// Bringing the page up to date in place, so that focus, scrolling, selections and typed text survive.
+
+export function isChanged(field) {
+  if (field instanceof HTMLSelectElement) {
+    const preset = [...field.options].findIndex((option) => option.defaultSelected);
+    return field.selectedIndex !== Math.max(preset, 0);
+  }
+  return field.matches("input, textarea") && field.value !== field.defaultValue;
+}
+
+export function morph(current, fresh) {
+  if (!(current instanceof Element)) {
+    if (current.nodeValue !== fresh.nodeValue) current.nodeValue = fresh.nodeValue;
+  } else if (!current.isEqualNode(fresh) && !current.matches("[data-frozen]") && !isDraft(current)) {
+    copyAttributes(current, fresh);
+    morphChildren(current, fresh);
+  }
+}
+
+function isDraft(node) {
+  return node instanceof HTMLFormElement && [...node.elements].some(isChanged);
+}
+
+function holdsDraft(node) {
+  return node instanceof Element && [node, ...node.querySelectorAll("form")].some(isDraft);
+}
+
+function copyAttributes(current, fresh) {
+  for (const name of current.getAttributeNames()) {
+    if (!fresh.hasAttribute(name) && name !== "open" && name !== "aria-busy") current.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (current.getAttribute(name) !== value) current.setAttribute(name, value);
+  }
+}
+
+// Children are matched by id, or else by their order among those of the same tag.
+function keyed(parent) {
+  const seen = new Map();
+  return new Map(
+    [...parent.childNodes].map((node) => {
+      const kind = node.id ? `#${node.id}` : node.nodeName;
+      seen.set(kind, (seen.get(kind) ?? 0) + 1);
+      return [`${kind} ${seen.get(kind)}`, node];
+    }),
+  );
+}
+
+function morphChildren(current, fresh) {
+  const present = keyed(current);
+  const wanted = keyed(fresh);
+  for (const [key, node] of present) {
+    if (!wanted.has(key) && !holdsDraft(node)) node.remove();
+  }
+  let previous = null;
+  for (const [key, node] of wanted) {
+    const child = present.get(key) ?? node;
+    if (child !== node) morph(child, node);
+    const inOrder = child !== node && (!previous || previous.compareDocumentPosition(child) & Node.DOCUMENT_POSITION_FOLLOWING);
+    // Moving a node takes the focus out of it, so one that already comes later stays where it is.
+    if (!inOrder) previous ? previous.after(child) : current.prepend(child);
+    previous = child;
+  }
+}

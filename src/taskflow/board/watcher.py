@@ -1,0 +1,112 @@
+"""Noticing changes, whoever makes them. While nothing happens, no task file is looked at."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import watchfiles
+
+from taskflow.board.differences import Differences
+from taskflow.board.feed import Event
+from taskflow.model.errors import TaskflowError
+from taskflow.store.audit import LOG_FILE
+from taskflow.store.state import database
+from taskflow.store.workspace import LOCAL, Workspace
+
+_TICK_MILLISECONDS = 250
+logger = logging.getLogger(__name__)
+
+
+class Watcher:
+    """Entering waits for the first look at the store, which also warms the cache for the first page."""
+
+    def __init__(self, workspace: Workspace, publish: Callable[[list[Event]], None]) -> None:
+        self._workspace, self._publish = workspace, publish
+        self._differences = Differences(workspace)
+        self._ready, self._stopped = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def __enter__(self) -> None:
+        self._thread.start()
+        self._ready.wait()
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self._thread.join(timeout=2)
+
+    def _run(self) -> None:
+        seen = None
+        try:
+            for files_changed in self._ticks():
+                if files_changed:
+                    self._report(self._differences.in_files)
+                if (signature := self._database_signature()) != seen:
+                    seen = signature
+                    self._report(self._differences.in_database)
+                self._ready.set()
+        finally:
+            self._ready.set()
+
+    def _report(self, compare: Callable[[], Iterator[Event]]) -> None:
+        events: list[Event] = []
+        with suppress(TaskflowError, OSError):  # The pages show what is broken.
+            events.extend(compare())
+        if events:
+            self._publish(events)
+
+    def _ticks(self) -> Iterator[bool]:
+        """Several a second; true if files may have changed. Git can remove a whole folder and bring it back."""
+        polling = False
+        while not self._stopped.is_set():
+            watched = self._folders()
+            try:
+                for number, changed in enumerate(self._changes(list(watched), polling=polling)):
+                    yield changed or number == 0
+                    if self._folders() != watched:
+                        break
+            except (OSError, RuntimeError) as error:
+                if self._folders() == watched and not polling:
+                    logger.warning("Can't watch for changes (%s), so the board will poll, which costs more.", error)
+                    polling = True
+                yield True
+                self._stopped.wait(_TICK_MILLISECONDS / 1000)
+
+    def _changes(self, folders: list[Path], *, polling: bool) -> Iterator[bool]:
+        if not folders:
+            while not self._stopped.wait(_TICK_MILLISECONDS / 1000):
+                yield False
+            return
+        # Unfiltered, so that a stream of changes that we ignore can't hold up the ticks.
+        batches = watchfiles.watch(
+            *folders,
+            watch_filter=None,
+            debounce=_TICK_MILLISECONDS,
+            rust_timeout=_TICK_MILLISECONDS,
+            yield_on_timeout=True,
+            stop_event=self._stopped,
+            force_polling=polling or None,
+            ignore_permission_denied=True,
+        )
+        ignored = (str(self._workspace.store / LOCAL), str(self._workspace.store / LOG_FILE))
+        for batch in batches:
+            yield any(not path.startswith(ignored) for _, path in batch)
+
+    def _folders(self) -> dict[Path, int]:
+        """Each with its inode."""
+        found: dict[Path, int] = {}
+        for folder in (self._workspace.store,):
+            with suppress(OSError):
+                found[folder] = folder.stat().st_ino
+        return found
+
+    def _database_signature(self) -> list[tuple[int, int, int]]:
+        # Not left to the watch: merely reading makes SQLite create and remove an empty log, which would wake us again.
+        signature: list[tuple[int, int, int]] = []
+        for name in (database.FILE, f"{database.FILE}-wal"):
+            with suppress(OSError):
+                stat = os.stat(self._workspace.store / LOCAL / name)
+                signature += [(stat.st_mtime_ns, stat.st_size, stat.st_ino)] if stat.st_size else []
+        return signature
