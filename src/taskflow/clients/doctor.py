@@ -102,15 +102,18 @@ def _server(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
 
 
 def _claude_code(workspace: Workspace) -> Iterator[Finding]:
-    commands = claude_code.hook_commands(changes.read_json(workspace.root, claude_code.SETTINGS_FILE))
+    root = workspace.root
+    commands = claude_code.hook_commands(changes.read_json(root, claude_code.SETTINGS_FILE))
     if not commands:
         if workspace.config().gates.edits == "off":
             yield Finding("Claude Code", f"no hooks or sub-agents; {_init(workspace)} adds them")
         else:
             yield Finding("Claude Code", "gates.edits is on, but no hook enforces it", f"Run {_init(workspace)}.")
         return
-    outdated = [change.name for change in claude_code.install(workspace.root, force=False) if change.old != change.new]
-    if lost := _not_runnable(commands):
+    outdated = [change.name for change in claude_code.install(root, force=False) if change.old != change.new]
+    if off := [name for name in claude_code.ALL_SETTINGS if changes.read_json(root, name).get("disableAllHooks")]:
+        yield Finding("Claude Code", "the hooks are switched off", f"Take disableAllHooks out of {off[0]}.")
+    elif lost := _not_runnable(commands):
         yield Finding("Claude Code", f"the hooks run {lost}, which isn't there", f"Run {_init(workspace, '--force')}.")
     elif outdated:
         yield Finding("Claude Code", f"missing or out of date: {listing(outdated)}", f"Run {_init(workspace)}.")

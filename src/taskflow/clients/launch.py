@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from taskflow.store.discovery import WORKING_DIR, Project, find_project
 from taskflow.store.invocation import program
@@ -20,6 +20,11 @@ def server_command() -> str:
     """The bare name where that works, since teammates can share it. In a checkout, the script that keeps it built."""
     command, script = program("taskflow-mcp"), Path(sys.prefix).parent / "start-mcp.sh"
     return str(script) if os.path.isabs(command) and script.is_file() and sys.platform != "win32" else command
+
+
+def is_our_program(word: str) -> bool:
+    """In any installation, also a teammate's on Windows."""
+    return PureWindowsPath(word).name in _PROGRAMS
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,16 @@ class Launch:
         words = [part for word in self.args for part in (word.split("=", 1) if word.startswith("--") else [word])]
         return next((value for name, value in pairwise(words) if name == flag), None)
 
+    @property
+    def names_project(self) -> bool:
+        return bool(self._folder_argument() or self.env.get(WORKING_DIR))
+
     def project(self, environment: Mapping[str, str], launch_folder: Path) -> Project:
         """The project that a server started in this way would serve."""
+        return find_project(self._folder_argument(), {**environment, **self.env}, launch_folder)
+
+    def _folder_argument(self) -> str | None:
         words = [self.command, *self.args]
-        ours = max((n for n, word in enumerate(words) if Path(word).name in _PROGRAMS), default=len(words))
+        ours = max((n for n, word in enumerate(words) if is_our_program(word)), default=len(words))
         pairs = pairwise(words[ours:])
-        named = next((word for flag, word in pairs if flag not in _FLAGS_WITH_VALUES and word[:1] != "-"), None)
-        return find_project(named, {WORKING_DIR: {**environment, **self.env}.get(WORKING_DIR, "")}, launch_folder)
+        return next((word for flag, word in pairs if flag not in _FLAGS_WITH_VALUES and word[:1] != "-"), None)

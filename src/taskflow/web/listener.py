@@ -23,6 +23,8 @@ class Listener:
                     f"Port {port} is in use. Stop what has it, or choose another with --port."
                 ) from None
             raise TaskflowError(f"Can't listen on {host} port {port}: {error.strerror}.") from None
+        # Connections inherit this. Without it, a reply's body waits 40 ms for its headers to be acknowledged.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{self._socket.getsockname()[1]}"
         self.warning = (

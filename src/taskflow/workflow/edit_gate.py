@@ -13,6 +13,7 @@ from taskflow.store.workspace import CONFIG_FILE, LOCAL, shown
 from taskflow.workflow import advice, guard
 from taskflow.workflow.conversations import Conversation
 
+_INVALID_SETTINGS = "taskflow holds back edits until its settings are valid."
 _KEPT_BY_TOOLS = {
     fold(Document.CHECKLIST.file): (checklist.parse, "write_checklist, claim_checklist_item or the item tools"),
     fold(RECORD_FILE): (record.parse, "the taskflow tools, such as confirm_document and complete_task"),
@@ -22,18 +23,25 @@ _KEPT_BY_TOOLS = {
 def objection(conversation: Conversation, path: Path, work_tree: Path, reading_role: str | None) -> str | None:
     """Why the edit is denied, and what to do instead. `reading_role` names a sub-agent that never edits source."""
     workspace, path = conversation.workspace, Path(os.path.realpath(path))
-    top = next((top for top in (workspace.store, work_tree, workspace.root) if path.is_relative_to(top)), None)
+    # A project may be one folder of a larger work tree, whose other folders are not our business.
+    elsewhere = [] if workspace.root.is_relative_to(work_tree) else [work_tree]
+    top = next((top for top in (workspace.store, *elsewhere, workspace.root) if path.is_relative_to(top)), None)
     if top is None:
         return None
     try:
         gates = workspace.config().gates
     except BrokenFile as error:
-        return f"taskflow holds back edits until its settings are valid. {error}"
+        return f"{_INVALID_SETTINGS} {error}"
     name = path.relative_to(top).as_posix()
     if top == workspace.store:
         return None if gates.edits is EditGate.OFF else _store_objection(path, name)
     reason = _source_objection(conversation, gates, reading_role)
-    return f"taskflow holds back this edit of {name}. {reason}" if reason and not _is_open(name, gates) else None
+    try:
+        return f"taskflow holds back this edit of {name}. {reason}" if reason and not _is_open(name, gates) else None
+    except ValueError as error:
+        return (
+            f"{_INVALID_SETTINGS} {shown(CONFIG_FILE)}: gates.edits_allow: {error}. Only the user may mend this file."
+        )
 
 
 def _source_objection(conversation: Conversation, gates: Gates, reading_role: str | None) -> str | None:

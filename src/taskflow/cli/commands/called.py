@@ -1,5 +1,6 @@
 """Commands that other programs call."""
 
+import gc
 import json
 import os
 import sys
@@ -18,6 +19,9 @@ def hook() -> None:
 
     The event comes as JSON on stdin.
     """
+    # The process is short: looking for garbage, now or at exit, only delays the agent.
+    gc.disable()
+    gc.freeze()
     try:
         from taskflow.clients.claude_code.hook import answer
 

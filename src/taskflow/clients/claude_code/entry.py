@@ -1,12 +1,14 @@
 """The server's entry in .mcp.json."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
 from taskflow.clients.launch import SERVER_NAME, Launch
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import conform, load_json
+from taskflow.model.text import plain
 from taskflow.store import files
 
 FILE = ".mcp.json"
@@ -14,16 +16,25 @@ FILE = ".mcp.json"
 
 def configured(folder: Path, environment: Mapping[str, str]) -> Launch | None:
     """How Claude Code, launched in `folder`, starts the server; None if no .mcp.json has a command for it."""
-    for path in (place / FILE for place in (folder, *folder.parents)):
-        text = files.read_text(path, FILE) or ""
-        try:
-            data = conform(load_json(text, FILE), dict[str, object]) if text.strip() else {}
-            entry = conform(data.get("mcpServers", {}), dict[str, object], "mcpServers").get(SERVER_NAME)
-            if isinstance(entry, dict) and "command" in entry:
-                known = {
-                    key: value for key, value in cast(dict[str, Any], entry).items() if key in Launch.__annotations__
-                }
-                return conform(known, Launch, f"mcpServers.{SERVER_NAME}").expanded(environment)
-        except InvalidInput as error:
-            raise BrokenFile(f"{FILE}: {error}") from None
+    return next(filter(None, (written_in(place, environment) for place in (folder, *folder.parents))), None)
+
+
+def written_in(folder: Path, environment: Mapping[str, str]) -> Launch | None:
+    text = plain(files.read_text(folder / FILE, FILE) or "")
+    try:
+        data = conform(load_json(text, FILE), dict[str, object]) if text.strip() else {}
+        entry = conform(data.get("mcpServers", {}), dict[str, object], "mcpServers").get(SERVER_NAME)
+        if not (isinstance(entry, dict) and "command" in entry):
+            return None
+        known = {key: value for key, value in cast(dict[str, Any], entry).items() if key in Launch.__annotations__}
+        return conform(known, Launch, f"mcpServers.{SERVER_NAME}").expanded(environment)
+    except InvalidInput as error:
+        raise BrokenFile(f"{FILE}: {error}") from None
+
+
+def served_root(folder: Path, environment: Mapping[str, str]) -> Path | None:
+    """The project that the entry makes the server work on, if there is a sound entry."""
+    with suppress(BrokenFile):
+        if launch := configured(folder, environment):
+            return launch.project(environment, folder).root
     return None

@@ -1,13 +1,12 @@
 """Answering Claude Code's hooks. This runs before every edit, so it imports little."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from taskflow.clients.claude_code import entry
 from taskflow.clients.launch import SERVER_NAME
-from taskflow.model.errors import BrokenFile
+from taskflow.model.text import squash
 from taskflow.roles import ROLES
 from taskflow.store.discovery import find_project
 from taskflow.store.workspace import Workspace
@@ -27,7 +26,9 @@ BINDING_TOOLS = (
 def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]) -> Json | None:
     # `cwd` follows the agent's `cd`, while the server stays where Claude Code was launched.
     launch_folder = Path(environment.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or Path.cwd())
-    workspace = Workspace(_served_project(named_folder, environment, launch_folder))
+    # Hooks don't get the server entry's environment, so they read the entry.
+    served = None if named_folder else entry.served_root(launch_folder, environment)
+    workspace = Workspace(served or find_project(named_folder, environment, launch_folder).root)
     if not workspace.store.is_dir():
         return None
     conversation = Conversation(workspace, str(event.get("session_id", "")))
@@ -37,7 +38,8 @@ def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]
     if name == "SessionStart" and (brief := conversation.brief()):
         output = {"additionalContext": brief}
     elif name == "PostToolUse" and tool.removeprefix(TOOL_PREFIX) in BINDING_TOOLS:
-        conversation.bind(str(next((sent[key] for key in ("task_id", "taskId", "id") if key in sent), "")))
+        ids = (value for key, value in sent.items() if squash(key) in ("taskid", "id") and value is not None)
+        conversation.bind(str(next(ids, "")))
     elif name == "PreToolUse" and tool in EDITING_TOOLS:
         path = Path(event.get("cwd") or launch_folder, sent.get("file_path") or sent["notebook_path"])
         role = ROLES.get(event.get("agent_type", ""))
@@ -47,11 +49,3 @@ def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]
         if reason := edit_gate.objection(conversation, path, work_tree, reader):
             output = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     return output and {"hookSpecificOutput": {"hookEventName": name, **output}}
-
-
-def _served_project(named_folder: str | None, environment: Mapping[str, str], launch_folder: Path) -> Path:
-    """Hooks don't get the server entry's environment, so they read the entry."""
-    with suppress(BrokenFile):
-        if not named_folder and (launch := entry.configured(launch_folder, environment)):
-            return launch.project(environment, launch_folder).root
-    return find_project(named_folder, environment, launch_folder).root

@@ -10,19 +10,21 @@ from taskflow.clients import changes
 from taskflow.clients.changes import Change, Json
 from taskflow.clients.claude_code import entry
 from taskflow.clients.claude_code.hook import BINDING_TOOLS, EDITING_TOOLS, TOOL_PREFIX
-from taskflow.clients.launch import SERVER_NAME, server_command
+from taskflow.clients.launch import SERVER_NAME, is_our_program, server_command
 from taskflow.model.shapes import conform
 from taskflow.roles import ROLES, Role
 from taskflow.store.invocation import program
 
 SETTINGS_FILE = ".claude/settings.json"
+ALL_SETTINGS = (SETTINGS_FILE, ".claude/settings.local.json")
 _PEOPLES_COMMANDS = ("approve", "trust", "complete")
 _MATCHERS = {
     "SessionStart": None,
     "PreToolUse": "|".join(EDITING_TOOLS),
     "PostToolUse": f"{TOOL_PREFIX}({'|'.join(BINDING_TOOLS)})",
 }
-_OUR_HOOK = re.compile(r"""(^|[/\\ ])taskflow(\.exe)?['"]? hook( |$)""")
+_OUR_HOOK = re.compile(r"""(?:^|[/\\ ])taskflow(?:\.exe)?['"]?(?P<arguments>(?: -C .+)? hook(?: .*)?)$""")
+_OUR_TOOL_MATCHER = re.compile(rf"{TOOL_PREFIX}\([\w|]+\)")
 
 
 def install(root: Path, *, force: bool) -> list[Change]:
@@ -61,8 +63,9 @@ def _add_server(data: Json, *, force: bool) -> str | None:
     servers = _member(data, "mcpServers", dict)
     server = _member(servers, SERVER_NAME, dict)
     if not server or (force and server.get("command") != server_command()):
-        kept = {"env": server["env"]} if "env" in server else {}
-        servers[SERVER_NAME] = {"type": "stdio", "command": server_command(), "args": [], **kept}
+        # The arguments of another program, such as uvx, mean nothing to ours.
+        kept = server if _runs_us(server) else {"env": server["env"]} if "env" in server else {}
+        servers[SERVER_NAME] = {"type": "stdio", "command": "", "args": [], **kept} | {"command": server_command()}
     elif server.get("command") != server_command():
         return "it has a taskflow entry of its own; --force replaces that"
     return None
@@ -70,11 +73,16 @@ def _add_server(data: Json, *, force: bool) -> str | None:
 
 def _remove_server(data: Json, *, force: bool) -> str | None:
     server = _member(_member(data, "mcpServers", dict), SERVER_NAME, dict)
-    if not force and any(value for key, value in server.items() if key not in ("type", "command")):
+    has_additions = any(value for key, value in server.items() if key not in ("type", "command"))
+    if server and not force and (has_additions or not _runs_us(server)):
         return "you changed the taskflow entry; --force removes it"
     del data["mcpServers"][SERVER_NAME]
     _drop_empty(data, "mcpServers")
     return None
+
+
+def _runs_us(server: Json) -> bool:
+    return is_our_program(str(server.get("command")))
 
 
 def _lists(settings: Json) -> list[tuple[list[Any], list[str]]]:
@@ -92,16 +100,20 @@ def _lists(settings: Json) -> list[tuple[list[Any], list[str]]]:
 def _add_settings(settings: Json, *, force: bool) -> None:
     for present, wanted in _lists(settings):
         present.extend([rule for rule in wanted if rule not in present])
-    command = f"{shlex.quote(program('taskflow'))} hook"
+    taskflow = shlex.quote(program("taskflow"))
     for event, matcher in _MATCHERS.items():
         groups = _groups(settings, event)
         if not any(map(_ours, groups)):
-            groups.append({"hooks": [{"type": "command", "command": command}]})
+            hooks = [{"type": "command", "command": f"{taskflow} hook"}]
+            groups.append({"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks})
         for group in filter(_ours, groups):
-            if matcher and _ours(group) == group["hooks"]:
+            # An upgrade may bring more tools that bind. Any other matcher that differs is the user's.
+            is_from_init = _OUR_TOOL_MATCHER.fullmatch(str(group.get("matcher")))
+            if matcher and _ours(group) == group["hooks"] and (force or is_from_init):
                 group["matcher"] = matcher
-            for hook in _ours(group) if force else ():
-                hook["command"] = command
+            for hook in group["hooks"] if force else ():
+                if ours := _OUR_HOOK.search(str(hook.get("command"))):
+                    hook["command"] = taskflow + ours["arguments"]
 
 
 def _remove_settings(settings: Json) -> None:
@@ -125,8 +137,8 @@ def _groups(settings: Json, event: str) -> list[Json]:
 
 
 def _ours(group: Json) -> list[Json]:
-    hooks = conform(group.get("hooks", []), list[dict[str, object]], "hooks")
-    return [hook for hook in group.get("hooks", []) if hooks and _OUR_HOOK.search(str(hook.get("command")))]
+    conform(group.get("hooks", []), list[dict[str, object]], "hooks")
+    return [hook for hook in group.get("hooks", []) if _OUR_HOOK.search(str(hook.get("command")))]
 
 
 def _member(parent: Json, key: str, kind: type) -> Any:

@@ -1,5 +1,6 @@
 """The merge driver that git calls for a task's files."""
 
+import sys
 import tempfile
 from pathlib import Path
 from typing import cast
@@ -9,6 +10,7 @@ from taskflow.model import checklist, record
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE
 from taskflow.model.errors import BrokenFile, TaskflowError
 from taskflow.model.shapes import dump_json
+from taskflow.model.text import printable
 from taskflow.store import files, processes
 
 _LABELS = ("-L", "ours", "-L", "base", "-L", "theirs")
@@ -22,7 +24,8 @@ def merge(base: Path, ours: Path, theirs: Path, name: str) -> bool:
         texts = [files.read_text(path, name) or "" for path in (base, ours, theirs)]
         if_we_win = _merged(name, texts, lambda mine, _: mine)
         if_they_win = _merged(name, texts, lambda _, other: other)
-    except BrokenFile:
+    except BrokenFile as error:
+        sys.stderr.write(f"taskflow: merging as plain text. {printable(str(error))}\n")
         return _merge_lines(base, ours, theirs)
     ours.write_bytes(if_we_win.encode())
     if if_we_win == if_they_win:
@@ -43,7 +46,7 @@ def _merged(name: str, texts: list[str], pick: Pick) -> str:
         return record.render(cast(record.Record, merge_records(base, ours, theirs, pick)))
     lists = [checklist.parse(text, name) for text in (texts[0] or "[]", *texts[1:])]
     if any(map(checklist.clashing_labels, lists)):
-        raise BrokenFile("Items can't be told apart by their labels.")
+        raise BrokenFile(f"{name} has items that share a label.")
     return dump_json(merge_checklists(lists[0], lists[1], lists[2], pick))
 
 

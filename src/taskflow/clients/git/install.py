@@ -38,6 +38,8 @@ def registered_driver(root: Path) -> str:
 def register(root: Path) -> None:
     # A full path: this setting is never shared, and an editor's git may have another PATH.
     command = f"{shlex.quote(program_path('taskflow').as_posix())} merge-driver %O %A %B %P"
+    # Once the program has moved, git would otherwise report a conflict, but show our side alone and no markers.
+    command += " || { test $? -ge 126 && git merge-file -L ours -L base -L theirs %A %O %B; }"
     for key, value in (("name", "taskflow task files"), ("driver", command)):
         if (done := git(root, "config", "--local", f"{_SECTION}.{key}", value)).returncode:
             raise TaskflowError(f"git config failed: {done.stderr.strip()}")
