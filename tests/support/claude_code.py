@@ -128,6 +128,7 @@ class ClaudeCode:
     project: Path
     home: Path
     model: ScriptedModel
+    path: str = os.defpath
 
     def run(self, *arguments: str | Path) -> str:
         """Run `claude` in the project, and return its stdout."""
@@ -143,15 +144,21 @@ class ClaudeCode:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def play(self, script: Script, *flags: str | Path) -> str:
-        """Hold one headless conversation, and return what the user sees."""
+    def play(self, script: Script, *flags: str | Path, command: str = "") -> str:
+        """Hold one headless conversation, which may begin with a slash command, and return what the user sees."""
         self.model.scripts = list(script.with_sub_agents())
-        return self.run("--print", script.prompt, *flags)
+        return self.run("--print", f"{command} {script.prompt}".strip(), *flags)
+
+    def trust_project(self) -> None:
+        """Answer the dialog of a first interactive start, without which the project's allow rules don't count."""
+        state = self.home / ".claude" / ".claude.json"
+        state.parent.mkdir(exist_ok=True)
+        state.write_text(json.dumps({"projects": {str(self.project): {"hasTrustDialogAccepted": True}}}))
 
     def _environment(self) -> dict[str, str]:
         """Nothing of the user's: no settings, no account, no way out to the network."""
         return {
-            "PATH": os.defpath,
+            "PATH": self.path,
             "HOME": str(self.home),
             "TMPDIR": str(self.home),
             "CLAUDE_CODE_TMPDIR": str(self.home),

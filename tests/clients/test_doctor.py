@@ -1,0 +1,94 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support.people import set_check
+from support.project import TASKFLOW_MCP, Project
+from support.servers import posix_only
+
+
+@pytest.fixture(autouse=True)
+def not_on_path(monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+
+
+def set_server(project, **entry):
+    (project.root / ".mcp.json").write_text(json.dumps({"mcpServers": {"taskflow": entry}}))
+
+
+def problems(project):
+    return [finding for finding in json.loads(project.cli("doctor", "--json", status=1)) if finding["remedy"]]
+
+
+def test_it_says_which_project_is_in_force_and_why_and_creates_nothing(project):
+    project.commit()
+    (project.root / "src").mkdir()
+
+    report = project.cli("doctor", cwd=project.root / "src")
+
+    assert f"{project.root} (the top of this git work tree)" in report
+    assert "edits = off" in report
+    assert "started, and lists 16 tools" in report
+    assert {path.name for path in project.root.iterdir()} == {".git", "src"}
+
+
+def test_it_starts_the_server_as_configured_and_examines_the_store_that_this_serves(project, tmp_path):
+    main = Project(tmp_path / "main")
+    main.configure("[gates]\napproval = true\n")
+    set_server(project, command=TASKFLOW_MCP, args=["--role", "qa-specialist", "${SHARED}"])
+
+    report = project.cli("doctor", env={"SHARED": str(main.root)})
+
+    assert f"at {main.root}" in report
+    assert "approval = true" in report
+    assert "lists 7 tools" in report
+
+
+@posix_only
+def test_the_commands_that_it_prints_mend_a_clone_of_a_teammates_setup(project):
+    project.commit()
+    project.cli("init", "--git")
+    project.git("config", "--remove-section", "merge.taskflow")
+    set_server(project, command="/home/teammate/start-mcp.sh")
+    settings = project.root / ".claude/settings.json"
+    settings.write_text(re.sub(r'"[^"]+ hook"', '"/home/teammate/taskflow hook"', settings.read_text()))
+    shutil.rmtree(project.root / ".claude/agents")
+
+    found = problems(project)
+
+    assert [finding["subject"] for finding in found] == ["Server", "Claude Code", "Git"]
+    for finding in found:
+        subprocess.run(re.search("`(.+)`", finding["remedy"])[1], shell=True, cwd="/", check=True)
+    assert "FAIL" not in project.cli("doctor")
+
+
+def test_a_server_that_fails_is_quoted_and_the_other_problems_are_still_found(project):
+    set_server(project, command=sys.executable, args=["-c", "raise SystemExit('No module named mcp')"])
+    set_check(project, "true", trusted=False)
+    project.configure(project.text("config.toml") + '[gates]\nedits = "task"\n')
+    project.put("login/CHECKLIST.json", "[")
+
+    facts = {finding["subject"]: finding["fact"] for finding in problems(project)}
+
+    assert "said: No module named mcp" in facts["Server"]
+    assert "'login'" in facts["Store"]
+    assert "not trusted" in facts["Checks"]
+    assert "no hook enforces it" in facts["Claude Code"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        (".tasks/config.toml", "[gates]\naproval = true", "gates.aproval"),
+        (".mcp.json", "{", ".mcp.json, line 1"),
+        (".claude/settings.local.json", '{"disableAllHooks": true}', "disableAllHooks"),
+    ],
+)
+def test_a_file_that_spoils_the_setup_is_named(project, name, content, cause):
+    project.cli("init")
+    (project.root / name).write_text(content)
+
+    assert cause in project.cli("doctor", status=1)

@@ -1,0 +1,38 @@
+import re
+import subprocess
+
+import pytest
+from support.project import TASKFLOW_MCP
+from support.roles import PROMPTS, TOOLS
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.mark.parametrize("role", TOOLS)
+async def test_a_role_is_served_its_own_tools_and_prompt_and_can_call_no_other(project, agent, role):
+    await agent.prepare("login", "Step")
+    others = set(await agent.tool_names()) - TOOLS[role]
+
+    async with project.spawn("--role", role, env={"TASKFLOW_TOOLSETS": "all"}) as specialist:
+        assert set(await specialist.tool_names()) == TOOLS[role]
+        assert [prompt.name for prompt in (await specialist.client.list_prompts()).prompts] == [PROMPTS[role]]
+        assert "Step" in await specialist.call("read_checklist", task_id="login")
+        for tool in others:
+            assert "Unknown tool" in await specialist.refusal(tool, task_id="login")
+
+
+@pytest.mark.parametrize("role", TOOLS)
+async def test_a_role_is_told_to_use_only_tools_that_it_has(agent, role):
+    await agent.prepare("login", "Step")
+
+    [message] = (await agent.client.get_prompt(PROMPTS[role], {"task_id": "login"})).messages
+
+    named = set(re.findall(r"`([a-z]+_[a-z_]+)`", message.content.text))
+    assert set() < named <= TOOLS[role]
+
+
+def test_an_unknown_role_is_refused_with_the_choices(project):
+    done = subprocess.run([TASKFLOW_MCP, "--role", "boss"], cwd=project.root, capture_output=True, text=True)
+
+    assert done.returncode
+    assert all(role in done.stderr for role in TOOLS)
