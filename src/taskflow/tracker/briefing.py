@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from taskflow.model.status import TRANSITIONS, Status
 from taskflow.store.state import messages, notifications
-from taskflow.store.state.database import reading
+from taskflow.store.state.database import DatabaseUnavailable, reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, projects
 from taskflow.workflow.catalog import Catalog
@@ -17,19 +17,26 @@ from taskflow.workflow.views import View
 def briefing(workspace: Workspace, tools: Collection[str]) -> View:
     guidance = _guidance(tools)
     statuses = Counter(task.status for task in Catalog(workspace).tasks)
-    with reading(workspace) as database:
-        unread = notifications.latest(database, unread_only=True, limit=1).total
-        unanswered = messages.latest(database, pending_only=True, limit=1).total
     counts = {
         "projects": len(projects.overview(workspace, [])),
         "tasks": statuses.total(),
         "in_progress_tasks": statuses[Status.IN_PROGRESS],
         "blocked_tasks": statuses[Status.BLOCKED],
-        "unread_notifications": unread,
-        "pending_questions": unanswered,
-        "running_timers": analytics.running_timers(workspace),
+        **_local_counts(workspace),
     }
     return {**guidance, "role": " ".join(guidance["role"]), "transitions": TRANSITIONS, "context": counts}
+
+
+def _local_counts(workspace: Workspace) -> View:
+    try:
+        with reading(workspace) as database:
+            return {
+                "unread_notifications": notifications.latest(database, unread_only=True, limit=1).total,
+                "pending_questions": messages.latest(database, pending_only=True, limit=1).total,
+                "running_timers": analytics.running_timers(workspace),
+            }
+    except DatabaseUnavailable as error:
+        return {"problem": str(error)}
 
 
 def _guidance(tools: Collection[str]) -> dict[str, list[str]]:

@@ -1,11 +1,11 @@
 """Creating tasks: all of a batch, or none."""
 
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
-from taskflow.model import limits, record
+from taskflow.model import limits
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import InvalidInput, Refused, TaskflowError
 from taskflow.model.record import Record
@@ -18,7 +18,6 @@ from taskflow.tracker import fields
 from taskflow.workflow import completion, events
 from taskflow.workflow.checks import Progress
 from taskflow.workflow.task import Task, load
-from taskflow.workflow.transitions import change_status
 
 _MOST_AT_ONCE = 1_000
 
@@ -54,14 +53,14 @@ def create(workspace: Workspace, wanted: Sequence[NewTask], progress: Progress) 
         drafts = _draft(workspace, wanted)
         # Dependencies are written first, so that even a kill leaves none dangling.
         order = fields.check_dependencies(workspace, _dependencies(drafts))
+        records = {name: _with_status(drafts[name], proof) for name in order}
         with _undone_on_error(drafts):
-            for task, new_record, _ in map(drafts.__getitem__, order):
-                task.save_record(new_record)
-            cleared = {name: completion.clear(d.task, proof) for name, d in drafts.items() if d.status is Status.DONE}
-            events.created(workspace, list(drafts))
-            for name, (task, _, status) in drafts.items():
-                cleared[name].close() if name in cleared else change_status(task, status)
-        return [draft.task for draft in drafts.values()]
+            for name, new_record in records.items():
+                drafts[name].task.save_record(new_record)
+        created = [draft.task for draft in drafts.values()]
+        events.created(workspace, list(drafts))
+        events.began_with_status(workspace, [task for task in created if task.status is not Status.NOT_STARTED])
+        return created
 
 
 def _draft(workspace: Workspace, wanted: Sequence[NewTask]) -> dict[str, _Draft]:
@@ -93,10 +92,15 @@ def _record(task: Task, new: NewTask) -> Record:
     check_transition(Status.NOT_STARTED, new.status or Status.NOT_STARTED)
     given = {name: value for name, value in vars(new).items() if name not in ("task_id", "status")}
     new_record = fields.apply(task, fields.Fields(**given)) | {"status": Status.NOT_STARTED}
-    files.encode(record.render(new_record), RECORD_FILE)
     if new.status is Status.DONE:
         completion.qualify(task.with_record(new_record))
     return new_record
+
+
+def _with_status(draft: _Draft, proof: completion.Proof) -> Record:
+    if draft.status is Status.DONE:
+        return completion.clear(draft.task.with_record(draft.record), proof).first_record()
+    return draft.record | {"status": draft.status}
 
 
 def _dependencies(drafts: dict[str, _Draft]) -> dict[str, list[str]]:
@@ -109,5 +113,6 @@ def _undone_on_error(drafts: dict[str, _Draft]) -> Generator[None]:
         yield
     except BaseException:
         for draft in drafts.values():
-            folders.discard(draft.task.folder, RECORD_FILE)
+            with suppress(OSError):  # What stopped one task's write must not keep the others.
+                folders.discard(draft.task.folder, RECORD_FILE)
         raise

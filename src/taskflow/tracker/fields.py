@@ -1,16 +1,19 @@
 """The fields of a task that people and agents set, and what each may hold."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
 from typing import cast
 
 from taskflow.model import ids, limits
+from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import InvalidInput, NotFound
-from taskflow.model.record import Record
+from taskflow.model.record import Record, render
 from taskflow.model.status import Priority
 from taskflow.model.text import fold, listing, squash
+from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects
 from taskflow.workflow.task import Task, load
@@ -66,7 +69,9 @@ def apply(task: Task, wanted: Fields) -> Record:
         if wanted.estimated_minutes < 0:
             raise InvalidInput("estimated_minutes can't be negative. 0 clears it.")
         record["estimated_minutes"] = wanted.estimated_minutes
-    return cast(Record, {key: value for key, value in record.items() if value or key not in Fields.__annotations__})
+    record = cast(Record, {key: value for key, value in record.items() if value or key not in Fields.__annotations__})
+    files.encode(render(record), RECORD_FILE)  # What can't be saved is refused before a status changes.
+    return record
 
 
 def check_dependencies(workspace: Workspace, proposed: Mapping[str, list[str]]) -> list[str]:
@@ -111,7 +116,8 @@ def _tags(given: list[str], removed: Iterable[str]) -> list[str]:
 
 
 def _due_date(text: str) -> str:
-    try:
-        return text and datetime.fromisoformat(text) and text
-    except ValueError:
-        raise InvalidInput(f"Invalid due_date {listing([text])}. Write it as 2027-03-31, or in ISO 8601.") from None
+    with suppress(ValueError):
+        # ISO 8601 also has 2027W101 and 20270331, which would neither sort nor read as dates.
+        if not text or text.startswith(datetime.fromisoformat(text).date().isoformat()):
+            return text
+    raise InvalidInput(f"Invalid due_date {listing([text])}. Write it as 2027-03-31 or 2027-03-31T17:00.")

@@ -36,7 +36,7 @@ def ask(workspace: Workspace, question: Question) -> int:
     terminal = tmux.own_terminal() if workspace.config().inbox.tmux else None
     with writing(workspace) as database:
         number = messages.add(database, question.text, question.context, question.choices, task_id, terminal)
-        notifications.notify(database, "question", task_id, f"Question {number}: {one_line(question.text, 200)}")
+        notifications.notify(database, "question", task_id, _heading(number) + one_line(question.text, 200))
     return number
 
 
@@ -53,19 +53,31 @@ def check(workspace: Workspace, message_id: str, wait_seconds: float, progress: 
 def answer(workspace: Workspace, message_id: str, response: str) -> str:
     _require_text(response, "The answer")
     may_type = workspace.config().inbox.tmux
-    with writing(workspace) as database:
-        terminal = messages.settle(database, message_id, response)
+    number, terminal = _settle(workspace, message_id, response)
     if not (may_type and terminal):
-        return f"Answered question {message_id}."
-    if failure := tmux.type_answer(terminal, message_id, response):
-        return f"Answered question {message_id}. It was not typed in, as {failure}; the agent can still fetch it."
-    return f"Answered question {message_id}, and typed it into the agent's pane."
+        return f"Answered question {number}."
+    with workspace.lock("tmux"):  # Or two answers could share one line.
+        failure = tmux.type_answer(terminal, str(number), response)
+    if failure:
+        return f"Answered question {number}. It was not typed in, as {failure}; the agent can still fetch it."
+    return f"Answered question {number}, and typed it into the agent's pane."
 
 
 def dismiss(workspace: Workspace, message_id: str) -> str:
+    number, _ = _settle(workspace, message_id, None)
+    return f"Dismissed question {number}."
+
+
+def _settle(workspace: Workspace, message_id: str, response: str | None) -> tuple[int, str | None]:
+    """Returns the stored id: SQLite also finds a question by one with a line break in it, which mustn't be typed."""
     with writing(workspace) as database:
-        messages.settle(database, message_id, None)
-    return f"Dismissed question {message_id}."
+        number = messages.get(database, message_id)["id"]
+        notifications.mark_read_starting(database, "question", _heading(number))
+        return number, messages.settle(database, message_id, response)
+
+
+def _heading(number: int) -> str:
+    return f"Question {number}: "
 
 
 def _require_text(text: str, subject: str, limit: int = limits.NOTES_CHARACTERS) -> None:

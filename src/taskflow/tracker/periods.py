@@ -4,9 +4,10 @@
 # ruff: noqa: DTZ006
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import MAXYEAR, MINYEAR, date, datetime, time, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -30,9 +31,9 @@ class Period(NamedTuple):
 
     @classmethod
     def parse(cls, start_date: str | None, end_date: str | None) -> "Period":
-        """An end without a time includes that day."""
-        start = _moment(start_date, "start_date", days_later=0) if start_date else -math.inf
-        end = _moment(end_date, "end_date", days_later=1) if end_date else math.inf
+        """An end without a time includes that day, or that week."""
+        start = _moment(start_date, "start_date", is_end=False) if start_date else -math.inf
+        end = _moment(end_date, "end_date", is_end=True) if end_date else math.inf
         if start >= end:
             raise InvalidInput("start_date must come before end_date. Swap them.")
         return cls(start, end)
@@ -55,9 +56,13 @@ def _midnight(day: date) -> float:
     return datetime.combine(day, time()).timestamp()
 
 
-def _moment(text: str, name: str, *, days_later: int) -> float:
+def _moment(text: str, name: str, *, is_end: bool) -> float:
+    days = 7 if re.fullmatch(r"\d{4}-?W\d\d", text.strip()) else 1
     with suppress(ValueError, OverflowError, OSError):
         with suppress(ValueError):
-            return _midnight(date.fromisoformat(text.strip()) + timedelta(days=days_later))
+            day = date.fromisoformat(text.strip())
+            if day.year in (MINYEAR, MAXYEAR):  # People mean "no limit", and the system's clock can't reach them.
+                return math.inf if day.year == MAXYEAR else -math.inf
+            return _midnight(day + timedelta(days=days if is_end else 0))
         return datetime.fromisoformat(text.strip()).timestamp()
     raise InvalidInput(f"Invalid {name} {listing([text])}. Write it as 2027-03-31, or in ISO 8601 with a time.")

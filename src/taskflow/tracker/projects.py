@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import TypedDict
 
 from taskflow.model import ids, limits, record
-from taskflow.model.errors import BrokenFile, InvalidInput, NotFound
+from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
 from taskflow.model.shapes import conform, dump_json, load_json
 from taskflow.model.slugs import unique_slug
 from taskflow.model.text import fold, listing
@@ -41,7 +41,7 @@ class Project:
     stored: Stored
 
     def view(self) -> View:
-        known = {key: self.stored.get(key) for key in ("name", "type", "color", "description") if key in self.stored}
+        known = {key: value for key in ("name", "type", "color", "description") if (value := self.stored.get(key))}
         return {"id": self.id, "name": self.id, "type": ProjectType.ACTIVE_PROJECT} | known
 
 
@@ -61,8 +61,8 @@ def overview(workspace: Workspace, tasks: list[Summary]) -> list[View]:
     for file in _files(workspace).values():
         try:
             view = _read(workspace, file).view()
-        except BrokenFile as error:
-            view = Project(_id_of(file), file, {}).view() | {"problem": str(error)}
+        except (BrokenFile, OSError) as error:
+            view = Project(_id_of(file), file, {}).view() | {"problem": explain(error)}
         views.append(view | {"task_count": totals[view["id"]], "open_task_count": still_open[view["id"]]})
     return views
 
@@ -110,11 +110,12 @@ def _save(
     limits.require_within(len(description or ""), limits.NOTES_CHARACTERS, "The description")
     if name is not None and not name.strip():
         raise InvalidInput("The project's name is empty. Give it one.")
-    if color and not re.fullmatch(r"#[0-9a-fA-F]{3,8}|[a-zA-Z]{3,30}", color):
+    if color and not re.fullmatch(r"#([0-9a-fA-F]{3,4}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})|[a-zA-Z]{3,30}", color):
         raise InvalidInput(f"Invalid color {listing([color])}. Give a name such as teal, or a value such as #3b82f6.")
-    given = {"name": name and name.strip(), "type": kind, "color": color, "description": description}
+    given = {"name": name and " ".join(name.split()), "type": kind, "color": color, "description": description}
     changed = {**project.stored, **{key: value for key, value in given.items() if value is not None}}
-    kept = {key: value for key, value in changed.items() if value or key not in given}
+    known = {key: changed[key] for key in Stored.__annotations__ if changed.get(key)}
+    kept = known | {key: value for key, value in changed.items() if key not in Stored.__annotations__}
     workspace.write(FOLDER, project.file, text=dump_json(kept) + "\n")
     return _read(workspace, project.file)
 

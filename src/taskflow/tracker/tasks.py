@@ -34,6 +34,7 @@ def update(
     reason: str | None = None,
 ) -> View:
     """If the status is refused, no field changes either."""
+    completion.check_summary(reason)
     if status is Status.DONE:
         task = load(workspace, task_id).require_existing()
         completion.qualify(task.with_record(_changed(task, wanted)))
@@ -50,7 +51,8 @@ def update(
         task.save_record(record)
         if status:
             change_status(task, status)
-        return _reply(task)
+        unused = f"Updated '{task.id}'. Only done and dropped keep a reason, so add this one to the description."
+        return _reply(task, reason and unused)
 
 
 def _changed(task: Task, wanted: Fields) -> Record:

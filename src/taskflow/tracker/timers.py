@@ -4,15 +4,15 @@ from enum import StrEnum
 
 from taskflow.model.clock import timestamp
 from taskflow.model.errors import Refused
-from taskflow.model.status import Status
+from taskflow.model.status import TRANSITIONS, Status
 from taskflow.store.state import activity, sessions
 from taskflow.store.state.database import reading, writing
 from taskflow.store.state.sessions import Session
 from taskflow.store.workspace import Workspace
 from taskflow.tracker.periods import Period
-from taskflow.workflow import completion
+from taskflow.workflow import completion, events
 from taskflow.workflow.checks import Progress
-from taskflow.workflow.task import Task, editing, load
+from taskflow.workflow.task import Task, editing
 from taskflow.workflow.transitions import change_status
 from taskflow.workflow.views import View
 
@@ -27,35 +27,23 @@ class FinalStatus(StrEnum):
 
 def start(workspace: Workspace, task_id: str) -> View:
     with editing(workspace, task_id) as task:
-        if session := _running(task.require_existing()):
+        session = _running(task.require_existing())
+        if session and task.status is Status.IN_PROGRESS:
             raise Refused(f"The timer of '{task.id}' is already running, since {timestamp(session.started)}. Carry on.")
         change_status(task, Status.IN_PROGRESS)
-        with writing(workspace) as database:
-            sessions.start(database, task.id)
-            activity.record(database, "timer_started", task.id)
+        if not session:
+            with writing(workspace) as database:
+                sessions.start(database, task.id)
+                activity.record(database, "timer_started", task.id)
         return _report(task)
 
 
 def pause(workspace: Workspace, task_id: str) -> View:
-    with editing(workspace, task_id) as task:
-        _require_timer(task)
-        change_status(task, Status.PAUSED)
-        return _report(task)
+    return _stop_as(workspace, task_id, Status.PAUSED, Progress())
 
 
 def stop(workspace: Workspace, task_id: str, final: FinalStatus, progress: Progress) -> View:
-    if final is not FinalStatus.DONE:
-        with editing(workspace, task_id) as task:
-            _require_timer(task)
-            change_status(task, Status(final))
-            return _report(task)
-    _require_timer(load(workspace, task_id))
-    try:
-        with completion.cleared(workspace, task_id, progress) as clearance:
-            message = clearance.close()
-            return _report(clearance.task) | {"message": message}
-    except Refused as refusal:
-        raise Refused(f"{refusal}\nNothing changed. To stop for now, use final_status partial_done.") from None
+    return _stop_as(workspace, task_id, Status(final), progress)
 
 
 def time_spent(task: Task) -> View:
@@ -73,6 +61,31 @@ def view(session: Session) -> View:
         "ended_at": session.ended and timestamp(session.ended),
         "duration_seconds": round(session.seconds),
     } | ({"warning": f"Running for over {_FORGOTTEN_HOURS} hours. Was it forgotten?"} if forgotten else {})
+
+
+def _stop_as(workspace: Workspace, task_id: str, wanted: Status, progress: Progress) -> View:
+    with editing(workspace, task_id) as task:
+        # Git or an editor may have closed or removed the task under its timer, which would then run for ever.
+        if _running(task) and not (task.folder.exists and wanted in TRANSITIONS[task.status]):
+            return _stop_clock_only(task)
+        _require_timer(task)
+        if wanted is not Status.DONE:
+            change_status(task, wanted)
+            return _report(task)
+    try:
+        with completion.cleared(workspace, task_id, progress) as clearance:
+            message = clearance.close()
+            return _report(clearance.task) | {"message": message}
+    except Refused as refusal:
+        raise Refused(f"{refusal}\nNothing changed. To stop for now, use final_status partial_done.") from None
+
+
+def _stop_clock_only(task: Task) -> View:
+    with writing(task.workspace) as database:
+        events.stop_timer(database, task.id, "timer_stopped")
+    status = task.status if task.folder.exists else None
+    message = f"Stopped the timer only: '{task.id}' is {status or 'gone'}, by a change to its files."
+    return _report(task) | {"status": status, "message": message}
 
 
 def _sessions(task: Task) -> list[Session]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from taskflow.model.text import clip_bytes
 
 _TYPED_BYTES = 2_000  # A terminal drops what goes past its line buffer.
+_PANE_REPORT = "#{pane_id} #{pane_pid} #{pane_tty} #{pane_in_mode}#{pane_synchronized}#{pane_input_off}"
 _SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ash", "ksh", "csh", "tcsh", "nu", "pwsh"}
 
 
@@ -18,11 +19,11 @@ class _Process(NamedTuple):
     state: str
     started: str
     program: str
-    has_terminal: bool
+    terminal: str | None
 
     @property
     def takes_input(self) -> bool:
-        return "+" in self.state and self.state[0] not in "TZ"
+        return "+" in self.state and self.program not in _SHELLS
 
 
 def own_terminal() -> str | None:
@@ -36,34 +37,37 @@ def type_answer(terminal: str, question_id: str, answer: str) -> str | None:
     """Returns why it was not typed, or None if it was."""
     place = json.loads(terminal)
     tmux, target = ("tmux", "-S", place["socket"]), ("-t", place["pane"])
-    report = _run(*tmux, "display-message", "-p", *target, "#{pane_id} #{pane_pid} #{pane_in_mode}#{pane_synchronized}")
+    report = _run(*tmux, "display-message", "-p", *target, _PANE_REPORT)
     match (report or "").split():
-        case [pane, pane_pid, modes] if pane == place["pane"]:
-            if not _is_listening(place["pid"], place["started"], int(pane_pid)):
+        case [pane, pane_pid, pane_terminal, modes] if pane == place["pane"]:
+            if not _is_listening(place["pid"], place["started"], int(pane_pid), pane_terminal):
                 return "the agent is no longer at the front of its pane"
             if modes.strip("0"):
-                return "its pane is in copy mode or synchronised with others"
+                return "its pane is in copy mode, takes no input or is synchronised with others"
         case _:
             return "its pane is gone"
     spaced = " ".join(answer.split())
     text = "".join(c for c in spaced if unicodedata.category(c) not in ("Cc", "Cs"))
     # The prefix keeps a leading ! or / from being a command, and the closing quote keeps tmux from eating a final ;
-    line = f'[taskflow] Answer to question {question_id}: "{clip_bytes(text, _TYPED_BYTES)}"'
+    # An agent that ends without reading the line leaves it to the shell. The lone ) makes that a syntax error.
+    line = f'[taskflow] Answer to question {question_id}) "{clip_bytes(text, _TYPED_BYTES)}"'
     for keys in (("-l", "--", line), ("Enter",)):
         if _run(*tmux, "send-keys", *target, *keys) is None:
             return "tmux refused"
     return None
 
 
-def _is_listening(server_pid: int, started: str, pane_pid: int) -> bool:
+def _is_listening(server_pid: int, started: str, pane_pid: int, pane_terminal: str) -> bool:
     """The server still runs under that pane, and it or its agent is what reads the keyboard there."""
     processes = _processes()
     line = list(_lineage(processes, server_pid))
     if pane_pid not in line or processes[server_pid].started != started:
         return False
-    server, *ancestors = (processes[pid] for pid in line[: line.index(pane_pid) + 1])
-    agent = next((process for process in ancestors if process.has_terminal), None)
-    return server.takes_input or (agent is not None and agent.takes_input and agent.program not in _SHELLS)
+    family = [processes[pid] for pid in line[: line.index(pane_pid) + 1]]
+    # A terminal window or an editor that was started from the pane passes on its variables, but not its keyboard.
+    elsewhere = any(process.terminal not in (None, pane_terminal) for process in family)
+    stopped = any(process.state[0] in "TZ" for process in family)
+    return not (elsewhere or stopped) and any(process.takes_input for process in family)
 
 
 def _lineage(processes: dict[int, _Process], pid: int) -> Iterator[int]:
@@ -78,7 +82,8 @@ def _processes() -> dict[int, _Process]:
     for line in (_run("ps", "-A", *columns, LC_ALL="C", TZ="UTC") or "").splitlines():
         pid, parent, state, terminal, *rest = line.split()
         program = os.path.basename(" ".join(rest[5:])).lstrip("-")
-        found[int(pid)] = _Process(int(parent), state, " ".join(rest[:5]), program, "?" not in terminal)
+        device = None if "?" in terminal else f"/dev/{terminal}"
+        found[int(pid)] = _Process(int(parent), state, " ".join(rest[:5]), program, device)
     return found
 
 

@@ -1,16 +1,17 @@
 """Moving tasks out of the way, and back."""
 
 import re
+from contextlib import suppress
 from itertools import count
 
 from taskflow.model import ids
-from taskflow.model.errors import NotFound, Refused
+from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, Refused
 from taskflow.store import folders
 from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import events
 from taskflow.workflow.catalog import Catalog
-from taskflow.workflow.task import editing, load
+from taskflow.workflow.task import Task, editing, load
 
 
 def archive(workspace: Workspace, task_id: str) -> str:
@@ -41,8 +42,17 @@ def unarchive(workspace: Workspace, task_id: str) -> str:
             if not target.exists:
                 folders.move(archived.folder, target)
                 events.moved(workspace, "task_unarchived", archived.id, target.id, [])
+                _forget_missing_dependencies(load(workspace, target.id))
                 return target.id
         raise Refused(f"A task '{name}' exists. Archive or rename it first.")
+
+
+def _forget_missing_dependencies(task: Task) -> None:
+    """Those that were archived while it was away, as the live tasks forgot them then."""
+    with suppress(BrokenFile, InvalidInput):  # `taskflow check` reports a damaged record.
+        remaining = [name for name in task.record.get("dependencies", []) if load(task.workspace, name).folder.exists]
+        if remaining != task.record.get("dependencies", []):
+            task.save_record(task.record | {"dependencies": remaining})
 
 
 def _free_place(workspace: Workspace, task_id: str) -> TaskFolder:

@@ -8,9 +8,10 @@ from taskflow.model import checklist, limits
 from taskflow.model.clock import timestamp
 from taskflow.model.config import Check
 from taskflow.model.errors import InvalidInput, Refused
-from taskflow.model.record import Closure, Evidence
+from taskflow.model.record import Closure, Evidence, Record
 from taskflow.model.status import Status, check_transition
 from taskflow.model.text import count, listing, one_line
+from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice, checks, events, guard, items
 from taskflow.workflow.checks import Progress
@@ -38,6 +39,10 @@ class Clearance:
             return f"'{self.task.id}' is already done"
         return _finish(self.task, _closure(summary), self.evidence)
 
+    def first_record(self) -> Record:
+        """For a task that is created as done. Nothing can wait for it yet, so there is nothing to free."""
+        return self.task.record | {"status": Status.DONE, "evidence": self.evidence, "closed": _closure(None)}
+
 
 @contextmanager
 def cleared(workspace: Workspace, task_id: str, progress: Progress) -> Generator[Clearance]:
@@ -60,7 +65,8 @@ def prove(workspace: Workspace, required: dict[str, Check], progress: Progress, 
     try:
         return Proof(required, checks.run_all(workspace, required, progress))
     except checks.CheckFailed as failure:
-        events.notify(workspace, "check_failed", task_id, f"'{task_id or 'A new task'}': {failure.headline}")
+        subject = f"'{task_id}'" if task_id else "A new task"
+        events.notify(workspace, "check_failed", task_id, f"{subject}: {failure.headline}")
         raise
 
 
@@ -71,8 +77,14 @@ def clear(task: Task, proof: Proof) -> Clearance:
     return Clearance(task, proof.evidence)
 
 
+def check_summary(summary: str | None) -> None:
+    """Ask before anything is written or run."""
+    limits.require_within(len(summary or ""), limits.NOTES_CHARACTERS, "The summary")
+    files.encode(summary or "", "The summary")
+
+
 def complete(workspace: Workspace, task_id: str, summary: str | None, progress: Progress) -> str:
-    _closure(summary)
+    check_summary(summary)
     with cleared(workspace, task_id, progress) as clearance:
         return clearance.close(summary)
 
@@ -127,7 +139,7 @@ def _shortfalls(task: Task) -> list[guard.Obstacle]:
 def _closure(summary: str | None) -> Closure:
     if not (summary and summary.strip()):
         return Closure(at=timestamp())
-    limits.require_within(len(summary), limits.NOTES_CHARACTERS, "The summary")
+    check_summary(summary)
     return Closure(at=timestamp(), summary=summary.strip())
 
 

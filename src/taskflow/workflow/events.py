@@ -14,17 +14,19 @@ from taskflow.workflow.task import Task
 
 def status_changed(task: Task, was: Status, freed: list[str]) -> None:
     def note(database: Database) -> None:
-        now = task.status
-        if now is not Status.IN_PROGRESS:
-            _stop_timer(database, task.id, "timer_paused" if now is Status.PAUSED else "timer_stopped")
-        activity.record(
-            database, "task_completed" if now is Status.DONE else "status_changed", task.id, f"{was} → {now}"
-        )
-        if now is Status.BLOCKED:
-            notifications.notify(database, "task_blocked", task.id, f"'{task.id}' is blocked.")
-        _notify_freed(database, freed, f"'{task.id}' is {now}")
+        _note_status(database, task, was)
+        _notify_freed(database, freed, f"'{task.id}' is {task.status}")
 
     _after_the_fact(task.workspace, note)
+
+
+def began_with_status(workspace: Workspace, tasks: list[Task]) -> None:
+    def note(database: Database) -> None:
+        for task in tasks:
+            _note_status(database, task, Status.NOT_STARTED)
+
+    if tasks:
+        _after_the_fact(workspace, note)
 
 
 def created(workspace: Workspace, task_ids: list[str]) -> None:
@@ -37,7 +39,7 @@ def created(workspace: Workspace, task_ids: list[str]) -> None:
 
 def moved(workspace: Workspace, action: str, old_id: str, new_id: str, freed: list[str]) -> None:
     def note(database: Database) -> None:
-        _stop_timer(database, old_id, "timer_stopped")
+        stop_timer(database, old_id, "timer_stopped")
         sessions.rename_task(database, old_id, new_id)
         activity.record(database, action, old_id, f"now '{new_id}'")
         _notify_freed(database, freed, f"'{old_id}' was archived")
@@ -49,9 +51,18 @@ def notify(workspace: Workspace, kind: str, task_id: str | None, message: str) -
     _after_the_fact(workspace, lambda database: notifications.notify(database, kind, task_id, one_line(message, 300)))
 
 
-def _stop_timer(database: Database, task_id: str, action: str) -> None:
+def stop_timer(database: Database, task_id: str, action: str) -> None:
     if session := sessions.stop(database, task_id):
         activity.record(database, action, task_id, f"after {duration(session.seconds)}")
+
+
+def _note_status(database: Database, task: Task, was: Status) -> None:
+    now = task.status
+    if now is not Status.IN_PROGRESS:
+        stop_timer(database, task.id, "timer_paused" if now is Status.PAUSED else "timer_stopped")
+    activity.record(database, "task_completed" if now is Status.DONE else "status_changed", task.id, f"{was} → {now}")
+    if now is Status.BLOCKED:
+        notifications.notify(database, "task_blocked", task.id, f"'{task.id}' is blocked.")
 
 
 def _notify_freed(database: Database, freed: list[str], reason: str) -> None:

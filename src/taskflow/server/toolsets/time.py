@@ -49,9 +49,10 @@ def list_sessions(
     cursor: str | None = None,
 ) -> View:
     """List timer sessions, newest first."""
-    found = analytics.sessions_in(
-        workspace, Period.parse(start_date, end_date), task_id and load(workspace, task_id).id
-    )
+    task = load(workspace, task_id) if task_id else None
+    found = analytics.sessions_in(workspace, Period.parse(start_date, end_date), task and task.id)
+    if task and not found:
+        task.require_existing()  # A mistyped id mustn't read as "no time spent".
     return paginate(found, limit, cursor).view("sessions", timers.view)
 
 

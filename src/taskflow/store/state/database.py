@@ -92,8 +92,11 @@ def _new(name: Path | str) -> Database:
 def _create(path: Path) -> None:
     """Built aside and moved into place, so that no reader meets half a schema."""
     draft = path.with_name(f"{FILE}.new")
-    for leftover in path.parent.glob(f"{FILE}?*"):
-        leftover.unlink()
+    # By name, since the old database may have been moved to `state.db.bak`.
+    for ending in ("-wal", "-shm", "-journal"):
+        for database in (path, draft):
+            Path(f"{database}{ending}").unlink(missing_ok=True)
+    draft.unlink(missing_ok=True)
     _new(draft).close()
     files.move(draft, path)
 
@@ -103,7 +106,9 @@ def _explained() -> Generator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
-        damaged = error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
+        # An error of Python's own, as for text that isn't UTF-8, has no name.
+        name: str = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
+        damaged = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
         remedy = (
             "Ask the user to move that file away. A new one is then made, without past timers, questions and activity."
             if damaged

@@ -26,6 +26,10 @@ def mark_read(database: Database, notification_id: str) -> None:
         raise NotFound(f"Notification {listing([notification_id])} not found. Call list_notifications for the ids.")
 
 
+def mark_read_starting(database: Database, kind: str, start: str) -> None:
+    database.execute("UPDATE notifications SET read = 1 WHERE kind = ? AND instr(message, ?) = 1", (kind, start))
+
+
 def mark_all_read(database: Database) -> int:
     return database.execute("UPDATE notifications SET read = 1 WHERE NOT read").rowcount
 

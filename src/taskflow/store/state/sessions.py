@@ -42,8 +42,8 @@ def running(database: Database, task_id: str | None = None) -> list[Session]:
 
 
 def between(database: Database, start: float, end: float, task_id: str | None = None) -> list[Session]:
-    """Those that touch the span, newest first."""
-    query = "SELECT * FROM sessions WHERE started < :end AND coalesce(ended, :now) >= :start"
+    """Those that overlap the span, newest first."""
+    query = "SELECT * FROM sessions WHERE started < :end AND (started >= :start OR coalesce(ended, :now) > :start)"
     query += " AND task_id = :task" if task_id else ""
     values = {"start": start, "end": end, "now": time.time(), "task": task_id}
     return [Session(*row) for row in database.execute(f"{query} ORDER BY started DESC, id DESC", values)]
