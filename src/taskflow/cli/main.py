@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from taskflow.cli.project import folder_option
-from taskflow.model.errors import TaskflowError, explain
+from taskflow.model.errors import EXPECTED, explain
 from taskflow.model.text import printable
 
 # A command's module is imported only when it runs, which keeps hooks and short commands quick.
@@ -15,6 +15,7 @@ _SECTIONS = {
     "Decide": dict.fromkeys(["approve", "reject", "trust", "complete", "drop", "reopen"], "decide"),
     "Track": dict.fromkeys(["add", "edit", "report"], "track")
     | dict.fromkeys(["inbox", "answer", "dismiss"], "answer"),
+    "Small work": {"queue": "queue"},
     "Undo and tidy": dict.fromkeys(["history", "diff", "restore", "archive", "unarchive"], "undo"),
     "Set up": dict.fromkeys(["init", "doctor", "demo", "completion"], "setup"),
     "Called by other programs": dict.fromkeys(["hook", "merge-driver"], "called"),
@@ -43,7 +44,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # Click ends quietly, as `taskflow list | head` should.
-        except (TaskflowError, OSError) as error:
+        except EXPECTED as error:
             raise click.ClickException(printable(explain(error))) from None
 
 

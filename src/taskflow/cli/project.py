@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from taskflow.model.errors import NotFound, TaskflowError, explain
+from taskflow.model.errors import EXPECTED, NotFound, TaskflowError, explain
 from taskflow.store.discovery import Project, find_project
 from taskflow.store.workspace import Workspace
 
@@ -71,7 +71,7 @@ def for_each_task(workspace: Workspace, task_ids: Iterable[str], change: Callabl
     for task_id in task_ids:
         try:
             say(logged(workspace, functools.partial(change, task_id), task_id=task_id, task_ids=None))
-        except (TaskflowError, OSError) as error:
+        except EXPECTED as error:
             say(f"Error: {task_id}: {explain(error)}", err=True)
             failed = True
     if failed:

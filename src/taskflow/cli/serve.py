@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from taskflow.model.errors import TaskflowError, explain
 from taskflow.roles import ROLES
@@ -19,6 +20,7 @@ from taskflow.workflow.toolsets import choose_toolsets
     "--toolsets", metavar="A,B", help="Toolsets to serve, or 'all'. Overrides TASKFLOW_TOOLSETS and the config."
 )
 @click.option("--role", type=click.Choice(list(ROLES)), help="Serve only this role's tools.")
+@click.option("--focus", is_flag=True, help="List only the tools that matter now, beginning with start_task.")
 @click.option("--http", "over_http", is_flag=True, help="Serve streamable HTTP at /mcp, behind a bearer token.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="With --http: the address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=3457, show_default=True, help="With --http: the port.")
@@ -29,6 +31,7 @@ def main(
     folder: str | None,
     toolsets: str | None,
     role: str | None,
+    focus: bool,
     over_http: bool,
     host: str,
     port: int,
@@ -43,6 +46,11 @@ def main(
         from taskflow.cli.demo import run_demo
 
         return run_demo()
+    given = click.get_current_context().get_parameter_source
+    if not over_http and ParameterSource.COMMANDLINE in map(given, ("host", "port", "allow_host")):
+        raise click.UsageError("--host, --port and --allow-host need --http.")
+    if focus and (role or over_http):
+        raise click.UsageError("--focus serves one agent over stdio, so it can't go with --role or --http.")
     try:
         workspace = Workspace(find_project(folder, os.environ, Path.cwd()).root)
         choice = choose_toolsets(workspace, toolsets, os.environ)
@@ -53,7 +61,7 @@ def main(
         from taskflow.server import app, stdio
         from taskflow.server.toolsets import for_role, load
 
-        server = app.create_server(workspace, for_role(role) if role else load(choice.names))
+        server = app.create_server(workspace, for_role(role) if role else load(choice.names), focus=focus)
         gc.freeze()
         gc.enable()
         if over_http:
@@ -63,7 +71,7 @@ def main(
             return http.serve(server, host, port, allow_host)
     except (TaskflowError, OSError) as error:
         raise click.ClickException(explain(error)) from None
-    return stdio.serve(server)
+    return stdio.serve(server, focus=focus)
 
 
 if __name__ == "__main__":

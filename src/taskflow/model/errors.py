@@ -29,6 +29,10 @@ class NewerFormat(BrokenFile):
     pass
 
 
+# Faults of the input or the machine. Any other exception is a bug.
+EXPECTED = (TaskflowError, OSError, UnicodeEncodeError)
+
+
 def explain(error: BaseException) -> str:
     """Put any failure into words, without a traceback."""
     match error:
@@ -38,6 +42,6 @@ def explain(error: BaseException) -> str:
             where = f" ({error.filename})" if error.filename else ""
             return f"File operation failed: {cause}{where}. Existing files are whole. Mend the cause and try again."
         case UnicodeEncodeError():
-            return "The text holds half of a surrogate pair, so it is not valid Unicode. Send it without that."
+            return "The text is not valid Unicode. Give it as UTF-8, with no half of a surrogate pair."
         case _:
             return f"Unexpected {type(error).__name__}: {error}. This is a bug in taskflow; please report it."

@@ -1,10 +1,9 @@
 """Tool calls: each is logged, checked and run on a worker thread."""
 
-import asyncio
-import itertools
+import json
 import logging
-from collections.abc import Generator, Mapping
-from contextlib import contextmanager, suppress
+import threading
+from collections.abc import Mapping
 from typing import Any
 
 import anyio
@@ -12,10 +11,11 @@ from anyio import to_thread
 from mcp import types
 from mcp.server import ServerRequestContext
 
-from taskflow.model.errors import NotFound, TaskflowError, explain
-from taskflow.model.text import closest, listing
+from taskflow.model.errors import EXPECTED, explain
 from taskflow.server import arguments
-from taskflow.server.toolset import Offered, Tool, as_text, text_block
+from taskflow.server.call import Call, as_progress
+from taskflow.server.menu import Menu
+from taskflow.server.toolset import Offered, as_text, text_block
 from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.checks import Progress
@@ -27,57 +27,50 @@ logger = logging.getLogger(__name__)
 
 
 class Calls:
-    def __init__(self, workspace: Workspace, tools: Mapping[str, Tool]) -> None:
+    def __init__(self, workspace: Workspace, menu: Menu) -> None:
         self._workspace = workspace
-        self._tools = tools
+        self._menu = menu
+        self._log_level = "info"
         # Not the default pool: the transport needs that one, also while every call waits for a lock.
         self._workers = anyio.CapacityLimiter(_WORKERS)
 
     async def list(self, _context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[tool.listing for tool in self._tools.values()])
+        return types.ListToolsResult(tools=[tool.listing for tool in self._menu.offered().values()])
 
     async def call(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        with _progress_of(context) as progress:
+        ended = threading.Event()
+        call = Call(self._workspace.root, context, ended, self._log_level)
+        supplies = {
+            Workspace: self._workspace,
+            Call: call,
+            Progress: as_progress(call, ended),
+            Offered: Offered(self._menu.known),
+        }
 
-            @audited(self._workspace, "mcp", self._task_named)
-            def run(name: str, sent: Mapping[str, Any]) -> str:
-                supplies = {Workspace: self._workspace, Progress: progress, Offered: Offered(self._tools)}
-                return as_text(self._find(name).handler.call(sent, supplies))
+        @audited(self._workspace, "mcp", self._task_named)
+        def run(name: str, sent: Mapping[str, Any]) -> str:
+            return as_text(self._menu.call(name, sent, supplies))
 
-            try:
-                text = await to_thread.run_sync(
-                    run, params.name, params.arguments or {}, abandon_on_cancel=True, limiter=self._workers
-                )
-            except Exception as error:
-                if not isinstance(error, TaskflowError | OSError):
-                    logger.exception("%s failed", params.name)
-                return types.CallToolResult(content=[text_block(explain(error))], is_error=True)
-        return types.CallToolResult(content=[text_block(text)], is_error=False)
+        try:
+            sent = params.arguments or {}
+            text = await to_thread.run_sync(run, params.name, sent, abandon_on_cancel=True, limiter=self._workers)
+            result = types.CallToolResult(content=[text_block(text)], is_error=False)
+            if self._menu.known[params.name].listing.output_schema:
+                result.structured_content = json.loads(text)
+        except Exception as error:
+            if not isinstance(error, EXPECTED):
+                logger.exception("%s failed", params.name)
+            result = types.CallToolResult(content=[text_block(explain(error))], is_error=True)
+        finally:
+            ended.set()
+        if self._menu.take_change():
+            await context.session.send_tool_list_changed()
+        return result
 
-    def _find(self, name: str) -> Tool:
-        if name not in self._tools:
-            near = closest(name, self._tools)
-            advice = f"Did you mean {listing(near)}?" if near else "List the tools to see what there is."
-            raise NotFound(f"Unknown tool: {listing([name])}. {advice}")
-        return self._tools[name]
+    async def set_log_level(self, _context: Context, params: types.SetLevelRequestParams) -> types.EmptyResult:
+        self._log_level = params.level
+        return types.EmptyResult()
 
     def _task_named(self, name: str, sent: Mapping[str, Any]) -> object:
-        return arguments.task_named(self._tools[name].handler.parameters if name in self._tools else {}, sent)
-
-
-@contextmanager
-def _progress_of(context: Context) -> Generator[Progress]:
-    """Lets a worker thread report to the client, and tells it when nobody is waiting any more."""
-    loop, steps = asyncio.get_running_loop(), itertools.count(1)
-
-    def report(message: str) -> None:
-        if not progress.cancelled.is_set():
-            sending = context.session.report_progress(next(steps), message=message)
-            with suppress(Exception):  # A client that has gone is no reason to fail the work.
-                asyncio.run_coroutine_threadsafe(sending, loop).result(timeout=1)
-
-    progress = Progress(report)
-    try:
-        yield progress
-    finally:
-        progress.cancelled.set()
+        tool = self._menu.known.get(name)
+        return arguments.task_named(tool.handler.parameters if tool else {}, sent)

@@ -6,15 +6,22 @@ from typing import Any
 
 import anyio
 from mcp.server import Server
+from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 
 _GRACE_SECONDS = 1
 
 
-def serve(server: Server[Any]) -> None:
+def serve(server: Server[Any], *, focus: bool) -> None:
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+            options = server.create_initialization_options()
+            if focus:
+                # This loop speaks 2025-11-25 only. From 2026-07-28 on, a call must not change the list of tools.
+                async with server.lifespan(server) as state:
+                    await serve_loop(server, incoming, outgoing, lifespan_state=state, init_options=options)
+            else:
+                await server.run(incoming, outgoing, options)
 
     anyio.run(run)
     # Python waits for worker threads, and one may be waiting for a lock. A write is safe to cut off at any point.

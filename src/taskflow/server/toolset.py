@@ -6,18 +6,21 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
 from urllib.parse import unquote
 
 from mcp import types
 
 from taskflow.server import arguments
-from taskflow.server.parameters import object_schema, parameters_of
+from taskflow.server.call import Call
+from taskflow.server.parameters import object_schema, parameters_of, schema_of
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.checks import Progress
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Supplies = Mapping[type, object]
+
+CONTEXT_TOOLS = 5
 
 
 class Offered(frozenset[str]):
@@ -25,7 +28,7 @@ class Offered(frozenset[str]):
 
 
 # A parameter of one of these types comes from the server, not from the model.
-_SUPPLIED: tuple[type, ...] = (Workspace, Progress, Offered)
+_SUPPLIED: tuple[type, ...] = (Workspace, Progress, Offered, Call)
 
 
 class Handler:
@@ -38,6 +41,9 @@ class Handler:
         self.parameters = {name: p for name, p in declared.items() if p.shape not in _SUPPLIED}
         self._supplied = {name: p.shape for name, p in declared.items() if p.shape in _SUPPLIED}
         self._function = function
+
+    def takes(self, supply: type) -> bool:
+        return supply in self._supplied.values()
 
     def call(self, sent: Mapping[str, Any], supplies: Supplies) -> Any:
         context = {name: supplies[kind] for name, kind in self._supplied.items()}
@@ -68,6 +74,8 @@ class Toolset:
     def __init__(self) -> None:
         self.tools: dict[str, Tool] = {}
         self.resources: list[Resource] = []
+        self.contexts: dict[str, tuple[str, ...]] = {}
+        self.prompts_vary = False
         self._prompt_sources: list[Callable[[Workspace], Iterable[Handler]]] = []
 
     def tool(
@@ -77,9 +85,13 @@ class Toolset:
         destructive: bool = False,
         idempotent: bool = False,
         open_world: bool = False,
+        structured: bool = False,
         always_load: bool = False,
     ) -> Callable[[Function], Function]:
-        """Add a function as a tool. Text that it returns is sent as it is, and anything else as compact JSON."""
+        """Add a function as a tool. Text that it returns is sent as it is, and anything else as compact JSON.
+
+        With `structured`, the function returns a dataclass, which is also declared and sent as structured output.
+        """
         hints = types.ToolAnnotations(read_only_hint=read_only, open_world_hint=open_world)
         if not read_only:
             hints.destructive_hint, hints.idempotent_hint = destructive, idempotent
@@ -90,6 +102,7 @@ class Toolset:
                 name=handler.name,
                 description=handler.description,
                 input_schema=object_schema(handler.parameters),
+                output_schema=schema_of(get_type_hints(function)["return"]) if structured else None,
                 annotations=hints,
                 # Claude Code otherwise hides a tool until the model searches for it.
                 _meta={"anthropic/alwaysLoad": True} if always_load else None,
@@ -98,6 +111,12 @@ class Toolset:
             return function
 
         return register
+
+    def add_context(self, name: str, *tools: Callable[..., object]) -> None:
+        """Declare tools that `start_task(name)` opens in focus mode."""
+        if len(tools) > CONTEXT_TOOLS:
+            raise ValueError(f"A context has at most {CONTEXT_TOOLS} tools.")
+        self.contexts[name] = tuple(self.tools[tool.__name__].handler.name for tool in tools)
 
     def resource(
         self, uri: str, mime_type: str, offered: Callable[[Workspace], bool] = lambda _: True
@@ -108,8 +127,9 @@ class Toolset:
 
         return register
 
-    def add_prompts(self, source: Callable[[Workspace], Iterable[Handler]]) -> None:
-        """`source` is asked on every request, so prompts can come and go with files."""
+    def add_prompts(self, source: Callable[[Workspace], Iterable[Handler]], *, varying: bool = False) -> None:
+        """`source` is asked on every request. If it is `varying`, clients are told when its answer changes."""
+        self.prompts_vary |= varying
         self._prompt_sources.append(source)
 
     def prompts(self, workspace: Workspace) -> list[Handler]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from taskflow.model.errors import InvalidInput
 
 STORE = ".tasks"
+MCP_TASKS = ".mcp-tasks"
 WORKING_DIR = "TASKFLOW_WORKING_DIR"
 
 
@@ -46,7 +47,7 @@ def _in_work_tree(start: Path) -> Project | None:
             break
         if nearest_store is None and (folder / STORE).is_dir():
             nearest_store = folder
-        if (folder / ".git").exists() and not {STORE, ".mcp-tasks"} & {folder.name, folder.parent.name}:
+        if (folder / ".git").exists() and not {STORE, MCP_TASKS} & {folder.name, folder.parent.name}:
             if nearest_store:
                 return Project(nearest_store, f"the nearest folder with {STORE} in this git work tree")
             return Project(folder, "the top of this git work tree")

@@ -9,6 +9,20 @@ from pathlib import Path
 
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile
+from taskflow.model.text import fold
+
+
+def inside(top: Path, top_name: str, *parts: str) -> Path:
+    """A path below `top`, which must be resolved. Links are followed, and refused if they lead out of it."""
+    path = str(top)
+    for part in parts:
+        path = os.path.join(path, part)
+        if os.path.islink(path) or os.path.splitdrive(part)[0]:
+            path = os.path.realpath(path)
+            if not Path(path).is_relative_to(top):
+                name = "/".join((top_name, *parts))
+                raise BrokenFile(f"{name} leads outside {top_name}, by a link. Replace it with a real one.")
+    return Path(path)
 
 
 def read_text(path: Path | str, name: str) -> str | None:
@@ -85,6 +99,12 @@ def names_in(folder: Path | str) -> list[str]:
         return os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def named_files(folder: Path, ending: str) -> dict[str, str]:
+    """The visible files with that ending, in order, by their name without it, folded."""
+    names = (name for name in sorted(names_in(folder)) if name.lower().endswith(ending) and not name.startswith("."))
+    return {fold(name[: -len(ending)]): name for name in names}
 
 
 def _replace(source: Path, target: Path) -> None:

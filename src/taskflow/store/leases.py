@@ -6,7 +6,9 @@ from pathlib import Path
 
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import conform, dump_json, load_json
+from taskflow.model.text import fingerprint, fold
 from taskflow.store import files
+from taskflow.store.workspace import LOCAL, Workspace
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Lease:
         if not self.is_live:
             return f"last held by {self.holder}, lease expired"
         return f"held by {self.holder}, {max(round((self.expires - time.time()) / 60), 1)} min left"
+
+
+def of_queue(workspace: Workspace, category: str) -> Path:
+    return workspace.path(LOCAL, "queues", fingerprint(fold(category)), "leases.json")
 
 
 def load(path: Path) -> dict[str, Lease]:

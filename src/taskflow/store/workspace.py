@@ -8,9 +8,8 @@ from typing import Any, TypeVar
 
 from taskflow.model import config
 from taskflow.model.config import Config
-from taskflow.model.errors import BrokenFile
 from taskflow.store import files
-from taskflow.store.discovery import STORE
+from taskflow.store.discovery import MCP_TASKS, STORE
 from taskflow.store.locks import Lock
 
 T = TypeVar("T")
@@ -31,15 +30,11 @@ class Workspace:
         self._kept: dict[object, Any] = {}
 
     def path(self, *parts: str) -> Path:
-        """A path in the store. Links are followed, and refused if they lead out of it."""
-        path = str(self.store)
-        for part in parts:
-            path = os.path.join(path, part)
-            if os.path.islink(path) or os.path.splitdrive(part)[0]:
-                path = os.path.realpath(path)
-                if not Path(path).is_relative_to(self.store):
-                    raise BrokenFile(f"{shown(*parts)} leads outside {STORE}, by a link. Replace it with a real one.")
-        return Path(path)
+        return files.inside(self.store, STORE, *parts)
+
+    def queue_folder(self) -> str:
+        """From the project's top. A project that comes from mcp-tasks keeps its folder."""
+        return MCP_TASKS if (self.root / MCP_TASKS).is_dir() else shown("_queues")
 
     def read(self, *parts: str) -> str | None:
         return files.read_text(self.path(*parts), shown(*parts))

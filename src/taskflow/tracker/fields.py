@@ -18,7 +18,6 @@ from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects
 from taskflow.workflow.task import Task, load
 
-_DESCRIPTION_CHARACTERS = 200_000
 _LIST_ENTRIES = 1_000
 _LINK_CHARACTERS = 2_000
 
@@ -49,7 +48,7 @@ def apply(task: Task, wanted: Fields) -> Record:
     if wanted.description is not None or wanted.append_description:
         start = record.get("description", "") if wanted.description is None else wanted.description
         text = f"{start.rstrip()}\n\n{wanted.append_description}".lstrip("\n") if wanted.append_description else start
-        limits.require_within(len(text), _DESCRIPTION_CHARACTERS, "The description")
+        limits.require_within(len(text), limits.PROSE_CHARACTERS, "The description")
         record["description"] = text
     if wanted.priority:
         record["priority"] = wanted.priority

@@ -121,12 +121,11 @@ def _save(
 
 
 def _files(workspace: Workspace) -> dict[str, str]:
-    names = sorted(files.names_in(workspace.path(FOLDER)))
-    return {fold(_id_of(name)): name for name in names if name.endswith(".json") and not name.startswith(".")}
+    return files.named_files(workspace.path(FOLDER), ".json")
 
 
 def _id_of(file: str) -> str:
-    return unicodedata.normalize("NFC", file.removesuffix(".json"))
+    return unicodedata.normalize("NFC", file[: -len(".json")])
 
 
 def _read(workspace: Workspace, file: str) -> Project:

@@ -7,7 +7,7 @@ from taskflow.model import checklist
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.status import Phase, Status
 from taskflow.model.text import byte_size, clip_bytes, fingerprint, one_line
-from taskflow.store import files, folders
+from taskflow.store import files, folders, leases
 from taskflow.store.workspace import LOCAL, Workspace
 from taskflow.workflow import advice, guard
 from taskflow.workflow.task import Task, load
@@ -26,6 +26,14 @@ class Conversation:
         with suppress(InvalidInput, BrokenFile):
             if (task := load(self.workspace, task_id)).folder.exists:
                 self._note("task", task.id)
+
+    def bind_queue(self, category: str) -> None:
+        self._note("queue", category.strip())
+
+    def has_queue_item(self) -> bool:
+        """It took an item from a queue, and something that was taken there is not yet completed."""
+        category = self._noted("queue")
+        return bool(category and leases.load(leases.of_queue(self.workspace, category)))
 
     def task(self) -> Task | None:
         """The task that it last wrote to, until that is closed, paused or archived."""

@@ -9,6 +9,7 @@ from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, NewerFormat
 from taskflow.model.text import fold
 from taskflow.store import files
+from taskflow.store.discovery import MCP_TASKS
 from taskflow.store.workspace import CONFIG_FILE, LOCAL, shown
 from taskflow.workflow import advice, guard
 from taskflow.workflow.conversations import Conversation
@@ -55,10 +56,10 @@ def _source_objection(conversation: Conversation, gates: Gates, reading_role: st
             return None
         fact = obstacles[0].fact if obstacles else "It has no checklist yet."
         return f"This conversation works on task '{task.id}'. {fact} Next: {advice.next_step(task, obstacles)}"
-    if gates.edits is EditGate.ALWAYS:
+    if gates.edits is EditGate.ALWAYS and not conversation.has_queue_item():
         return (
-            "Every edit in this project needs a task. Next: start one with write_investigation, "
-            "or take an item of an open one with claim_checklist_item."
+            "Every edit in this project needs a task or a queue item. Next: start a task with write_investigation, "
+            "or take an item with claim_checklist_item or next_queue_item."
         )
     return None
 
@@ -84,4 +85,4 @@ def _store_objection(path: Path, name: str) -> str | None:
 def _is_open(name: str, gates: Gates) -> bool:
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(gates.edits_allow).match_file(name)
+    return GitIgnoreSpec.from_lines([f"/{MCP_TASKS}/**/*.md", *gates.edits_allow]).match_file(name)

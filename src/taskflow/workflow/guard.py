@@ -33,7 +33,7 @@ def check_writable(task: Task, document: Document) -> None:
         first = next(earlier for earlier in Document if not task.has(earlier))
         raise Refused(f"Cannot write {document.file} without {upstream.file}. Call {first.writer} first.")
     task.require_text(upstream)
-    refuse(f"write {document.file}", _missing_sections(task, upstream))
+    refuse(f"write {document.file}", missing_sections(task, upstream))
     if document is Document.CHECKLIST:
         refuse(f"write {document.file}", missing_approval(task))
 
@@ -108,12 +108,12 @@ def out_of_order(task: Task, document: Document) -> Obstacle | None:
 def _obstacles_of(task: Task, document: Document) -> Iterator[Obstacle | None]:
     yield out_of_order(task, document)
     if task.has(document):
-        yield _missing_sections(task, document)
+        yield missing_sections(task, document)
         if document is Document.PLAN:
             yield missing_approval(task)
 
 
-def _missing_sections(task: Task, document: Document) -> Obstacle | None:
+def missing_sections(task: Task, document: Document) -> Obstacle | None:
     missing = markdown.missing_sections(task.text(document) or "", task.config.gates.sections(document))
     if not missing:
         return None

@@ -13,6 +13,7 @@ from taskflow.store import folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import guard
 from taskflow.workflow.task import Task
+from taskflow.workflow.toolsets import check_names
 
 _CONFLICT = re.compile(r"^<{7} .*\n(?s:.*?)^>{7} ", re.MULTILINE)
 
@@ -25,8 +26,8 @@ class Problem(NamedTuple):
 def inspect(workspace: Workspace) -> list[Problem]:
     problems: list[Problem] = []
     try:
-        workspace.config()
-    except BrokenFile as error:
+        check_names(workspace.config().toolsets)
+    except (BrokenFile, InvalidInput) as error:
         problems.append(Problem(None, str(error)))
     spellings: dict[str, str] = {}
     for folder in sorted(chain(folders.sweep(workspace), folders.sweep(workspace, archived=True)), key=lambda f: f.id):

@@ -45,7 +45,10 @@ def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatu
             item["notes"] = notes or None
         lease = task.leases.get(item["label"])
         save(task, changed, start={item["label"]: lease.agent if lease else ""})
-        return advice.reply(f"Updated item '{item['label']}' in {task.folder.shown(_FILE)}", task, routine=True)
+        waiting = guard.open_dependencies(task) if status is not ItemStatus.PENDING else []
+        warnings = [f"This task should wait for {listing(waiting)}."] if waiting else []
+        headline = f"Updated item '{item['label']}' in {task.folder.shown(_FILE)}"
+        return advice.reply(headline, task, warnings, routine=True)
 
 
 def remove(workspace: Workspace, task_id: str, label: str) -> str:

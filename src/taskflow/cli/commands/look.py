@@ -95,7 +95,13 @@ def check(workspace: Workspace, as_json: bool) -> None:
     Finds broken files, conflict markers, gaps, stale documents, clashing labels, missing dependencies, and tasks
     marked done by hand. It changes nothing and runs no command, so it suits CI and pre-commit.
     """
-    problems = inspection.inspect(workspace)
+    from taskflow.notes import notebook
+    from taskflow.queues.overview import overview
+    from taskflow.tracker import projects
+
+    others = [view.get("problem") for view in (*projects.overview(workspace, []), *overview(workspace))]
+    others += (note.problem for note in notebook.all_notes(workspace))
+    problems = inspection.inspect(workspace) + [inspection.Problem(None, message) for message in others if message]
     if as_json:
         terminal.say_json([problem._asdict() for problem in problems])
     else:

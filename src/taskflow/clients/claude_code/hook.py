@@ -20,6 +20,7 @@ EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 BINDING_TOOLS = (
     *("write_investigation", "write_solution_plan", "write_checklist", "edit_document", "confirm_document"),
     *("add_checklist_item", "set_checklist_item_status", "remove_checklist_item", "claim_checklist_item"),
+    "next_queue_item",
 )
 
 
@@ -37,6 +38,9 @@ def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]
     output: Json | None = None
     if name == "SessionStart" and (brief := conversation.brief()):
         output = {"additionalContext": brief}
+    elif name == "PostToolUse" and tool == f"{TOOL_PREFIX}next_queue_item":
+        if '"text":null' not in str(event.get("tool_response")):
+            conversation.bind_queue(str(sent.get("category", "")))
     elif name == "PostToolUse" and tool.removeprefix(TOOL_PREFIX) in BINDING_TOOLS:
         ids = (value for key, value in sent.items() if squash(key) in ("taskid", "id") and value is not None)
         conversation.bind(str(next(ids, "")))

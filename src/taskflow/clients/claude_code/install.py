@@ -17,7 +17,7 @@ from taskflow.store.invocation import program
 
 SETTINGS_FILE = ".claude/settings.json"
 ALL_SETTINGS = (SETTINGS_FILE, ".claude/settings.local.json")
-_PEOPLES_COMMANDS = ("approve", "trust", "complete")
+_PEOPLES_COMMANDS = ("approve", "trust", "complete", "board")  # The board prints a link that can approve.
 _MATCHERS = {
     "SessionStart": None,
     "PreToolUse": "|".join(EDITING_TOOLS),

@@ -1,5 +1,6 @@
 """The merge driver that git calls for a task's files."""
 
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -13,6 +14,7 @@ from taskflow.model.shapes import dump_json
 from taskflow.model.text import printable
 from taskflow.store import files, processes
 
+_COMMENT_START = re.compile(rb"^(?=\*\*.+, \d{4}-\d\d-\d\dT\S+\*\*\r?$)", re.MULTILINE)
 _LABELS = ("-L", "ours", "-L", "base", "-L", "theirs")
 
 
@@ -58,7 +60,10 @@ def _merge_comments(base: Path, ours: Path, theirs: Path) -> bool:
     if other.startswith(mine):
         ours.write_bytes(other)
     elif not mine.startswith(other):
-        ours.write_bytes(mine.rstrip(b"\r\n") + b"\n\n" + other[len(was) :].lstrip(b"\r\n"))
+        # After a cherry-pick, both sides have the same comment.
+        known = {comment.strip() for comment in _COMMENT_START.split(mine[len(was) :])}
+        new = b"".join(part for part in _COMMENT_START.split(other[len(was) :]) if part.strip() not in known)
+        ours.write_bytes(mine.rstrip(b"\r\n") + b"\n\n" + new.lstrip(b"\r\n") if new.strip() else mine)
     return True
 
 

@@ -1,26 +1,50 @@
 """The toolsets. Each is imported only when it is switched on."""
 
+import sys
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from importlib import import_module
+from importlib.metadata import entry_points
 
 from taskflow.model.errors import InvalidInput
 from taskflow.roles import ROLES
-from taskflow.server.toolset import Toolset
-
-BUILT_IN = ("workflow", "tracker", "time", "inbox")
+from taskflow.server.toolset import CONTEXT_TOOLS, Toolset
+from taskflow.workflow.toolsets import BUILT_IN, ENTRY_POINT_GROUP, check_names
 
 
 def load(names: Iterable[str]) -> dict[str, Toolset]:
+    """`all` means the built-in ones: another package's code runs only when it is named."""
     wanted = [each for name in names for each in (BUILT_IN if name == "all" else [name])]
-    return {name: _load(name) for name in wanted}
+    check_names(wanted)
+    toolsets = {name: _built_in(name) if name in BUILT_IN else _from_package(name) for name in dict.fromkeys(wanted)}
+    owners: dict[str, str] = {}
+    for name, toolset in toolsets.items():
+        for tool_name, tool in toolset.tools.items():
+            if toolsets[owner := owners.setdefault(tool_name, name)].tools[tool_name] is not tool:
+                raise InvalidInput(f"The toolsets {owner} and {name} both have a tool {tool_name}. Switch one off.")
+    return toolsets
 
 
 def for_role(name: str) -> dict[str, Toolset]:
     role = ROLES[name]
-    return {"workflow": _load("workflow").only(role.tools, role.prompt)}
+    return {"workflow": _built_in("workflow").only(role.tools, role.prompt)}
 
 
-def _load(name: str) -> Toolset:
-    if name not in BUILT_IN:
-        raise InvalidInput(f"Unknown toolset '{name}'. Choose from: {', '.join(BUILT_IN)}, or all.")
+def _built_in(name: str) -> Toolset:
     return import_module(f"{__name__}.{name}").toolset
+
+
+def _from_package(name: str) -> Toolset:
+    point = next(point for point in entry_points(group=ENTRY_POINT_GROUP) if point.name.lower() == name)
+    try:
+        with redirect_stdout(sys.stderr):  # Whatever it prints must not reach the protocol.
+            toolset = point.load()
+    except Exception as error:
+        raise InvalidInput(
+            f"The toolset {name} ({point.value}) failed to load: {error!r}. Mend or remove it."
+        ) from error
+    if not isinstance(toolset, Toolset):
+        raise InvalidInput(f"The entry point of the toolset {name}, {point.value}, is not a taskflow.extend.Toolset.")
+    if not toolset.contexts and len(toolset.tools) <= CONTEXT_TOOLS:
+        toolset.contexts[name] = tuple(toolset.tools)
+    return toolset

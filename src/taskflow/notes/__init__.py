@@ -1,0 +1,1 @@
+"""Project knowledge that outlives a task."""

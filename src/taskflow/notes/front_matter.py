@@ -1,0 +1,57 @@
+"""A note's YAML front matter. Only `tags` is ever rewritten; everything else stays as typed."""
+
+import json
+import re
+from typing import NamedTuple, cast
+
+import yaml
+
+from taskflow.model.errors import BrokenFile
+
+_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.{0,20000}?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
+
+
+class Parsed(NamedTuple):
+    title: str
+    tags: list[str]
+    body: str
+
+
+def parse(text: str, name: str) -> Parsed:
+    match, fields = _split(text, name)
+    title, tags = (fields[key][1] if key in fields else None for key in ("title", "tags"))
+    if isinstance(tags, yaml.SequenceNode):
+        words = [str(node.value) for node in tags.value if isinstance(node, yaml.ScalarNode)]
+    else:
+        words = str(tags.value if isinstance(tags, yaml.ScalarNode) else "").split(",")
+    heading = title.value if isinstance(title, yaml.ScalarNode) else ""
+    return Parsed(heading, [word.strip() for word in words if word.strip()], text[match.end() :] if match else text)
+
+
+def with_tags(text: str, name: str, tags: list[str]) -> str:
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    line = f"tags: {json.dumps(tags, ensure_ascii=False)}"  # JSON is YAML, and needs no rules for quoting.
+    match, fields = _split(text, name)
+    if match is None:
+        bom = "\ufeff" if text.startswith("\ufeff") else ""
+        return bom + line_end.join(["---", line, "---", text.removeprefix(bom)])
+    if "tags" not in fields:
+        return text[: match.end(1)] + line + line_end + text[match.end(1) :]
+    key, value = fields["tags"]
+    last = value.value[-1] if isinstance(value, yaml.SequenceNode) and not value.flow_style else value
+    return text[: match.start(1) + key.start_mark.index] + line + text[match.start(1) + last.end_mark.index :]
+
+
+def _split(text: str, name: str) -> tuple[re.Match[str] | None, dict[str, tuple[yaml.Node, yaml.Node]]]:
+    if (match := _FRONT_MATTER.match(text)) is None:
+        return None, {}
+    try:
+        # Nodes, not values: nothing is constructed, and each knows its place in the text.
+        root = cast(yaml.Node | None, yaml.compose(match[1], yaml.SafeLoader))  # pyright: ignore[reportUnknownMemberType]
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = getattr(error, "problem", None) or "it can't be read"
+        raise BrokenFile(f"{name}: its front matter is not valid YAML ({cause}). Mend the file.") from None
+    if root is not None and not isinstance(root, yaml.MappingNode):
+        return None, {}  # Prose between two rules.
+    pairs: list[tuple[yaml.Node, yaml.Node]] = root.value if root else []
+    return match, {str(key.value).lower(): (key, value) for key, value in pairs}

@@ -1,0 +1,1 @@
+"""Small work, as Markdown checkboxes in one file for each category."""

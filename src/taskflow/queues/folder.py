@@ -1,0 +1,71 @@
+"""The files of one category."""
+
+import unicodedata
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from taskflow.model import ids
+from taskflow.model.errors import InvalidInput, NotFound
+from taskflow.model.text import fold, listing
+from taskflow.store import files, leases
+from taskflow.store.workspace import Workspace
+
+
+class Shelf(StrEnum):
+    TASKS = "tasks"
+    COMPLETE = "complete"
+    PROMPTS = "prompts"
+
+
+@dataclass(frozen=True)
+class Queue:
+    workspace: Workspace
+    category: str
+
+    def path(self, shelf: Shelf) -> Path:
+        name = _files(self.workspace, shelf).get(fold(self.category), f"{self.category}.md")
+        return _inside(self.workspace, shelf, name)
+
+    def shown(self, shelf: Shelf) -> str:
+        return f"{self.workspace.queue_folder()}/{shelf}/{self.path(shelf).name}"
+
+    def read(self, shelf: Shelf) -> str:
+        return files.read_text(self.path(shelf), self.shown(shelf)) or ""
+
+    def write(self, shelf: Shelf, text: str) -> None:
+        files.write(self.path(shelf), files.encode(text, self.shown(shelf)))
+
+    @property
+    def lease_file(self) -> Path:
+        return leases.of_queue(self.workspace, self.category)
+
+    @property
+    def journal(self) -> Path:
+        return self.lease_file.with_name("completing.json")
+
+
+def all_queues(workspace: Workspace) -> list[Queue]:
+    names = {key: name for shelf in reversed(Shelf) for key, name in _files(workspace, shelf).items()}
+    return [Queue(workspace, unicodedata.normalize("NFC", names[key][:-3])) for key in sorted(names)]
+
+
+def find(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Queue:
+    category, known = category.strip(), all_queues(workspace)
+    if queue := next((queue for queue in known if fold(queue.category) == fold(category)), None):
+        return queue
+    if not may_be_new:
+        advice = f"There are: {listing([q.category for q in known], 20)}." if known else "add_queue_item starts one."
+        raise NotFound(f"Category {listing([category])} not found. {advice}")
+    if not category or category.startswith(".") or len(category) > 50 or not ids.is_portable(f"{category}.md"):
+        raise InvalidInput(f"Invalid category {listing([category])}. Use a short name, such as simple or bugfix.")
+    return Queue(workspace, unicodedata.normalize("NFC", category))
+
+
+def _files(workspace: Workspace, shelf: Shelf) -> dict[str, str]:
+    return files.named_files(_inside(workspace, shelf), ".md")
+
+
+def _inside(workspace: Workspace, *parts: str) -> Path:
+    top, *below = workspace.queue_folder().split("/")
+    return files.inside((workspace.root / top).resolve(), top, *below, *parts)

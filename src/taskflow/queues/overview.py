@@ -1,0 +1,39 @@
+"""The queues, for people."""
+
+from taskflow.model.errors import BrokenFile, NotFound, explain
+from taskflow.model.text import one_line
+from taskflow.queues import folder, items
+from taskflow.queues.folder import Queue
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import creation
+from taskflow.workflow.checks import Progress
+from taskflow.workflow.views import View
+
+
+def overview(workspace: Workspace, category: str | None = None) -> list[View]:
+    """The open items by category. One broken file doesn't hide the others."""
+    return [
+        _view(queue) for queue in ([folder.find(workspace, category)] if category else folder.all_queues(workspace))
+    ]
+
+
+def promote(workspace: Workspace, category: str, text: str | None, task_id: str | None) -> str:
+    """Turn an item, by default the first, into a task. The task comes first, so a crash loses nothing."""
+    with workspace.lock("queues"):
+        contents = items.Contents(folder.find(workspace, category))
+        entry = contents.find(text) if text else next(iter(contents.open), None)
+        if entry is None:
+            raise items.not_found(contents, text) if text else NotFound(f"'{category}' has no open item.")
+        title = one_line(entry.title, 200)
+        new = creation.NewTask(title, task_id, description=None if entry.text == title else entry.text)
+        (task,) = creation.create(workspace, [new], Progress())
+        outcome = items.complete(workspace, category, entry.text, f"Promoted to task '{task.id}'.")
+    return f"Promoted to task '{task.id}'" + (f"\nWarning: {outcome['warning']}" if "warning" in outcome else "")
+
+
+def _view(queue: Queue) -> View:
+    try:
+        contents = items.Contents(queue)
+    except (BrokenFile, OSError) as error:
+        return {"category": queue.category, "items": [], "problem": explain(error)}
+    return {"category": queue.category, "items": [{"text": e.text, "held": contents.is_held(e)} for e in contents.open]}

@@ -1,0 +1,1 @@
+"""Focus mode: the tool list holds only what matters now."""

@@ -1,0 +1,163 @@
+"""One connection's place among the contexts."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from taskflow.model.documents import Document
+from taskflow.model.errors import InvalidInput, Refused, TaskflowError
+from taskflow.model.status import Phase
+from taskflow.model.text import listing
+from taskflow.notes import notebook
+from taskflow.server import arguments
+from taskflow.server.focus import stages
+from taskflow.server.focus.stages import Tools
+from taskflow.server.menu import Menu
+from taskflow.server.toolset import Supplies, Tool, Toolset
+from taskflow.server.toolsets import load as load_toolsets
+from taskflow.server.toolsets import workflow as workflow_tools
+from taskflow.store import folders
+from taskflow.store.workspace import Workspace
+from taskflow.workflow import resume
+from taskflow.workflow.checks import Progress
+from taskflow.workflow.task import load
+
+_NOTES: Tools = ("notes_create", "notes_list", "notes_search", "notes_open_tagging")
+_TAGGING: Tools = ("notes_add_tag", "notes_remove_tag", "notes_open_tagging")
+_WAYS_OUT: Tools = ("complete_task", "cancel_task")
+
+
+@dataclass(frozen=True)
+class _Place:
+    context: str | None = None
+    task_id: str | None = None
+    note_id: str | None = None
+
+
+class FocusMenu(Menu):
+    def __init__(self, workspace: Workspace, toolsets: Mapping[str, Toolset]) -> None:
+        self._workspace, self._place = workspace, _Place()
+        declared = {name: tools for toolset in toolsets.values() for name, tools in toolset.contexts.items()}
+        self._contexts = declared | {"task": stages.CHOOSING, "plan": stages.REVISING_PLAN, "notes": _NOTES}
+        own = Toolset()
+        own.tool(always_load=True)(self.start_task)
+        own.tool(idempotent=True)(self.cancel_task)
+        own.tool(idempotent=True, open_world=True)(self.complete_task)
+        own.tool(idempotent=True)(self.notes_open_tagging)
+        own.tools["start_task"].listing.input_schema["properties"]["workflow"]["enum"] = sorted(self._contexts)
+        super().__init__({**toolsets, **load_toolsets(["workflow", "notes"]), "": own})
+        self._announced = self._names()
+
+    def start_task(self, workflow: str, task_id: Annotated[str | None, "For task and plan"] = None) -> str:
+        """Open the tools for one kind of work. task: investigate, plan and implement, new or resumed. plan: revise a
+        task's plan. notes: project knowledge."""
+        context = next((name for name in self._contexts if name.lower() == workflow.strip().lower()), None)
+        if context is None:
+            raise InvalidInput(f"Invalid workflow; must be one of: {', '.join(sorted(self._contexts))}.")
+        state, task = "", load(self._workspace, task_id) if task_id and context in ("task", "plan") else None
+        if context == "plan":
+            if task is None:
+                raise InvalidInput("Revising a plan needs task_id.")
+            task.require_text(Document.INVESTIGATION)
+        if task and not task.folder.exists:
+            folders.check_new(task.folder)
+            state = f"Task '{task.id}' is new. Begin with write_investigation."
+        elif context in ("task", "plan"):
+            state = (
+                resume.describe(task) if task else "Call write_investigation for new work, or resume_task with an id."
+            )
+        self._place = _Place(context, task and task.id)
+        return f"Opened {context}: {', '.join(self._names())}.\n{state}".strip()
+
+    def cancel_task(self) -> str:
+        """Leave this kind of work, and change no file."""
+        self._place = _Place()
+        return "Left. Call start_task to begin something else."
+
+    def complete_task(
+        self,
+        progress: Progress,
+        task_id: str | None = None,
+        summary: str | None = None,
+        outcome: workflow_tools.Outcome = workflow_tools.Outcome.DONE,
+    ) -> str:
+        """Finish this kind of work. For a task, done (default) goes through the completion gate; dropped closes it
+        unfinished, with the reason in summary."""
+        task_id = task_id or self._place.task_id
+        if not task_id and self._place.context == "task":
+            raise InvalidInput("No task is chosen. Give task_id, or leave with cancel_task.")
+        reply = (
+            workflow_tools.complete_task(self._workspace, progress, task_id, summary, outcome)
+            if task_id
+            else "Finished."
+        )
+        self._place = _Place()
+        return f"{reply}\nCall start_task to begin something else."
+
+    def notes_open_tagging(self, note_id: str | None = None) -> str:
+        """With note_id, open the tagging tools for that note. Without, close them and go back to the notes."""
+        note = notebook.get(self._workspace, note_id) if note_id else None
+        self._place = replace(self._place, note_id=note and note.id)
+        if note is None:
+            return "Tagging is closed. Give note_id to open it."
+        return f"Tagging '{note.id}', which has {listing(note.tags, 50) or 'no tags'}."
+
+    def offered(self) -> Mapping[str, Tool]:
+        return {name: self.known[name] for name in self._names()}
+
+    def take_change(self) -> bool:
+        before, self._announced = self._announced, self._names()
+        return before != self._announced
+
+    def call(self, name: str, sent: Mapping[str, Any], supplies: Supplies) -> object:
+        if name in self.known and name not in self._names():
+            raise Refused(f"{name} is not available now. {self._way_to(name)}")
+        if name in ("notes_add_tag", "notes_remove_tag"):
+            sent = {"note_id": self._place.note_id} | arguments.bind(self.known[name].handler.parameters, sent)
+        before = self._place
+        result = super().call(name, sent, supplies)
+        if self._place is before:
+            self._move_on(name, arguments.task_named(self.known[name].handler.parameters, sent))
+        return result
+
+    def _move_on(self, tool: str, task_id: object) -> None:
+        if self._place == _Place("task") and isinstance(task_id, str) and task_id:
+            self._place = _Place("task", task_id)
+        elif self._place.context == "plan" and tool in ("write_solution_plan", "edit_document", "confirm_document"):
+            self._place = replace(self._place, context="task")
+
+    def _names(self) -> Tools:
+        """Derived from the files each time, so a hand edit changes the list too."""
+        place = self._place
+        if place.context is None:
+            return ("start_task",)
+        tools = _TAGGING if place.note_id else self._contexts[place.context]
+        if place.context == "task" and place.task_id:
+            with suppress(TaskflowError):
+                tools = stages.tools_for(load(self._workspace, place.task_id))
+        return (*tools, *_WAYS_OUT)
+
+    def _way_to(self, tool: str) -> str:
+        here = self._place.context
+        enter = "Call cancel_task, then" if here else "Call"
+        if tool == "start_task":
+            return "Leave this context first, with complete_task or cancel_task."
+        if tool in _WAYS_OUT:
+            return "No context is open. Call start_task."
+        if here == "notes" and tool in (*_NOTES, *_TAGGING):
+            return f"Call notes_open_tagging {'with' if tool in _TAGGING else 'without'} a note_id."
+        if tool in _TAGGING and tool not in _NOTES:
+            return f'{enter} start_task("notes") and notes_open_tagging with a note_id.'
+        if tool in stages.REVISING_PLAN and here == "task":
+            return f'To revise the plan: {enter.lower()} start_task("plan", task_id). Offered now: {self._offer()}.'
+        if phases := [phase for phase in Phase if tool in stages.BY_PHASE[phase]]:
+            start = f"Offered now: {self._offer()}." if here == "task" else f'{enter} start_task("task", task_id).'
+            return f"It appears when a task is in phase {' or '.join(phases)}. {start}"
+        context = next((name for name, tools in self._contexts.items() if tool in tools), None)
+        return (
+            f'{enter} start_task("{context}").' if context else "It is in no context; serve without --focus to use it."
+        )
+
+    def _offer(self) -> str:
+        return ", ".join(self._names())

@@ -1,0 +1,50 @@
+"""The five tools that a task needs at each stage."""
+
+from taskflow.model.documents import Document
+from taskflow.model.errors import BrokenFile
+from taskflow.model.status import Phase
+from taskflow.workflow import guard
+from taskflow.workflow.task import Task
+
+Tools = tuple[str, ...]
+
+CHOOSING: Tools = ("write_investigation", "resume_task", "list_tasks", "search_tasks")
+REVISING_PLAN: Tools = ("write_solution_plan", "edit_document", "confirm_document", "read_solution_plan", "resume_task")
+BY_PHASE: dict[Phase, Tools] = {
+    Phase.INVESTIGATE: ("write_investigation", "edit_document", "read_investigation", "search_tasks", "resume_task"),
+    Phase.PLAN: ("write_solution_plan", "edit_document", "read_investigation", "search_tasks", "resume_task"),
+    Phase.CHECKLIST: ("write_checklist", "edit_document", "confirm_document", "read_solution_plan", "resume_task"),
+    Phase.IMPLEMENT: (
+        *("claim_checklist_item", "set_checklist_item_status", "add_checklist_item", "remove_checklist_item"),
+        "resume_task",
+    ),
+    Phase.REVIEW: (
+        "set_checklist_item_status",
+        "add_checklist_item",
+        "read_checklist",
+        "read_solution_plan",
+        "resume_task",
+    ),
+    Phase.DONE: ("read_investigation", "read_solution_plan", "read_checklist", "resume_task"),
+}
+_FOR_MENDING = {
+    Document.INVESTIGATION: BY_PHASE[Phase.INVESTIGATE],
+    Document.PLAN: REVISING_PLAN,
+    Document.CHECKLIST: BY_PHASE[Phase.CHECKLIST],
+}
+
+
+def tools_for(task: Task) -> Tools:
+    """Those of the earliest document that needs work, or else of the phase."""
+    try:
+        troubled = [] if task.status.is_closed else [document for document in Document if _needs_work(task, document)]
+    except BrokenFile:  # The config; every tool will say so.
+        troubled = []
+    return _FOR_MENDING[troubled[0]] if troubled else BY_PHASE[task.phase]
+
+
+def _needs_work(task: Task, document: Document) -> bool:
+    requested = document is Document.PLAN and task.open_request is not None
+    # Approval comes from outside, so waiting for it must not hide the tool that is needed next.
+    in_the_way = guard.out_of_order(task, document) or (task.has(document) and guard.missing_sections(task, document))
+    return requested or document.file in task.problems or bool(in_the_way)

@@ -1,0 +1,29 @@
+"""Which tools a client may call."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from taskflow.model.errors import NotFound
+from taskflow.model.text import closest, listing
+from taskflow.server.toolset import Supplies, Tool, Toolset
+
+
+class Menu:
+    """All tools of the toolsets, always."""
+
+    def __init__(self, toolsets: Mapping[str, Toolset]) -> None:
+        self.known = {name: tool for toolset in toolsets.values() for name, tool in toolset.tools.items()}
+
+    def offered(self) -> Mapping[str, Tool]:
+        return self.known
+
+    def take_change(self) -> bool:
+        """Whether the offer has changed since this was last asked."""
+        return False
+
+    def call(self, name: str, sent: Mapping[str, Any], supplies: Supplies) -> object:
+        if name not in self.known:
+            near = closest(name, self.offered())
+            advice = f"Did you mean {listing(near)}?" if near else "List the tools to see what there is."
+            raise NotFound(f"Unknown tool: {listing([name])}. {advice}")
+        return self.known[name].handler.call(sent, supplies)

@@ -1,0 +1,44 @@
+"""Category queues."""
+
+from typing import Annotated
+
+from taskflow.queues import folder, items, prompts
+from taskflow.queues.folder import Queue
+from taskflow.server.toolset import Handler, Toolset
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.views import View
+
+toolset = Toolset()
+
+
+@toolset.tool()
+def add_queue_item(workspace: Workspace, category: Annotated[str, "Such as simple or bugfix"], text: str) -> View:
+    """Queue small work that needs no investigation or plan. A new category is created."""
+    return items.add(workspace, category, text)
+
+
+@toolset.tool()
+def next_queue_item(workspace: Workspace, category: str) -> View:
+    """Take the first open item of a category that no other agent holds."""
+    return items.take_next(workspace, category)
+
+
+@toolset.tool()
+def complete_queue_item(
+    workspace: Workspace,
+    category: str,
+    text: Annotated[str, "As next_queue_item gave it"],
+    notes: str | None = None,
+) -> View:
+    """Move a finished item to its category's archive."""
+    return items.complete(workspace, category, text, notes)
+
+
+def _prompt(queue: Queue) -> Handler:
+    return Handler(
+        lambda: prompts.render(queue), prompts.prompt_name(queue), f"Do the next item of '{queue.category}'."
+    )
+
+
+toolset.add_prompts(lambda workspace: map(_prompt, folder.all_queues(workspace)), varying=True)
+toolset.add_context("queues", add_queue_item, next_queue_item, complete_queue_item)
