@@ -3,7 +3,7 @@
 import os
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from taskflow.store import folders, trust
 from taskflow.store.discovery import WORKING_DIR, Project
 from taskflow.store.home import home_folder
 from taskflow.store.invocation import join, user_command
+from taskflow.store.notion_settings import notion_settings
 from taskflow.store.workspace import CONFIG_FILE, Workspace, shown
 from taskflow.workflow import inspection
 from taskflow.workflow.toolsets import choose_toolsets
@@ -48,6 +49,7 @@ def examine(project: Project) -> Iterator[Finding]:
         "Server": _server(here, launch),
         "Claude Code": _claude_code(here),
         "Git": _git(served),
+        "Notion": _notion(served, os.environ | (launch.env if launch else {})),
     }
     for subject, findings in examinations.items():
         try:
@@ -129,6 +131,18 @@ def _git(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("Git", "this clone has no working merge driver", f"Run {_init(workspace, '--git')}.")
     else:
         yield Finding("Git", "the merge driver is registered")
+
+
+def _notion(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[Finding]:
+    if notion_settings(workspace.root, environment):
+        from taskflow.refine.notion.api import connect
+        from taskflow.refine.notion.source import NotionSource
+
+        with connect(workspace, environment) as api:
+            tagged = NotionSource(workspace, api).query(None, tagged=True).tickets
+            yield Finding("Notion", f"connected to the database, which has {count(len(tagged), 'tagged task')}")
+            for ticket in tagged[:1]:
+                api.request("GET", "comments", query={"block_id": ticket.id})  # Integrations lack this right at first.
 
 
 def _not_runnable(command_lines: list[str]) -> str | None:

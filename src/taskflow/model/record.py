@@ -1,12 +1,22 @@
 """TASK.json: what is known of a task besides its documents."""
 
+from enum import StrEnum
 from typing import NotRequired, TypedDict, cast
 
 from taskflow.model.errors import BrokenFile, InvalidInput, NewerFormat
 from taskflow.model.shapes import conform, dump_json, load_json
 from taskflow.model.status import Priority, Status
+from taskflow.model.text import squash
 
 FORMAT = 1
+CODE_TAG = "code"
+
+
+class ReportState(StrEnum):
+    """How far a code task's outcome has been reported to whoever tagged it. Absent once that is done."""
+
+    DUE = "due"
+    POSTED = "posted"
 
 
 class Approval(TypedDict):
@@ -47,6 +57,7 @@ class Closure(TypedDict):
     forced: NotRequired[bool]
     overridden: NotRequired[list[str]]
     unfinished_items: NotRequired[list[str]]
+    report: NotRequired[ReportState]
 
 
 class Record(TypedDict, total=False):
@@ -63,6 +74,7 @@ class Record(TypedDict, total=False):
     links: list[str]
     due_date: str
     estimated_minutes: int
+    notion_page: str
     cited_files: dict[str, str]
     plan_written_against: str
     checklist_written_against: str
@@ -71,6 +83,10 @@ class Record(TypedDict, total=False):
     removed_items: list[RemovedItem]
     evidence: list[Evidence]
     closed: Closure
+
+
+def asks_for_code(record: Record) -> bool:
+    return "notion_page" in record or CODE_TAG in map(squash, record.get("tags", []))
 
 
 def require_known_format(data: object, name: str) -> None:

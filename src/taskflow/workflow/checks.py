@@ -15,6 +15,7 @@ from taskflow.model.record import Evidence
 from taskflow.model.text import listing, printable
 from taskflow.store import processes, trust
 from taskflow.store.invocation import user_command
+from taskflow.store.notion_settings import TOKEN, notion_settings
 from taskflow.store.workspace import Workspace
 
 _TAIL_BYTES = 4_000
@@ -69,6 +70,8 @@ def _run(workspace: Workspace, name: str, check: Check, progress: Progress) -> N
     reader.join(timeout=1)  # A daemon that left the process group may hold the pipe open for ever.
     if failure:
         output = printable(_COLOUR_CODE.sub("", bytes(tail).decode(errors="replace"))).strip()
+        if token := notion_settings(workspace.root, os.environ).get(TOKEN):
+            output = output.replace(token, f"${TOKEN}")  # A failing test may print its environment.
         raise CheckFailed(f"Check '{name}' (`{check.run}`) {failure}.", output)
 
 

@@ -8,7 +8,7 @@ from taskflow.model import checklist, limits
 from taskflow.model.clock import timestamp
 from taskflow.model.config import Check
 from taskflow.model.errors import InvalidInput, Refused
-from taskflow.model.record import Closure, Evidence, Record
+from taskflow.model.record import Closure, Evidence, Record, asks_for_code
 from taskflow.model.status import Status, check_transition
 from taskflow.model.text import count, listing, one_line
 from taskflow.store import files
@@ -121,7 +121,7 @@ def drop_locked(task: Task, reason: str | None) -> str:
 
 def _shortfalls(task: Task) -> list[guard.Obstacle]:
     found = guard.obstacles(task)
-    if not task.has_documents:  # Small work.
+    if not (task.has_documents or asks_for_code(task.record)):  # Small work.
         return [*found, approval] if (approval := guard.missing_approval(task)) else found
     if not task.items and not task.problems:
         remedy = f"{advice.next_step(task, [])} If it shouldn't be finished, close it with outcome 'dropped'."

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.store.notion_settings import is_set_up
 from taskflow.store.workspace import CONFIG_FILE, Workspace
 
-BUILT_IN = ("workflow", "tracker", "time", "inbox", "queues", "notes")
+BUILT_IN = ("workflow", "tracker", "time", "inbox", "queues", "refine", "notes")
 ENTRY_POINT_GROUP = "taskflow.toolsets"
 VARIABLE = "TASKFLOW_TOOLSETS"
 
@@ -27,7 +28,10 @@ def choose_toolsets(workspace: Workspace, flag: str | None, environment: Mapping
             return Choice([name.lower() for name in names], CONFIG_FILE)
     except BrokenFile as error:
         warning = str(error)  # The server still starts, so that the message reaches the user through the agent.
-    implied = {"queues": (workspace.root / workspace.queue_folder()).is_dir()}
+    implied = {
+        "queues": (workspace.root / workspace.queue_folder()).is_dir(),
+        "refine": is_set_up(workspace.root, environment),
+    }
     return Choice(["workflow", *(name for name, applies in implied.items() if applies)], "the default", warning)
 
 

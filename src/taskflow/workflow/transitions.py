@@ -1,6 +1,6 @@
 """The one place where a task's status changes."""
 
-from taskflow.model.record import Closure
+from taskflow.model.record import Closure, ReportState, asks_for_code
 from taskflow.model.status import Status, check_transition
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import events
@@ -17,6 +17,8 @@ def change_status(task: Task, wanted: Status, closure: Closure | None = None) ->
     freed = Catalog(task.workspace).waiting_only_for(task.id) if wanted.is_closed else []
     record = task.record | {"status": wanted}
     record.pop("closed", None)
+    if closure and asks_for_code(record):
+        closure = {**closure, "report": ReportState.DUE}
     task.save_record(record | {"closed": closure} if closure else record)
     events.status_changed(task, was, freed)
     return freed

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from taskflow.model.pages import paginate
 from taskflow.model.status import Priority, Status
+from taskflow.refine import saving
 from taskflow.server.toolset import Offered, Toolset
 from taskflow.store.state import activity
 from taskflow.store.state.database import reading, writing
@@ -82,7 +83,7 @@ def update_task(
     task_id: str,
     title: str | None = None,
     description: str | None = None,
-    status: Status | None = None,
+    status: Annotated[str | None, f"{', '.join(Status)}; or a Notion page's own"] = None,
     priority: Priority | None = None,
     project_id: str | None = None,
     dependencies: list[str] | None = None,
@@ -94,13 +95,14 @@ def update_task(
     append_description: str | None = None,
     reason: Reason = None,
 ) -> View:
-    """Change the given fields of a task. A list replaces the old one; "", [] or 0 clears a field."""
+    """Change the given fields of a task. A list replaces the old one; "", [] or 0 clears a field. A Notion
+    page takes description, append_description, status and remove_tags."""
     wanted = Fields(
         *(title, description, priority, project_id, dependencies, tags, links, due_date, estimated_minutes),
         append_description=append_description,
         remove_tags=remove_tags or [],
     )
-    return tasks.update(workspace, task_id, wanted, progress, status, reason)
+    return saving.update(workspace, task_id, wanted, status, reason, progress)
 
 
 @toolset.tool(idempotent=True, open_world=True)

@@ -1,0 +1,1 @@
+"""Refining tasks by tag, whether they are local or in Notion."""

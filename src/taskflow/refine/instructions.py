@@ -1,0 +1,66 @@
+"""What the agent is told to do for each tag. The client's own model does the analysis."""
+
+import json
+from importlib.resources import files
+
+from taskflow.model.text import clip_bytes, fingerprint, one_line
+from taskflow.refine import tags
+from taskflow.refine.coding import Coding, outcome_of
+from taskflow.refine.source import Pictures, TaskSource, Ticket
+from taskflow.refine.tags import Job
+from taskflow.store.workspace import Workspace
+
+_CONTEXT_BYTES = 8_000
+
+
+def text_of(name: str) -> str:
+    path = f"prompts/{name.replace(' ', '-')}.md"
+    return files("taskflow.refine").joinpath(path).read_text(encoding="utf-8").strip()
+
+
+def prompt(
+    workspace: Workspace, source: TaskSource, job: Job, task_id: str, persona: str | None
+) -> tuple[str, Pictures]:
+    """Getting one changes nothing."""
+    ticket = source.get(task_id)
+    coding, pictures = Coding(workspace, source), source.pictures(ticket)
+    task = coding.task(ticket)
+    data = {
+        "Title": ticket.title,
+        "Status": f"{ticket.status or 'none'}; priority {ticket.priority}",
+        "Description": source.description(ticket),
+        "Latest comments": ending(source.comments(ticket), _CONTEXT_BYTES),
+        "Images that are not attached": "\n".join(pictures.links[:20]),
+        "Checklist and evidence": job is tags.CONFIRM and task and clip_bytes(outcome_of(task), _CONTEXT_BYTES),
+    }
+    body = "\n\n".join(f"{heading}:\n{text}" for heading, text in data.items() if text)
+    # The task's own text can't close a marker that is made from that text.
+    marker = f"task-data-{fingerprint(body)[:8]}"
+    persona = one_line(persona or "", 200) or tags.persona(ticket.tags)
+    parts = [
+        text_of(job.tag),
+        persona and f"Do this as {json.dumps(persona, ensure_ascii=False)} would, with their concerns and standards.",
+        f"Required action: {_action(job, ticket, coding, source)}",
+        f"{text_of('data')} It is between the two markers below, and in any images that follow.",
+        f"<{marker}>\n{body}\n</{marker}>",
+    ]
+    return "\n\n".join(filter(None, parts)), pictures
+
+
+def ending(text: str, limit: int) -> str:
+    return text.strip().encode()[-limit:].decode(errors="ignore")
+
+
+def _action(job: Job, ticket: Ticket, coding: Coding, source: TaskSource) -> str:
+    task_id = json.dumps(ticket.id, ensure_ascii=False)
+    if job is tags.CONFIRM and coding.is_under_way(ticket):
+        return "the task's code is still open, so tell the user that confirmation must wait, and save nothing."
+    if job is not tags.CODE:
+        untag = json.dumps(tags.to_remove(ticket.tags, [job.tag]), ensure_ascii=False)
+        return f"call `{job.tool}` with task_id {task_id}, your result as {job.argument}, and remove_tags {untag}."
+    if (task := coding.task(ticket)) and not task.status.is_closed:
+        return f"work in the local task {json.dumps(task.id, ensure_ascii=False)}, beginning with `resume_task`."
+    call = f'call `process_tasks` with source "{source.name}" and specific_tag "code". It names the task to work in.'
+    return (
+        call if tags.CODE.spellings_in(ticket.tags) else f"ask the user to add the tag code to this task; then {call}"
+    )

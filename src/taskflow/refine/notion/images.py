@@ -1,0 +1,59 @@
+"""A page's images. Only those that Notion hosts are fetched, and never with the token."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import httpx
+
+from taskflow.refine.notion.api import BASE_URL, TIMEOUT_SECONDS, Api, Json
+from taskflow.refine.source import IMAGE_BYTES, MOST_IMAGES, Pictures
+
+_HOSTS = (".amazonaws.com", ".notion.so", ".notion.com", ".notion-static.com", ".notionusercontent.com")
+_MOST_LISTINGS = 10
+
+
+def pictures_of(api: Api, page: Json) -> Pictures:
+    pictures, downloads = Pictures(), 0
+    attached = [file for value in page["properties"].values() if value["type"] == "files" for file in value["files"]]
+    with httpx.Client(timeout=TIMEOUT_SECONDS) as anonymous:
+        for image in (*_in_body(api, page["id"]), *attached):
+            address: str = image.get(image["type"], {}).get("url", "")
+            wanted = image["type"] == "file" and downloads < MOST_IMAGES
+            downloads += wanted
+            pictures.add(address, _download(anonymous, address) if wanted else None)
+    return pictures
+
+
+def _in_body(api: Api, page_id: str) -> Iterator[Json]:
+    """Also inside columns, toggles and the like, but not in other pages."""
+    waiting, listings = [page_id], 0
+    while waiting and listings < _MOST_LISTINGS:
+        for listing in islice(api.pages("GET", f"blocks/{waiting.pop(0)}/children"), _MOST_LISTINGS - listings):
+            listings += 1
+            for block in listing["results"]:
+                if block.get("type") == "image":
+                    yield block["image"]
+                elif block.get("has_children") and block["type"] not in ("child_page", "child_database"):
+                    waiting.append(block["id"])
+
+
+def _download(client: httpx.Client, address: str) -> bytes | None:
+    content, deadline = bytearray(), time.monotonic() + TIMEOUT_SECONDS
+    with suppress(httpx.HTTPError, httpx.InvalidURL):
+        if _is_notions(httpx.URL(address)):
+            with client.stream("GET", address, headers={"Accept-Encoding": "identity"}) as response:
+                for chunk in response.raise_for_status().iter_raw():
+                    content += chunk
+                    if len(content) > IMAGE_BYTES or time.monotonic() > deadline:
+                        return None
+            return bytes(content)
+    return None
+
+
+def _is_notions(address: httpx.URL) -> bool:
+    if stand_in := os.environ.get(BASE_URL):
+        return address.host == httpx.URL(stand_in).host
+    return address.scheme == "https" and address.host.endswith(_HOSTS)

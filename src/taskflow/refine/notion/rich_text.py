@@ -1,0 +1,48 @@
+"""Notion's rich text, within its limits."""
+
+from taskflow.refine.notion.api import Json
+
+MOST_ITEMS = 100
+_UTF16_UNITS = 2_000
+
+
+def to_text(items: list[Json]) -> str:
+    return "".join(item.get("plain_text", "") for item in items)
+
+
+def from_text(text: str) -> list[Json]:
+    pieces: list[str] = []
+    start = units = 0
+    for position, character in enumerate(text):
+        width = 2 if ord(character) > 0xFFFF else 1
+        if units + width > _UTF16_UNITS:
+            pieces.append(text[start:position])
+            start, units = position, 0
+        units += width
+    return [{"type": "text", "text": {"content": piece}} for piece in (*pieces, text[start:]) if piece]
+
+
+def for_resending(items: list[Json]) -> list[Json]:
+    """What was read, in the form that can be written, so that appending keeps formatting and links."""
+    resent: list[Json] = []
+    for item in items:
+        style = {"annotations": item["annotations"]} if "annotations" in item else {}
+        if content := _content(item):
+            resent.append({"type": item["type"], item["type"]: content, **style})
+        else:
+            link = {"link": {"url": item["href"]}} if item.get("href") else {}
+            resent += ({**piece, "text": piece["text"] | link, **style} for piece in from_text(item["plain_text"]))
+    return resent
+
+
+def _content(item: Json) -> Json | None:
+    """Of an equation, or of a mention that can be written. Anything else becomes text."""
+    match item:
+        case {"type": "equation"}:
+            return item["equation"]
+        case {"type": "mention", "mention": {"type": "user" | "page" | "database" as kind}}:
+            return {kind: {"id": item["mention"][kind]["id"]}}
+        case {"type": "mention", "mention": {"type": "date"}}:
+            return {"date": item["mention"]["date"]}
+        case _:
+            return None

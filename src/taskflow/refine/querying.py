@@ -1,0 +1,15 @@
+"""Listing a source's tasks."""
+
+from taskflow.refine import tags
+from taskflow.refine.source import Listing, TaskSource, Ticket
+from taskflow.workflow.views import View
+
+
+def query(source: TaskSource, status: str | None, *, tagged: bool) -> Listing:
+    """`tagged` keeps those with a tag that asks for work."""
+    tickets, warning = source.query(status, tagged=tagged)
+    return Listing([ticket for ticket in tickets if not tagged or tags.asks_for_anything(ticket.tags)], warning)
+
+
+def view(ticket: Ticket) -> View:
+    return {key: value for key, value in vars(ticket).items() if value is not None}

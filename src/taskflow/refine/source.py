@@ -1,0 +1,95 @@
+"""What refinement needs of a place where tasks live."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from taskflow.model.status import Status
+from taskflow.model.text import squash
+
+MOST_IMAGES = 5
+IMAGE_BYTES = 3_750_000  # As base64, the 5 MB that models accept.
+
+_SYNONYMS = {"ready": Status.NOT_STARTED, "todo": Status.NOT_STARTED, "complete": Status.DONE, "completed": Status.DONE}
+_SIGNATURES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """A task as its source has it."""
+
+    id: str
+    title: str
+    status: str | None
+    priority: str
+    tags: list[str]
+    url: str | None = None
+
+
+class Image(NamedTuple):
+    content: bytes
+    mime_type: str
+
+
+@dataclass
+class Pictures:
+    images: list[Image] = field(default_factory=list[Image])
+    links: list[str] = field(default_factory=list[str])
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.images) >= MOST_IMAGES
+
+    def add(self, address: str, content: bytes | None) -> None:
+        """What is missing, too large or no image stays a link."""
+        content = content if content and len(content) <= IMAGE_BYTES else b""
+        kind = next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), None)
+        if kind := kind or ("image/webp" if content[8:12] == b"WEBP" else None):
+            self.images.append(Image(content, kind))
+        else:
+            self.links.append(address)
+
+
+@dataclass(frozen=True)
+class Revision:
+    description: str | None = None
+    append_description: str | None = None
+    status: str | None = None
+
+
+class Listing(NamedTuple):
+    tickets: list[Ticket]
+    warning: str | None = None
+
+
+class TaskSource(Protocol):
+    name: str
+
+    def query(self, status: str | None, *, tagged: bool) -> Listing:
+        """`tagged` asks for those with any tag."""
+        ...
+
+    def get(self, task_id: str) -> Ticket: ...
+
+    def description(self, ticket: Ticket) -> str: ...
+
+    def comments(self, ticket: Ticket) -> str: ...
+
+    def pictures(self, ticket: Ticket) -> Pictures: ...
+
+    def add_comment(self, ticket: Ticket, text: str) -> None: ...
+
+    def revise(self, ticket: Ticket, revision: Revision) -> str | None:
+        """A description that is replaced stays recoverable. Returns a word on where."""
+        ...
+
+    def remove_tags(self, ticket: Ticket, tags: Sequence[str]) -> list[str]:
+        """A tag that was added since `ticket` was read stays. Returns those that are left."""
+        ...
+
+    def means_done(self, ticket: Ticket, status: str) -> bool: ...
+
+
+def status_key(name: str) -> str:
+    """The same for all names of one status, such as `Ready` and `not_started`."""
+    return squash(_SYNONYMS.get(squash(name), name))

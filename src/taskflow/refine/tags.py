@@ -1,0 +1,79 @@
+"""The tags that ask for work, and their order."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from taskflow.model.errors import InvalidInput
+from taskflow.model.record import CODE_TAG
+from taskflow.model.text import listing, one_line, squash
+
+_PERSONA = re.compile(r"\s*think[\s_-]*like(?:[\s_:-]+(.*))?", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Job:
+    tag: str
+    prompt: str | None
+    purpose: str
+    tool: str | None = "add_comment"
+    argument: str | None = "comment"
+
+    def spellings_in(self, tags: Iterable[str]) -> list[str]:
+        return [tag for tag in tags if squash(tag) == squash(self.tag)]
+
+
+REWRITE = Job("rewrite", "rewrite_task", "Rewrite a task's description clearly.", "update_task", "description")
+CODE = Job(CODE_TAG, "prepare_for_coding", "Take a task into investigation, plan and implementation.", None, None)
+CONFIRM = Job("confirm", "confirm_implementation", "Verify that a task was really implemented.")
+JOBS = (
+    Job("interrogate", "interrogate_task", "Ask the questions that a task leaves open."),
+    REWRITE,
+    Job("estimate", "estimate_task", "Estimate a task's effort, and the refactoring that it needs."),
+    Job("expand", "expand_task", "Add the technical detail that makes a task implementable."),
+    Job("critique", "critique_task", "Find a task's risks and gaps, and suggest improvements."),
+    Job("user stories", "generate_user_stories", "Write a task's user stories.", "update_task", "append_description"),
+    Job("to-do", None, "Put a task on the agent's own list.", "update_task", None),
+    CODE,
+    CONFIRM,
+)
+
+
+def jobs_in(tags: Iterable[str]) -> list[Job]:
+    present = set(map(squash, tags))
+    return [job for job in JOBS if squash(job.tag) in present]
+
+
+def persona_tags(tags: Iterable[str]) -> list[str]:
+    return [tag for tag in tags if (match := _PERSONA.fullmatch(tag)) and match[1]]
+
+
+def persona(tags: Iterable[str]) -> str | None:
+    names = (match[1] for tag in tags if (match := _PERSONA.fullmatch(tag)) and match[1])
+    return one_line(" and ".join(names), 200) or None
+
+
+def asks_for_anything(tags: list[str]) -> bool:
+    return bool(jobs_in(tags) or persona_tags(tags))
+
+
+def selected(tags: list[str], only: str | None) -> list[Job]:
+    """The jobs to do, under a filter. A persona as the filter selects all jobs of the tasks that have it."""
+    jobs = jobs_in(tags)
+    if not only:
+        return jobs
+    if _PERSONA.fullmatch(only):
+        return jobs if any(squash(tag).startswith(squash(only)) for tag in persona_tags(tags)) else []
+    if not jobs_in([only]):
+        raise InvalidInput(
+            f"Unknown tag {listing([only])}. Use one of: think like X, {', '.join(j.tag for j in JOBS)}."
+        )
+    return [job for job in jobs if job.spellings_in([only])]
+
+
+def to_remove(tags: list[str], named: Iterable[str]) -> list[str]:
+    """The tags that are meant, as spelt on the task. A persona goes with the last job."""
+    keys = set(map(squash, named))
+    going = [tag for tag in tags if squash(tag) in keys]
+    staying = [tag for tag in tags if tag not in going]
+    return going + persona_tags(staying) if jobs_in(going) and not jobs_in(staying) else going

@@ -1,0 +1,99 @@
+"""Refining tasks by tag."""
+
+import base64
+from typing import Annotated
+
+from mcp import types
+
+from taskflow.model.pages import paginate
+from taskflow.refine import instructions, processing, querying, saving, sources, tags
+from taskflow.refine.sources import SourceName, notion_is_set_up
+from taskflow.server.toolset import Handler, Toolset, text_block
+from taskflow.server.toolsets import tracker
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.views import View
+
+toolset = Toolset()
+toolset.tools["update_task"] = tracker.toolset.tools["update_task"]
+
+Source = Annotated[SourceName | None, "By default notion, if it is set up"]
+
+
+@toolset.tool(open_world=True)
+def process_tasks(
+    workspace: Workspace,
+    limit: Annotated[int, "Tasks; 10 by default"] = 10,
+    dry_run: Annotated[bool, "Preview, and change nothing"] = False,
+    specific_tag: str | None = None,
+    source: Source = None,
+) -> View:
+    """Call this when asked to process tasks. Returns the steps that their tags ask for (interrogate, rewrite,
+    estimate, expand, critique, user stories, to-do, code, confirm), in order, with instructions. Then do each."""
+    with sources.opened(workspace, source) as tasks:
+        return processing.process(workspace, tasks, processing.Request(limit, dry_run, specific_tag))
+
+
+@toolset.tool(read_only=True, open_world=True)
+def query_tasks(
+    workspace: Workspace,
+    status: Annotated[str | None, "Such as Ready, In Progress or Done"] = None,
+    has_mcp_tags: Annotated[bool, "Only tasks whose tags ask for work (default); false gives all"] = True,
+    source: Source = None,
+    limit: int | None = None,
+    cursor: str | None = None,
+) -> View:
+    """List local or Notion tasks with their tags."""
+    with sources.opened(workspace, source) as tasks:
+        tickets, warning = querying.query(tasks, status, tagged=has_mcp_tags)
+    return paginate(tickets, limit, cursor).view("tasks", querying.view) | ({"warning": warning} if warning else {})
+
+
+@toolset.tool(open_world=True)
+def add_comment(
+    workspace: Workspace,
+    task_id: Annotated[str, "A local task, or a Notion page"],
+    comment: str,
+    remove_tags: Annotated[list[str] | None, "Removed once the comment is saved"] = None,
+) -> View:
+    """Save a result on a task, as a comment."""
+    return saving.add_comment(workspace, task_id, comment, remove_tags or [])
+
+
+@toolset.resource("notion://tasks/ready", "application/json", notion_is_set_up)
+def notion_ready(workspace: Workspace) -> list[View]:
+    """Notion tasks that are ready, and whose tags ask for work."""
+    return _tagged_pages(workspace, "Ready")
+
+
+@toolset.resource("notion://tasks/in-progress", "application/json", notion_is_set_up)
+def notion_in_progress(workspace: Workspace) -> list[View]:
+    """Notion tasks that are in progress, and whose tags ask for work."""
+    return _tagged_pages(workspace, "In Progress")
+
+
+@toolset.resource("notion://tasks/with-mcp-tags", "application/json", notion_is_set_up)
+def notion_tagged(workspace: Workspace) -> list[View]:
+    """All Notion tasks whose tags ask for work."""
+    return _tagged_pages(workspace, None)
+
+
+def _tagged_pages(workspace: Workspace, status: str | None) -> list[View]:
+    with sources.opened(workspace, SourceName.NOTION) as notion:
+        return [querying.view(ticket) for ticket in querying.query(notion, status, tagged=True).tickets]
+
+
+def _prompt(job: tags.Job) -> Handler:
+    def render(workspace: Workspace, task_id: str, persona: str | None = None) -> list[types.ContentBlock]:
+        with sources.opened(workspace, sources.source_of(workspace, task_id)) as source:
+            text, pictures = instructions.prompt(workspace, source, job, task_id, persona)
+        encoded = ((base64.b64encode(content).decode(), kind) for content, kind in pictures.images)
+        return [
+            text_block(text),
+            *(types.ImageContent(type="image", data=data, mime_type=kind) for data, kind in encoded),
+        ]
+
+    return Handler(render, job.prompt, job.purpose)
+
+
+toolset.add_prompts(lambda _: (_prompt(job) for job in tags.JOBS if job.prompt))
+toolset.add_context("refine", process_tasks, query_tasks, add_comment, tracker.update_task)
