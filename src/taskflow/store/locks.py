@@ -5,9 +5,13 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from taskflow.model import limits
 from taskflow.model.errors import TaskflowError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 # At filelock's default of 50 ms, a busy writer takes the lock back before the waiting ones look again.
 _POLL_SECONDS = 0.002
@@ -21,6 +25,7 @@ class Lock:
         self._name = name
         self._threads = threading.RLock()
         self._held = False
+        self._file: BaseFileLock | None = None
 
     @contextmanager
     def held(self) -> Generator[None]:
@@ -41,7 +46,8 @@ class Lock:
     def _file_held(self, deadline: float) -> Generator[None]:
         from filelock import FileLock, Timeout
 
-        lock = FileLock(self._prepare_file())
+        path = self._prepare_file()
+        lock = self._file = self._file or FileLock(path, thread_local=False)
         try:
             lock.acquire(timeout=max(deadline - time.monotonic(), 0), poll_interval=_POLL_SECONDS)
         except Timeout:
