@@ -1,0 +1,232 @@
+"""Measure taskflow beside Backlog.md and a bare server, and print a Markdown table. Start it with benchmarks/run."""
+
+import itertools
+import json
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from subjects import Backlog, Taskflow, start_bare
+from wire import Refusal, Server
+
+Subject = Taskflow | Backlog
+Work = Callable[[], object]
+TASKFLOW = str(Path(sys.executable).with_name("taskflow"))
+
+
+class Row(NamedTuple):
+    work: str
+    ours: str
+    against: str
+    target: str
+    met: bool
+
+
+def ratio(work: str, ours: float, other: float, name: str, most: float, unit: str = "ms") -> Row:
+    def figure(value: float) -> str:
+        return f"{value:,.{1 if value < 20 else 0}f} {unit}"
+
+    return Row(
+        work, figure(ours), f"{name} {figure(other)}", f"{ours / other:.2f} × (≤ {most:g})", ours / other <= most
+    )
+
+
+def milliseconds(work: Work) -> float:
+    started = time.perf_counter()
+    work()
+    return (time.perf_counter() - started) * 1000
+
+
+def medians(rounds: int, *measurements: Callable[[], float]) -> list[float]:
+    """Interleaved, so that a busy moment hits all alike."""
+    os.sync()  # Or the files just set up would be written out during the measurement.
+    samples = [[measure() for measure in measurements] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def timed(rounds: int, *works: Work) -> list[float]:
+    return medians(rounds, *(partial(milliseconds, work) for work in works))
+
+
+def in_a_row(calls: int, work: Work) -> Callable[[], float]:
+    """A server may go on working after its reply. That is left to end, so that it doesn't count against the other."""
+
+    def measure() -> float:
+        time.sleep(0.5)
+        return statistics.median(milliseconds(work) for _ in range(calls))
+
+    return measure
+
+
+def adding(subject: Subject, server: Server) -> Work:
+    """Each call adds to a checklist that has 5 to 19 items."""
+    numbers = itertools.count()
+
+    def add() -> None:
+        task, item = divmod(next(numbers), 15)
+        subject.add(server, task + 1, f"Added {item}")
+
+    return add
+
+
+def durable_add(folder: Path) -> Iterator[Row]:
+    ours, peer = Taskflow(folder / "a", 10), Backlog(folder / "b", 10)
+    with ours.start() as our_server, peer.start() as peer_server:
+        times = medians(10, in_a_row(15, adding(ours, our_server)), in_a_row(15, adding(peer, peer_server)))
+    assert ours.stored_items(10) == peer.stored_items(10) == 20
+    yield ratio("Durable add to a checklist of up to 20 items", *times, peer.name, 0.15)
+
+
+def contention(folder: Path) -> Iterator[Row]:
+    def race(subject: Subject) -> tuple[int, int, float]:
+        def add_fifty(number: int, server: Server) -> list[float | None]:
+            def attempt(item: int) -> float | None:
+                try:
+                    return milliseconds(lambda: subject.add(server, 1, f"Writer {number} item {item}"))
+                except Refusal:
+                    return None
+
+            return [attempt(item) for item in range(50)]
+
+        with ExitStack() as stack, ThreadPoolExecutor(4) as pool:
+            servers = [stack.enter_context(subject.start()) for _ in range(4)]
+            calls = [call for calls in pool.map(add_fifty, range(4), servers) for call in calls]
+        return subject.stored_items(1), calls.count(None), max(filter(None, calls))
+
+    stored, refused, slowest = race(Taskflow(folder / "a", 1, items=0))
+    peer_stored, peer_refused, _ = race(Backlog(folder / "b", 1, items=0))
+    yield Row(
+        "4 servers add 50 items each to one checklist",
+        f"{stored} stored, {refused} refused, slowest {slowest:.0f} ms",
+        f"Backlog.md {peer_stored} stored, {peer_refused} refused",
+        "200, none, ≤ 1 s",
+        (stored, refused) == (200, 0) and slowest <= 1000,
+    )
+
+
+def listing(folder: Path) -> Iterator[Row]:
+    ours, peer = Taskflow(folder / "a", 1_000), Backlog(folder / "b", 1_000)
+
+    def first_call(subject: Subject) -> float:
+        with subject.start() as server:
+            server.request("tools/list", {})
+            return milliseconds(lambda: subject.list(server))
+
+    first = medians(7, partial(first_call, ours), partial(first_call, peer))
+    with ours.start() as our_server, peer.start() as peer_server:
+        assert ours.list(our_server).startswith("50 of 1000 tasks")
+        rows = peer.list(peer_server).count("TASK-")
+        warm = medians(5, in_a_row(5, partial(ours.list, our_server)), in_a_row(5, partial(peer.list, peer_server)))
+    yield ratio("List 1,000 tasks, first call", *first, f"{peer.name} ({rows:,} rows)", 0.25)
+    yield ratio("List 1,000 tasks, warm", *warm, f"{peer.name} ({rows:,} rows)", 0.25)
+
+
+def starting(folder: Path) -> Iterator[Row]:
+    ours, peer = Taskflow(folder / "a", 10), Backlog(folder / "b", 10)
+
+    def until_tools(start: Callable[[], Server]) -> float:
+        started = time.perf_counter()
+        with start() as server:
+            server.request("tools/list", {})
+            return (time.perf_counter() - started) * 1000
+
+    starts = (ours.start, partial(start_bare, folder), peer.start)
+    our_time, bare_time, peer_time = medians(15, *(partial(until_tools, start) for start in starts))
+    yield ratio("Start to the first `tools/list`", our_time, bare_time, f"{peer.name} {peer_time:.0f} ms; bare", 1.1)
+    with ours.start() as our_server, start_bare(folder) as bare, peer.start() as peer_server:
+        timed(10, adding(ours, our_server), partial(ours.list, our_server), partial(bare.call, "echo", text="hello"))
+        our_server.call("write_investigation", task_id="new", content="# New\n\nText.\n")
+        our_server.call("write_checklist", task_id="task-2", checklist=[{"label": "Step", "status": "pending"}])
+        yield ratio("Memory after a few calls", our_server.memory_mib(), bare.memory_mib(), "bare", 1.25, "MiB")
+        size, peer_size = (
+            len(json.dumps(server.request("tools/list", {}), separators=(",", ":"), ensure_ascii=False).encode())
+            for server in (our_server, peer_server)
+        )
+    yield Row("Default `tools/list`", f"{size:,} bytes", f"{peer.name} {peer_size:,} bytes", "≤ 8,000", size <= 8_000)
+
+
+def scaling(folder: Path) -> Iterator[Row]:
+    large, small = Taskflow(folder / "a", 10_000), Taskflow(folder / "b", 1_000)
+    log = large.folder / ".tasks/tool_actions.log"
+    log.write_bytes(log.read_bytes() * (49_500_000 // log.stat().st_size))  # Just short of rolling over.
+    with large.start() as on_large, small.start() as on_small:
+
+        def compare(work: str, rounds: int, most: float, make: Callable[[Server], Work]) -> Row:
+            return ratio(f"10,000 tasks: {work}", *timed(rounds, make(on_large), make(on_small)), "1,000 tasks", most)
+
+        def completing(server: Server) -> Work:
+            numbers = iter(range(100, 200))
+            for number in range(100, 111):
+                server.call("write_checklist", task_id=f"task-{number}", checklist=[{"label": "A", "status": "done"}])
+            return lambda: server.call("complete_task", task_id=f"task-{next(numbers)}")
+
+        def creating(server: Server) -> Work:
+            numbers = itertools.count()
+            return lambda: server.call(
+                "write_investigation", task_id=f"new-{next(numbers)}", content="# New\n\nText.\n"
+            )
+
+        yield compare("list", 11, 12, lambda server: partial(server.call, "list_tasks"))
+        yield compare("search", 5, 12, lambda server: partial(server.call, "search_tasks", query="session expires"))
+        yield compare("add an item, with a 50 MB log", 101, 1.5, lambda server: adding(large, server))
+        yield compare("resume a task", 101, 1.5, lambda server: partial(server.call, "resume_task", task_id="task-50"))
+        yield compare("start a task", 21, 1.5, creating)
+        yield compare("complete a task", 11, 1.5, completing)
+        memory = on_large.memory_mib()
+    yield Row("10,000 tasks: memory", f"{memory:.0f} MiB", "", "≤ 150", memory <= 150)
+
+
+def commands(folder: Path) -> Iterator[Row]:
+    project = Taskflow(folder / "a", 100).folder
+
+    def run(*command: str, stdin: str = "") -> str:
+        return subprocess.run(command, cwd=project, input=stdin, text=True, capture_output=True, check=True).stdout
+
+    def hook(event: str, session: str = "one", **fields: object) -> str:
+        return run(TASKFLOW, "hook", stdin=json.dumps({"hook_event_name": event, "session_id": session, **fields}))
+
+    run(TASKFLOW, "init")
+    sessions = map(str, itertools.count())
+    writing = {"tool_name": "mcp__taskflow__write_checklist", "tool_input": {"task_id": "task-1"}}
+    hook("PostToolUse", **writing)
+    assert "task-1" in hook("SessionStart")
+    floor, *hooks, listed = timed(
+        21,
+        partial(run, sys.executable, "-c", "pass"),
+        partial(hook, "PreToolUse", tool_name="Edit", tool_input={"file_path": "app.py"}),
+        partial(hook, "SessionStart", "new"),
+        lambda: hook("PostToolUse", next(sessions), **writing),
+        partial(run, TASKFLOW, "list"),
+    )
+    yield ratio("A hook (the slowest of the three events)", max(hooks), floor, "`python -c pass`", 12)
+    yield ratio("`taskflow list` on 100 tasks", listed, floor, "`python -c pass`", 20)
+
+
+PARTS = {part.__name__: part for part in (durable_add, contention, listing, starting, scaling, commands)}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(PARTS):
+        sys.exit(f"Unknown part {unknown.pop()}. Choose from: {', '.join(PARTS)}.")
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print("| Work | taskflow | Against | Ratio (target) | Met |\n| --- | --- | --- | --- | --- |")
+    for name in names or PARTS:
+        # Not in /tmp, which may be memory, where syncing is free.
+        with tempfile.TemporaryDirectory(prefix=".run-", dir=Path(__file__).parent) as folder:
+            os.environ["TASKFLOW_HOME"] = folder
+            for row in PARTS[name](Path(folder).resolve()):
+                print(f"| {' | '.join(row[:-1])} | {'yes' if row.met else '**no**'} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
