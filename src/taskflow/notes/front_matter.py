@@ -2,11 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import NamedTuple, cast
 
 import yaml
 
 from taskflow.model.errors import BrokenFile
+from taskflow.model.text import plain
 
 _FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.{0,20000}?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 
@@ -20,15 +22,23 @@ class Parsed(NamedTuple):
 def parse(text: str, name: str) -> Parsed:
     match, fields = _split(text, name)
     title, tags = (fields[key][1] if key in fields else None for key in ("title", "tags"))
-    if isinstance(tags, yaml.SequenceNode):
-        words = [str(node.value) for node in tags.value if isinstance(node, yaml.ScalarNode)]
-    else:
-        words = str(tags.value if isinstance(tags, yaml.ScalarNode) else "").split(",")
-    heading = title.value if isinstance(title, yaml.ScalarNode) else ""
-    return Parsed(heading, [word.strip() for word in words if word.strip()], text[match.end() :] if match else text)
+    words = map(_scalar, tags.value) if isinstance(tags, yaml.SequenceNode) else _scalar(tags).split(",")
+    return Parsed(_scalar(title), [*filter(None, map(str.strip, words))], text[match.end() :] if match else text)
 
 
 def with_tags(text: str, name: str, tags: list[str]) -> str:
+    changed = _spliced(text, name, tags)
+    with suppress(BrokenFile):
+        if parse(plain(changed), name) == parse(plain(text), name)._replace(tags=tags):
+            return changed
+    raise BrokenFile(f"{name}: its front matter is too unusual to be changed safely. Edit the tags in the file.")
+
+
+def _scalar(node: yaml.Node | None) -> str:
+    return node.value if isinstance(node, yaml.ScalarNode) and not node.tag.endswith(":null") else ""
+
+
+def _spliced(text: str, name: str, tags: list[str]) -> str:
     line_end = "\r\n" if "\r\n" in text else "\n"
     line = f"tags: {json.dumps(tags, ensure_ascii=False)}"  # JSON is YAML, and needs no rules for quoting.
     match, fields = _split(text, name)

@@ -15,7 +15,7 @@ from taskflow.workflow.search import Field, Query
 from taskflow.workflow.views import View
 
 FOLDER = "_notes"
-_HEADING = re.compile(r"#[ \t]+(.+)\n*")
+_HEADING = re.compile(r"#{1,6}[^\S\n]+(.+)\n*")
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,6 @@ def set_tag(workspace: Workspace, note_id: str, tag: str, *, present: bool) -> N
         if present == (others == note.tags):
             text, name = workspace.read(FOLDER, note.file) or "", shown(FOLDER, note.file)
             changed = front_matter.with_tags(text, name, [*others, tag] if present else others)
-            front_matter.parse(changed, name)  # Unusual YAML is refused here, and not damaged.
             workspace.write(FOLDER, note.file, text=changed)
         return _read(workspace, note.file)
 

@@ -8,8 +8,11 @@ import re
 from dataclasses import dataclass
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]*\[([ xX]?)][ \t]+(\S.*)")
-_FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?(`{3,}(?=[^`]*$)|~{3,})")
+_BULLET = r"(?:[-*+]|\d{1,9}[.)])"
+# The space after the box may be missing, but `[x](url)` is a link and `[]int` a type.
+_ITEM = re.compile(rf"\s*{_BULLET}\s*\[([\sxX]?)](?:\s+|(?<!\[])(?=\w))(\S.*)")
+_FENCE = re.compile(rf"\s*(?:{_BULLET}\s+)?(`{{3,}}(?=[^`]*$)|~{{3,}})")
+_COMMENT = "<!--"
 _BOM = "\ufeff"
 
 
@@ -39,10 +42,10 @@ def parse(text: str) -> list[Entry]:
             depth = _depth(bare[first])
             for below in range(first + 1, len(lines)):
                 if bare[below].strip():
-                    if _depth(bare[below]) <= depth and not hidden[below]:
+                    if not (hidden[below] or _is_under(bare[below], depth)):
                         break
                     last = below
-            margin = bare[first][: -len(bare[first].lstrip(" \t"))]
+            margin = _margin(bare[first])
             details = tuple(line.removeprefix(margin) for line in bare[first + 1 : last + 1])
             entries.append(
                 Entry(lines[first].start(), lines[last].end(), not item[1].strip(), item[2].rstrip(), details)
@@ -68,24 +71,37 @@ def unboxed(text: str) -> str:
     return (item[2] if (item := _ITEM.match(title)) else title).strip() + line_end + rest
 
 
+def _margin(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
+
+
 def _depth(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
+    return len(_margin(line).expandtabs(4))
+
+
+def _is_under(line: str, depth: int) -> bool:
+    """One space before a checkbox is a slip, and renders as a sibling."""
+    indent = _depth(line) - depth
+    return indent > 1 or (indent == 1 and not _ITEM.match(line))
 
 
 def _inside_blocks(lines: list[str]) -> list[bool]:
     """For each line, whether it continues a code fence or an HTML comment."""
     hidden: list[bool] = []
-    closer: re.Pattern[str] | None = None
-    depth = 0
+    opener, depth = "", 0
     for line in lines:
         # A block that an item left open ends with that item, and doesn't swallow the rest of the queue.
-        if closer and _depth(line) + 1 < depth and _ITEM.match(line):
-            closer = None
-        hidden.append(closer is not None)
-        if closer:
-            closer = None if closer.search(line) else closer
+        if opener and _depth(line) + 1 < depth and _ITEM.match(line):
+            opener = ""
+        hidden.append(bool(opener))
+        if opener:
+            opener = "" if _closes(line.strip(), opener) else opener
         elif fence := _FENCE.match(line):
-            closer, depth = re.compile(rf"^[ \t]*{fence[1]}+[ \t]*$"), _depth(line)
-        elif line.lstrip().startswith("<!--") and "-->" not in line:
-            closer, depth = re.compile("-->"), _depth(line)
+            opener, depth = fence[1], _depth(line)
+        elif line.lstrip().startswith(_COMMENT) and "-->" not in line:
+            opener, depth = _COMMENT, _depth(line)
     return hidden
+
+
+def _closes(line: str, opener: str) -> bool:
+    return "-->" in line if opener == _COMMENT else line.startswith(opener) and not line.strip(opener[0])

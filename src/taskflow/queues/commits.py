@@ -10,9 +10,11 @@ from taskflow.workflow.views import View
 def commit(queue: Queue, title: str) -> View:
     """Only the queue's two files, in whichever repository holds them. Other staged work stays staged."""
     paths = [queue.path(Shelf.TASKS), queue.path(Shelf.COMPLETE)]
+    # Not --literal-pathspecs, which the user's hooks would inherit.
+    pathspecs = [f":(literal){path}" for path in paths]
 
     def run(command: str, *options: str) -> str:
-        done = git(paths[0].parent, "--literal-pathspecs", command, *options, "--", *map(str, paths))
+        done = git(paths[0].parent, command, *options, "--", *pathspecs)
         if done.returncode:
             raise TaskflowError(clip_bytes(printable(done.stderr or done.stdout).strip(), 1_000))
         return done.stdout

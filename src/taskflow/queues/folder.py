@@ -51,7 +51,7 @@ def all_queues(workspace: Workspace) -> list[Queue]:
 
 
 def find(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Queue:
-    category, known = category.strip(), all_queues(workspace)
+    category, known = category.strip().removesuffix(".md"), all_queues(workspace)
     if queue := next((queue for queue in known if fold(queue.category) == fold(category)), None):
         return queue
     if not may_be_new:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
@@ -17,6 +17,8 @@ from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.views import View
 
+_STAMP = "  - Completed "
+
 
 class Contents:
     """A queue's file at one moment, and who holds what."""
@@ -26,38 +28,45 @@ class Contents:
         self.text = queue.read(Shelf.TASKS)
         self.entries = checkboxes.parse(self.text)
         self.open = [entry for entry in self.entries if entry.is_open]
-        stored = leases.load(queue.lease_file)
-        self.leases = {entry: stored[key] for entry, key in _keys(self.open).items() if key in stored}
+        self._stored = leases.load(queue.lease_file)
+        self.leases = {entry: self._stored[key] for entry, key in _keys(self.open) if key in self._stored}
 
     def is_held(self, entry: Entry) -> bool:
         return entry in self.leases and self.leases[entry].is_live
 
+    def exact(self, text: str) -> Entry | None:
+        """By its whole text, whatever the spacing."""
+        words = text.split()
+        return next(iter(self._likeliest([entry for entry in self.entries if entry.text.split() == words])), None)
+
     def find(self, text: str) -> Entry | None:
-        """By its whole text or its first line. Of equal ones, that which somebody has taken comes first."""
-        wanted = checkboxes.unboxed(plain(text))
-        title = wanted.partition("\n")[0]
-        for candidates in (self.open, self.entries):  # The agent may have ticked it by hand.
-            fitting = (
-                [entry for entry in candidates if entry.text.strip() == wanted]
-                or [entry for entry in candidates if entry.title == title]
-                or [entry for entry in candidates if fold(entry.title).split() == fold(title).split()]
+        """By its whole text, or else by its first line."""
+        if entry := self.exact(text):
+            return entry
+        fitting = self._likeliest(self.alike(text))
+        if len({entry.text for entry in fitting}) > 1:
+            raise InvalidInput(
+                f"{len(fitting)} items begin with {listing([_title(text)])}. Give the whole text of one."
             )
-            if fitting := [entry for entry in fitting if entry in self.leases] or fitting:
-                if len({entry.text for entry in fitting}) > 1:
-                    raise InvalidInput(
-                        f"{len(fitting)} items begin with {listing([title])}. Give the whole text of one."
-                    )
-                return fitting[0]
-        return None
+        return next(iter(fitting), None)
+
+    def alike(self, text: str) -> list[Entry]:
+        words = fold(_title(text)).split()
+        return [entry for entry in self.entries if fold(entry.title).split() == words]
 
     def remove(self, entry: Entry) -> None:
         self.queue.write(Shelf.TASKS, checkboxes.without(self.text, entry))
         self.save_leases([other for other in self.open if other != entry])
 
     def save_leases(self, remaining: list[Entry]) -> None:
-        if self.leases:
-            kept = {key: self.leases[entry] for entry, key in _keys(remaining).items() if entry in self.leases}
+        kept = {key: self.leases[entry] for entry, key in _keys(remaining) if entry in self.leases}
+        if kept != self._stored:
             leases.save(self.queue.lease_file, kept)
+            self._stored = kept
+
+    def _likeliest(self, entries: list[Entry]) -> list[Entry]:
+        """Those that somebody has taken, else the open ones, else those that an agent has ticked by hand."""
+        return [entry for entry in entries if entry in self.leases] or [e for e in entries if e.is_open] or entries
 
 
 def add(workspace: Workspace, category: str, text: str) -> View:
@@ -65,7 +74,7 @@ def add(workspace: Workspace, category: str, text: str) -> View:
     if not text.strip():
         raise InvalidInput("The item is empty. Say what is to be done.")
     title, *details = checkboxes.unboxed(plain(text)).split("\n")
-    with _locked(workspace, category, may_be_new=True) as (contents, _):
+    with locked(workspace, category, may_be_new=True) as (contents, _):
         queue, lines = contents.queue, [f"- [ ] {title}", *(f"  {line}".rstrip() for line in details)]
         queue.write(Shelf.TASKS, _with_entry(queue, Shelf.TASKS, contents.text, lines))
         return {
@@ -78,7 +87,7 @@ def add(workspace: Workspace, category: str, text: str) -> View:
 
 def take_next(workspace: Workspace, category: str) -> View:
     minutes = workspace.config().claims.minutes
-    with _locked(workspace, category) as (contents, _):
+    with locked(workspace, category) as (contents, _):
         view: View = {"category": contents.queue.category, "text": None, "open": len(contents.open)}
         entry = next((entry for entry in contents.open if not contents.is_held(entry)), None)
         if entry is None:
@@ -95,50 +104,70 @@ def complete(workspace: Workspace, category: str, text: str, notes: str | None) 
     limits.require_within(len(text), limits.FILE_BYTES, "The item")
     limits.require_within(len(notes or ""), limits.NOTES_CHARACTERS, "The notes text")
     should_commit = workspace.config().queues.commit
-    title = checkboxes.unboxed(plain(text)).partition("\n")[0]
-    with _locked(workspace, category) as (contents, recovered):
+    text = checkboxes.unboxed(plain(text))
+    with locked(workspace, category) as (contents, recovered):
         queue = contents.queue
         view: View = {"category": queue.category, "archived_in": queue.shown(Shelf.COMPLETE)}
-        if recovered != fold(title) and (entry := contents.find(text)):
+        if entry := _to_complete(contents, text, recovered):
             _move(contents, entry, notes)
             view |= {"text": entry.title, "open": len(contents.open) - entry.is_open}
-        elif any(fold(done.title) == fold(title) for done in checkboxes.parse(queue.read(Shelf.COMPLETE))):
-            view |= {"text": title, "open": len(contents.open), "already_completed": True}
         else:
-            raise not_found(contents, title)
+            view |= {"text": _title(text), "open": len(contents.open), "already_completed": True}
+            if any(other.is_open for other in contents.alike(text)):
+                view["reason"] = "Another open item begins the same. If you mean that one, give its whole text."
     return view | (commits.commit(queue, view["text"]) if should_commit else {})
 
 
-def not_found(contents: Contents, title: str) -> NotFound:
+def not_found(contents: Contents, text: str) -> NotFound:
+    title = _title(text)
     near = closest(title, (entry.title for entry in contents.open))
     advice = f"Closest: {listing(near)}." if near else "Give its text as next_queue_item returned it."
     return NotFound(f"Queue item not found in {contents.queue.shown(Shelf.TASKS)}: {listing([title])}. {advice}")
 
 
 @contextmanager
-def _locked(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Generator[tuple[Contents, str | None]]:
-    """Also gives the title of an item whose interrupted move had to be finished first."""
+def locked(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Generator[tuple[Contents, str | None]]:
+    """Also gives the text of an item whose interrupted move had to be finished first."""
     with workspace.lock("queues"):
         queue = folder.find(workspace, category, may_be_new=may_be_new)
         recovered = _finish_interrupted_move(queue)
-        yield Contents(queue), recovered
+        contents = Contents(queue)
+        contents.save_leases(contents.open)  # An item that was removed or ticked by hand loses its lease.
+        yield contents, recovered
+
+
+def _to_complete(contents: Contents, text: str, recovered: str | None) -> Entry | None:
+    """None if the call is a retry, which must not take along another item that only looks similar."""
+    if recovered and text.split() in (recovered.split(), _title(recovered).split()):
+        return None
+    if entry := contents.exact(text):
+        return entry
+    title = fold(_title(text)).split()
+    archived = [e for e in checkboxes.parse(contents.queue.read(Shelf.COMPLETE)) if fold(e.title).split() == title]
+    if any(done.text.partition(f"\n{_STAMP}")[0].split() == text.split() for done in archived):
+        return None
+    if not ((entry := contents.find(text)) or archived):
+        raise not_found(contents, text)
+    return entry
 
 
 def _move(contents: Contents, entry: Entry, notes: str | None) -> None:
     """The archive is written first, so a crash loses nothing. The journal tells a retry from a recurring item."""
     queue, archive = contents.queue, contents.queue.read(Shelf.COMPLETE)
     first, *more = plain(notes or "").strip().split("\n")
-    stamp = f"  - Completed {datetime.now(UTC).astimezone().date()}{': ' if first else ''}{first}"
+    stamp = f"{_STAMP}{datetime.now(UTC).astimezone().date()}{': ' if first else ''}{first}"
     lines = [f"- [x] {entry.title}", *entry.details, stamp, *(f"    {line}".rstrip() for line in more)]
     new_archive = _with_entry(queue, Shelf.COMPLETE, archive, lines)
-    counts = {"queued": _copies(contents.text, entry.title), "archived": _copies(archive, entry.title)}
+    counts = {
+        "queued": _copies(contents.entries, entry.title),
+        "archived": _copies(checkboxes.parse(archive), entry.title),
+    }
     files.write(queue.journal, json.dumps({"title": entry.title, "text": entry.text, **counts}).encode())
     queue.write(Shelf.COMPLETE, new_archive)
     # Read again: `echo >>` takes no lock, and should have as little time as possible to be overwritten.
-    latest = Contents(queue)
-    if current := (
-        entry if latest.text.startswith(contents.text) and entry in latest.entries else latest.find(entry.text)
-    ):
+    if queue.read(Shelf.TASKS) == contents.text:
+        contents.remove(entry)
+    elif current := (latest := Contents(queue)).exact(entry.text):
         latest.remove(current)
     files.remove(queue.journal)
 
@@ -147,13 +176,13 @@ def _finish_interrupted_move(queue: Queue) -> str | None:
     if not queue.journal.exists():
         return None
     journal = json.loads(queue.journal.read_bytes())
-    archived = _copies(queue.read(Shelf.COMPLETE), journal["title"]) > journal["archived"]
+    archived = _copies(checkboxes.parse(queue.read(Shelf.COMPLETE)), journal["title"]) > journal["archived"]
     contents = Contents(queue)
-    still_queued = _copies(contents.text, journal["title"]) >= journal["queued"]
-    if archived and still_queued and (entry := contents.find(journal["text"])):
+    still_queued = _copies(contents.entries, journal["title"]) >= journal["queued"]
+    if archived and still_queued and (entry := contents.exact(journal["text"])):
         contents.remove(entry)
     files.remove(queue.journal)
-    return fold(journal["title"]) if archived else None
+    return journal["text"] if archived else None
 
 
 def _with_entry(queue: Queue, shelf: Shelf, text: str, lines: list[str]) -> str:
@@ -165,15 +194,16 @@ def _with_entry(queue: Queue, shelf: Shelf, text: str, lines: list[str]) -> str:
     return longer
 
 
-def _copies(text: str, title: str) -> int:
-    return sum(entry.title == title for entry in checkboxes.parse(text))
+def _title(text: str) -> str:
+    return text.partition("\n")[0]
 
 
-def _keys(entries: list[Entry]) -> dict[Entry, str]:
-    """A lease goes by title, not position, so it survives edits to the rest of the file."""
+def _copies(entries: list[Entry], title: str) -> int:
+    return sum(entry.title == title for entry in entries)
+
+
+def _keys(entries: list[Entry]) -> Iterator[tuple[Entry, str]]:
     seen = Counter[str]()
-    keys: dict[Entry, str] = {}
     for entry in entries:
         seen[entry.title] += 1
-        keys[entry] = f"{seen[entry.title]} {entry.title}"
-    return keys
+        yield entry, leases.queue_key(entry.title, seen[entry.title])

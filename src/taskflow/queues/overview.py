@@ -2,7 +2,7 @@
 
 from taskflow.model.errors import BrokenFile, NotFound, explain
 from taskflow.model.text import one_line
-from taskflow.queues import folder, items
+from taskflow.queues import checkboxes, folder, items
 from taskflow.queues.folder import Queue
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import creation
@@ -19,9 +19,8 @@ def overview(workspace: Workspace, category: str | None = None) -> list[View]:
 
 def promote(workspace: Workspace, category: str, text: str | None, task_id: str | None) -> str:
     """Turn an item, by default the first, into a task. The task comes first, so a crash loses nothing."""
-    with workspace.lock("queues"):
-        contents = items.Contents(folder.find(workspace, category))
-        entry = contents.find(text) if text else next(iter(contents.open), None)
+    with items.locked(workspace, category) as (contents, _):
+        entry = contents.find(checkboxes.unboxed(text)) if text else next(iter(contents.open), None)
         if entry is None:
             raise items.not_found(contents, text) if text else NotFound(f"'{category}' has no open item.")
         title = one_line(entry.title, 200)

@@ -12,7 +12,6 @@ from mcp import types
 from mcp.server import ServerRequestContext
 
 from taskflow.model.errors import EXPECTED, explain
-from taskflow.server import arguments
 from taskflow.server.call import Call, as_progress
 from taskflow.server.menu import Menu
 from taskflow.server.toolset import Offered, as_text, text_block
@@ -23,6 +22,7 @@ from taskflow.workflow.checks import Progress
 Context = ServerRequestContext[Any]
 
 _WORKERS = 64
+_RELISTING_SECONDS = 2
 logger = logging.getLogger(__name__)
 
 
@@ -31,10 +31,14 @@ class Calls:
         self._workspace = workspace
         self._menu = menu
         self._log_level = "info"
+        self._listed: anyio.Event | None = None
+        self._client_follows = True
         # Not the default pool: the transport needs that one, also while every call waits for a lock.
         self._workers = anyio.CapacityLimiter(_WORKERS)
 
     async def list(self, _context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        if self._listed:
+            self._listed.set()
         return types.ListToolsResult(tools=[tool.listing for tool in self._menu.offered().values()])
 
     async def call(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
@@ -47,7 +51,7 @@ class Calls:
             Offered: Offered(self._menu.known),
         }
 
-        @audited(self._workspace, "mcp", self._task_named)
+        @audited(self._workspace, "mcp", self._menu.task_named)
         def run(name: str, sent: Mapping[str, Any]) -> str:
             return as_text(self._menu.call(name, sent, supplies))
 
@@ -56,7 +60,7 @@ class Calls:
             text = await to_thread.run_sync(run, params.name, sent, abandon_on_cancel=True, limiter=self._workers)
             result = types.CallToolResult(content=[text_block(text)], is_error=False)
             if self._menu.known[params.name].listing.output_schema:
-                result.structured_content = json.loads(text)
+                result.structured_content = json.loads(text, object_hook=_without_nulls)
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 logger.exception("%s failed", params.name)
@@ -64,13 +68,23 @@ class Calls:
         finally:
             ended.set()
         if self._menu.take_change():
-            await context.session.send_tool_list_changed()
+            await self._announce_change(context)
         return result
 
     async def set_log_level(self, _context: Context, params: types.SetLevelRequestParams) -> types.EmptyResult:
         self._log_level = params.level
         return types.EmptyResult()
 
-    def _task_named(self, name: str, sent: Mapping[str, Any]) -> object:
-        tool = self._menu.known.get(name)
-        return arguments.task_named(tool.handler.parameters if tool else {}, sent)
+    async def _announce_change(self, context: Context) -> None:
+        """Hold the result until the client has the new list. Claude Code otherwise shows its model the old one."""
+        listed = self._listed = self._listed if self._listed and not self._listed.is_set() else anyio.Event()
+        await context.session.send_tool_list_changed()
+        if self._client_follows:
+            with anyio.move_on_after(_RELISTING_SECONDS):
+                await listed.wait()
+            self._client_follows = listed.is_set()
+
+
+def _without_nulls(fields: dict[str, object]) -> dict[str, object]:
+    """The schemas have no null: an optional field is left out."""
+    return {name: value for name, value in fields.items() if value is not None}

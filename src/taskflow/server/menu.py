@@ -5,6 +5,7 @@ from typing import Any
 
 from taskflow.model.errors import NotFound
 from taskflow.model.text import closest, listing
+from taskflow.server import arguments
 from taskflow.server.toolset import Supplies, Tool, Toolset
 
 
@@ -20,6 +21,10 @@ class Menu:
     def take_change(self) -> bool:
         """Whether the offer has changed since this was last asked."""
         return False
+
+    def task_named(self, name: str, sent: Mapping[str, Any]) -> object:
+        """The task that a call is about, for the log."""
+        return arguments.task_named(self.known[name].handler.parameters if name in self.known else {}, sent)
 
     def call(self, name: str, sent: Mapping[str, Any], supplies: Supplies) -> object:
         if name not in self.known:

@@ -23,9 +23,11 @@ class Parameter:
 def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
     """Of a function or a dataclass. In `Annotated`, text is a description and a dict is added to the schema."""
     hints = get_type_hints(function, include_extras=True)
+    declared = inspect.signature(function).parameters
+    if untyped := [name for name in declared if name not in hints]:
+        raise TypeError(f"{function.__name__} needs a type for {', '.join(untyped)}.")
     return {
-        name: _parameter(hints[name], required=declared.default is inspect.Parameter.empty)
-        for name, declared in inspect.signature(function).parameters.items()
+        name: _parameter(hints[name], required=p.default is inspect.Parameter.empty) for name, p in declared.items()
     }
 
 
@@ -53,11 +55,12 @@ def schema_of(shape: Any) -> Schema:
 def _parameter(shape: Any, *, required: bool) -> Parameter:
     extra: Schema = {}
     while True:
+        members = [member for member in get_args(shape) if member is not NoneType]
         if get_origin(shape) is Annotated:
             shape, *notes = get_args(shape)
             for note in notes:
                 extra |= {"description": note} if isinstance(note, str) else note
-        elif get_origin(shape) in (Union, UnionType):
-            (shape,) = (member for member in get_args(shape) if member is not NoneType)
+        elif get_origin(shape) in (Union, UnionType) and len(members) == 1:
+            (shape,) = members
         else:
             return Parameter(shape, required, extra)

@@ -46,9 +46,10 @@ class PromptChanges:
                 known = names
                 await self._bus.publish(PromptsListChanged())
                 # A client that cares lists the prompts again, and so signs up for the next change.
-                while self._sessions:
+                sessions, self._sessions = self._sessions, {}
+                for session in sessions.values():
                     with suppress(Exception):
-                        await self._sessions.popitem()[1].send_prompt_list_changed()
+                        await session.send_prompt_list_changed()
 
     async def _names(self) -> list[str]:
         with suppress(MCPError):

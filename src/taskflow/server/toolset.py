@@ -97,12 +97,16 @@ class Toolset:
             hints.destructive_hint, hints.idempotent_hint = destructive, idempotent
 
         def register(function: Function) -> Function:
-            handler = Handler(function)
+            handler, returned = Handler(function), get_type_hints(function).get("return")
+            if inspect.iscoroutinefunction(function):
+                raise TypeError(f"{handler.name} is async. Make it a plain function: it runs on a worker thread.")
+            if structured and not dataclasses.is_dataclass(returned):
+                raise TypeError(f"{handler.name} is structured, so it must be declared to return a dataclass.")
             listing = types.Tool(
                 name=handler.name,
                 description=handler.description,
                 input_schema=object_schema(handler.parameters),
-                output_schema=schema_of(get_type_hints(function)["return"]) if structured else None,
+                output_schema=schema_of(returned) if structured else None,
                 annotations=hints,
                 # Claude Code otherwise hides a tool until the model searches for it.
                 _meta={"anthropic/alwaysLoad": True} if always_load else None,

@@ -38,6 +38,16 @@ def of_queue(workspace: Workspace, category: str) -> Path:
     return workspace.path(LOCAL, "queues", fingerprint(fold(category)), "leases.json")
 
 
+def queue_key(title: str, copy: int) -> str:
+    """A lease goes by title, not position, so it survives edits to the rest of the queue."""
+    return f"{copy} {title}"
+
+
+def is_taken(workspace: Workspace, category: str, title: str) -> bool:
+    """The queue item was handed out and is not completed. Slow work outlasts its lease, so that may have run out."""
+    return any(key.partition(" ")[2] == title for key in load(of_queue(workspace, category)))
+
+
 def load(path: Path) -> dict[str, Lease]:
     try:
         return conform(load_json(path.read_text(encoding="utf-8"), path.name), dict[str, Lease])

@@ -1,5 +1,6 @@
 """Which task a conversation with an agent is about."""
 
+import json
 import time
 from contextlib import suppress
 
@@ -27,13 +28,15 @@ class Conversation:
             if (task := load(self.workspace, task_id)).folder.exists:
                 self._note("task", task.id)
 
-    def bind_queue(self, category: str) -> None:
-        self._note("queue", category.strip())
+    def bind_queue_item(self, category: str, title: str) -> None:
+        """Sub-agents share the conversation, so it may have several."""
+        with self.workspace.lock("conversations"):
+            self._note("queue", json.dumps([*self.queue_items(), (category, title)]))
 
-    def has_queue_item(self) -> bool:
-        """It took an item from a queue, and something that was taken there is not yet completed."""
-        category = self._noted("queue")
-        return bool(category and leases.load(leases.of_queue(self.workspace, category)))
+    def queue_items(self) -> list[tuple[str, str]]:
+        """The category and title of each item that it took and that is not yet completed."""
+        taken: list[tuple[str, str]] = json.loads(self._noted("queue") or "[]")
+        return [item for item in taken if leases.is_taken(self.workspace, *item)]
 
     def task(self) -> Task | None:
         """The task that it last wrote to, until that is closed, paused or archived."""

@@ -56,7 +56,7 @@ def _source_objection(conversation: Conversation, gates: Gates, reading_role: st
             return None
         fact = obstacles[0].fact if obstacles else "It has no checklist yet."
         return f"This conversation works on task '{task.id}'. {fact} Next: {advice.next_step(task, obstacles)}"
-    if gates.edits is EditGate.ALWAYS and not conversation.has_queue_item():
+    if gates.edits is EditGate.ALWAYS and not conversation.queue_items():
         return (
             "Every edit in this project needs a task or a queue item. Next: start a task with write_investigation, "
             "or take an item with claim_checklist_item or next_queue_item."

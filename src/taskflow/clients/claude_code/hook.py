@@ -1,6 +1,8 @@
 """Answering Claude Code's hooks. This runs before every edit, so it imports little."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,8 +41,8 @@ def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]
     if name == "SessionStart" and (brief := conversation.brief()):
         output = {"additionalContext": brief}
     elif name == "PostToolUse" and tool == f"{TOOL_PREFIX}next_queue_item":
-        if '"text":null' not in str(event.get("tool_response")):
-            conversation.bind_queue(str(sent.get("category", "")))
+        if (item := _reply(event.get("tool_response"))).get("text"):
+            conversation.bind_queue_item(item["category"], item["text"].partition("\n")[0])
     elif name == "PostToolUse" and tool.removeprefix(TOOL_PREFIX) in BINDING_TOOLS:
         ids = (value for key, value in sent.items() if squash(key) in ("taskid", "id") and value is not None)
         conversation.bind(str(next(ids, "")))
@@ -53,3 +55,10 @@ def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]
         if reason := edit_gate.objection(conversation, path, work_tree, reader):
             output = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     return output and {"hookSpecificOutput": {"hookEventName": name, **output}}
+
+
+def _reply(response: str | list[Json] | None) -> Json:
+    """The JSON that a tool gave. Claude Code replaces a very long reply with a note."""
+    with suppress(ValueError):
+        return json.loads(response if isinstance(response, str) else "".join(block["text"] for block in response or []))
+    return {}

@@ -18,10 +18,10 @@ from taskflow.server.toolset import Supplies, Tool, Toolset
 from taskflow.server.toolsets import load as load_toolsets
 from taskflow.server.toolsets import workflow as workflow_tools
 from taskflow.store import folders
-from taskflow.store.workspace import Workspace
+from taskflow.store.workspace import Workspace, shown
 from taskflow.workflow import resume
 from taskflow.workflow.checks import Progress
-from taskflow.workflow.task import load
+from taskflow.workflow.task import Task, load
 
 _NOTES: Tools = ("notes_create", "notes_list", "notes_search", "notes_open_tagging")
 _TAGGING: Tools = ("notes_add_tag", "notes_remove_tag", "notes_open_tagging")
@@ -47,7 +47,7 @@ class FocusMenu(Menu):
         own.tool(idempotent=True)(self.notes_open_tagging)
         own.tools["start_task"].listing.input_schema["properties"]["workflow"]["enum"] = sorted(self._contexts)
         super().__init__({**toolsets, **load_toolsets(["workflow", "notes"]), "": own})
-        self._announced = self._names()
+        self._announced: Tools | None = self._names()
 
     def start_task(self, workflow: str, task_id: Annotated[str | None, "For task and plan"] = None) -> str:
         """Open the tools for one kind of work. task: investigate, plan and implement, new or resumed. plan: revise a
@@ -104,26 +104,35 @@ class FocusMenu(Menu):
         return f"Tagging '{note.id}', which has {listing(note.tags, 50) or 'no tags'}."
 
     def offered(self) -> Mapping[str, Tool]:
-        return {name: self.known[name] for name in self._names()}
+        names = self._names()
+        if names != self._announced:  # After a hand edit. The next call may well change the list back.
+            self._announced = None
+        return {name: self.known[name] for name in names}
 
     def take_change(self) -> bool:
         before, self._announced = self._announced, self._names()
         return before != self._announced
 
+    def task_named(self, name: str, sent: Mapping[str, Any]) -> object:
+        return super().task_named(name, sent) or (self._place.task_id if name in _WAYS_OUT else None)
+
     def call(self, name: str, sent: Mapping[str, Any], supplies: Supplies) -> object:
         if name in self.known and name not in self._names():
             raise Refused(f"{name} is not available now. {self._way_to(name)}")
         if name in ("notes_add_tag", "notes_remove_tag"):
-            sent = {"note_id": self._place.note_id} | arguments.bind(self.known[name].handler.parameters, sent)
+            bound = arguments.bind(self.known[name].handler.parameters, sent)
+            sent = bound | {"note_id": bound.get("note_id") or self._place.note_id}
         before = self._place
         result = super().call(name, sent, supplies)
         if self._place is before:
-            self._move_on(name, arguments.task_named(self.known[name].handler.parameters, sent))
+            self._move_on(name, self.task_named(name, sent))
         return result
 
     def _move_on(self, tool: str, task_id: object) -> None:
-        if self._place == _Place("task") and isinstance(task_id, str) and task_id:
-            self._place = _Place("task", task_id)
+        if self._place == _Place("task"):
+            if tool == "resume_task" and not task_id:
+                task_id = next((task.id for task in resume.open_tasks(self._workspace)), None)
+            self._place = _Place("task", str(task_id) if task_id else None)
         elif self._place.context == "plan" and tool in ("write_solution_plan", "edit_document", "confirm_document"):
             self._place = replace(self._place, context="task")
 
@@ -133,10 +142,13 @@ class FocusMenu(Menu):
         if place.context is None:
             return ("start_task",)
         tools = _TAGGING if place.note_id else self._contexts[place.context]
-        if place.context == "task" and place.task_id:
-            with suppress(TaskflowError):
-                tools = stages.tools_for(load(self._workspace, place.task_id))
-        return (*tools, *_WAYS_OUT)
+        return (*(stages.tools_for(task) if (task := self._followed()) else tools), *_WAYS_OUT)
+
+    def _followed(self) -> Task | None:
+        if self._place.context == "task" and self._place.task_id:
+            with suppress(TaskflowError, OSError):  # Every tool will say so.
+                return load(self._workspace, self._place.task_id)
+        return None
 
     def _way_to(self, tool: str) -> str:
         here = self._place.context
@@ -149,15 +161,18 @@ class FocusMenu(Menu):
             return f"Call notes_open_tagging {'with' if tool in _TAGGING else 'without'} a note_id."
         if tool in _TAGGING and tool not in _NOTES:
             return f'{enter} start_task("notes") and notes_open_tagging with a note_id.'
-        if tool in stages.REVISING_PLAN and here == "task":
-            return f'To revise the plan: {enter.lower()} start_task("plan", task_id). Offered now: {self._offer()}.'
+        task, offer = self._followed(), f"Offered now: {', '.join(self._names())}."
+        if tool in stages.REVISING_PLAN and task and task.has(Document.PLAN):
+            return f'To revise the plan, call cancel_task, then start_task("plan", task_id). {offer}'
         if phases := [phase for phase in Phase if tool in stages.BY_PHASE[phase]]:
-            start = f"Offered now: {self._offer()}." if here == "task" else f'{enter} start_task("task", task_id).'
-            return f"It appears when a task is in phase {' or '.join(phases)}. {start}"
+            if task:
+                way = f"The task's files are in {shown(task.id)}/. {offer}" if tool.startswith("read_") else offer
+            else:
+                way = "Choose one with resume_task." if here == "task" else f'{enter} start_task("task", task_id).'
+            return f"It appears when a task is in phase {' or '.join(phases)}. {way}"
+        if tool in stages.CHOOSING:
+            return f'{enter} start_task("task") without task_id.'
         context = next((name for name, tools in self._contexts.items() if tool in tools), None)
         return (
             f'{enter} start_task("{context}").' if context else "It is in no context; serve without --focus to use it."
         )
-
-    def _offer(self) -> str:
-        return ", ".join(self._names())

@@ -1,7 +1,10 @@
 """Category queues."""
 
+from contextlib import suppress
 from typing import Annotated
 
+from taskflow.model.errors import BrokenFile
+from taskflow.model.text import printable
 from taskflow.queues import folder, items, prompts
 from taskflow.queues.folder import Queue
 from taskflow.server.toolset import Handler, Toolset
@@ -40,5 +43,12 @@ def _prompt(queue: Queue) -> Handler:
     )
 
 
-toolset.add_prompts(lambda workspace: map(_prompt, folder.all_queues(workspace)), varying=True)
+def _prompts(workspace: Workspace) -> list[Handler]:
+    with suppress(BrokenFile, OSError):  # The tools will say so, and the other prompts stay.
+        # A file name that isn't UTF-8 can't be sent.
+        return [_prompt(queue) for queue in folder.all_queues(workspace) if printable(queue.category) == queue.category]
+    return []
+
+
+toolset.add_prompts(_prompts, varying=True)
 toolset.add_context("queues", add_queue_item, next_queue_item, complete_queue_item)
