@@ -45,7 +45,7 @@ ITEMS = st.tuples(st.sampled_from(["-", "*", "+", "1.", "12)"]), st.sampled_from
     blocks=st.lists(ITEMS | st.sampled_from(OTHER), max_size=8),
     bom=st.sampled_from(["", "\ufeff"]),
     has_last_newline=st.booleans(),
-    random=st.randoms(use_true_random=False),
+    random=st.randoms(use_true_random=True),
 )
 async def test_all_that_is_not_moved_stays_byte_for_byte(project, queue, blocks, bom, has_last_newline, random):
     shutil.rmtree(queue.folder, ignore_errors=True)
