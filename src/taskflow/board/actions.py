@@ -1,22 +1,22 @@
 """The changes that a person can make from the board. They pass the same gates as an agent's, and are logged."""
 
+import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
 from anyio import to_thread
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 
-from taskflow.board.rendering import status_for
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, NotFound, TaskflowError, explain
 from taskflow.model.record import Remark
 from taskflow.model.shapes import conform, load_json
-from taskflow.model.status import Status
-from taskflow.model.text import listing
+from taskflow.model.status import Priority, Status
+from taskflow.model.text import listing, printable
 from taskflow.store.audit import audited
 from taskflow.store.state import notifications
 from taskflow.store.state.database import writing
@@ -26,6 +26,14 @@ from taskflow.tracker.fields import Fields
 from taskflow.workflow import approval, archive, comments, items, versions
 from taskflow.workflow.checks import Progress
 from taskflow.workflow.task import editing
+
+_TASK_FIELDS: Mapping[str, Any] = {
+    **dict.fromkeys(("title", "description", "project_id", "due_date"), str),
+    **dict.fromkeys(("tags", "dependencies", "links"), list[str]),
+    "priority": Priority,
+    "estimated_minutes": int,
+}
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -47,8 +55,8 @@ class Form:
     def get(self, name: str, shape: Any, default: object = None) -> Any:
         return conform(self.sent.get(name, default), shape, name)
 
-    def without(self, *names: str) -> dict[str, Any]:
-        return {name: value for name, value in self.sent.items() if name not in names}
+    def task_fields(self) -> dict[str, Any]:
+        return {name: self.get(name, shape) for name, shape in _TASK_FIELDS.items() if name in self.sent}
 
 
 def endpoint(workspace: Workspace) -> Callable[[Request], Awaitable[JSONResponse]]:
@@ -64,8 +72,11 @@ def endpoint(workspace: Workspace) -> Callable[[Request], Awaitable[JSONResponse
             body = (await request.body()).decode(errors="replace")
             sent = conform(load_json(body, "The request"), dict[str, object])
             done = await to_thread.run_sync(act, request.path_params["name"], sent, abandon_on_cancel=True)
-        except (TaskflowError, OSError) as error:
-            return JSONResponse({"error": explain(error)}, status_for(error))
+        except Exception as error:
+            if not isinstance(error, TaskflowError | OSError | ClientDisconnect):
+                logger.exception("%s failed", request.url.path)
+            # A refusal is an ordinary answer. With an error status, browsers would log it as a fault of the page.
+            return JSONResponse({"error": printable(explain(error))})
         # What follows "Next:" is advice for agents.
         return JSONResponse({"message": done.message.partition("\nNext: ")[0], "go_to": done.go_to})
 
@@ -73,12 +84,14 @@ def endpoint(workspace: Workspace) -> Callable[[Request], Awaitable[JSONResponse
 
 
 def create_task(workspace: Workspace, form: Form) -> Done:
-    (task,) = creation.create(workspace, [conform(form.without(), creation.NewTask)], Progress())
+    wanted = form.task_fields()
+    wanted["title"] = form["title"]
+    (task,) = creation.create(workspace, [creation.NewTask(**wanted)], Progress())
     return Done(f"Created '{task.id}'", _page_of(task.id))
 
 
 def update_task(workspace: Workspace, form: Form) -> str:
-    task = tasks.update(workspace, form["task_id"], conform(form.without("task_id"), Fields), Progress())
+    task = tasks.update(workspace, form["task_id"], Fields(**form.task_fields()), Progress())
     return f"Updated '{task['id']}'"
 
 

@@ -12,6 +12,7 @@ from taskflow.model.errors import TaskflowError
 from taskflow.model.pages import Page, paginate
 from taskflow.model.shapes import choose
 from taskflow.model.status import Phase, Priority, Status
+from taskflow.store import folders
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects
@@ -38,21 +39,26 @@ class Column(NamedTuple):
 
 
 def board(workspace: Workspace, request: Request) -> Content:
-    catalog, asked = Catalog(workspace), request.query_params
+    asked = request.query_params
+    archived = bool(asked.get("archived"))
+    catalog = Catalog(workspace, archived=archived)
     status, priority = _choice(Status, asked, "status"), _choice(Priority, asked, "priority")
     tasks = catalog.select(Filters(status, None, asked.get("project"), priority, asked.get("tag")))
     if words := asked.get("q", "").strip():
         found = {folder.id for folder in search.ranked(workspace, search.Query(words))}
         tasks = [task for task in tasks if task.id in found]
-    shown = tasks if status else [task for task in tasks if task.status is not Status.DROPPED]
+    shown = tasks if status or archived else [task for task in tasks if task.status is not Status.DROPPED]
     columns: list[Column] = []
     for phase in Phase:
         page = paginate([task for task in shown if task.phase is phase], _CARDS, asked.get(phase))
         columns.append(Column(phase, page, [Card(t, catalog.flags(t), _claims(workspace, t)) for t in page.entries]))
     values = {
         "columns": columns,
-        "is_empty": not catalog.tasks,
+        "archived": archived,
+        "has_archive": next(folders.sweep(workspace, archived=True), None) is not None,
+        "is_empty": not (catalog.tasks or archived),
         "is_filtered": any(asked.get(name) for name in _FILTERS),
+        "first_pages": dict.fromkeys(phase.value for phase in Phase),
         "dropped": len(tasks) - len(shown),
         "warning": catalog.warning,
         "statuses": Status,

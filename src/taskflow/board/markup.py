@@ -23,9 +23,10 @@ def render(text: str) -> Markup:
 @lru_cache(maxsize=64)
 def _rendered(text: str) -> Markup:
     tokens = _parser().parse(text)
-    for token in tokens:
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"  # Below the page's own headings.
+    headings = [token for token in tokens if token.type in ("heading_open", "heading_close")]
+    top = min((int(token.tag[1]) for token in headings), default=1)
+    for token in headings:
+        token.tag = f"h{min(int(token.tag[1]) - top + 3, 6)}"  # Just below the page's own headings.
     html = _parser().renderer.render(tokens, _parser().options, {})
     allowed = nh3.ALLOWED_TAGS - {"img"}
     return Markup(nh3.clean(html, tags=allowed, url_schemes={"http", "https", "mailto"}, url_relative="deny"))

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from taskflow.board.columns import board
 from taskflow.board.rendering import Content, PageFunction
 from taskflow.model import ids
-from taskflow.model.documents import COMMENTS_FILE, Document
+from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import choose
 from taskflow.model.status import TRANSITIONS, Status
@@ -47,7 +47,8 @@ def task_page(workspace: Workspace, request: Request) -> Content:
     try:
         obstacles, approval = guard.obstacles(task), guard.missing_approval(task)
         values["warnings"] = list(resume.warnings(task, [obstacle for obstacle in obstacles if obstacle != approval]))
-        values |= {"awaits_approval": approval in obstacles, "needs_notes": task.config.gates.require_notes}
+        values["awaits_approval"] = approval in obstacles and RECORD_FILE not in task.problems
+        values["needs_notes"] = task.config.gates.require_notes
     except TaskflowError as error:
         values["warnings"] = [str(error)]
     return _about(task, "task.html", values)
@@ -87,7 +88,8 @@ def history(workspace: Workspace, request: Request) -> Content:
 def audit_trail(workspace: Workspace, request: Request) -> Content:
     task = _task(workspace, request)
     name = task.id.removeprefix(f"{ids.ARCHIVE}/")
-    calls = (entry for entry in audit_reader.newest_first(workspace, name) if str(entry.get("task_id")) == name)
+    names = (name, f"{ids.ARCHIVE}/{name}")
+    calls = (entry for entry in audit_reader.newest_first(workspace, name) if str(entry.get("task_id")) in names)
     return _about(task, "log.html", {"entries": list(islice(calls, _LOG_ENTRIES)), "most": _LOG_ENTRIES})
 
 

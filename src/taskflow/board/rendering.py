@@ -43,7 +43,9 @@ class Renderer:
             try:
                 return self._render(request, page(self._workspace, request), 200)
             except (TaskflowError, OSError) as error:
-                return self._render(request, Content("error.html", {"message": explain(error)}), status_for(error))
+                # A page that follows its task into the archive has not failed, and browsers would log that it had.
+                status = 200 if "x-refresh" in request.headers else _status_for(error)
+                return self._render(request, Content("error.html", {"message": explain(error)}), status)
 
         return respond
 
@@ -67,7 +69,7 @@ class Renderer:
         return {"theme": preferences.Theme.SYSTEM}
 
 
-def status_for(error: Exception) -> int:
+def _status_for(error: Exception) -> int:
     return 404 if isinstance(error, NotFound) else 400 if isinstance(error, TaskflowError) else 500
 
 

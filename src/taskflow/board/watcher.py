@@ -52,8 +52,12 @@ class Watcher:
 
     def _report(self, compare: Callable[[], Iterator[Event]]) -> None:
         events: list[Event] = []
-        with suppress(TaskflowError, OSError):  # The pages show what is broken.
+        try:
             events.extend(compare())
+        except (TaskflowError, OSError):
+            pass  # The pages show what is broken.
+        except Exception:
+            logger.exception("A change could not be reported. This is a bug in taskflow; please report it.")
         if events:
             self._publish(events)
 
@@ -93,6 +97,9 @@ class Watcher:
         ignored = (str(self._workspace.store / LOCAL), str(self._workspace.store / LOG_FILE))
         for batch in batches:
             yield any(not path.startswith(ignored) for _, path in batch)
+            # Its watch went with it, and a folder that is made at once in its place may get the same inode.
+            if any((watchfiles.Change.deleted, str(folder)) in batch for folder in folders):
+                return
 
     def _folders(self) -> dict[Path, int]:
         """Each with its inode."""

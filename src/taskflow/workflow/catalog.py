@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from taskflow.model.documents import Document
+from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile
 from taskflow.model.status import Phase, Priority, Status
 from taskflow.model.text import fold, one_line
@@ -111,7 +111,7 @@ def summarize(folder: TaskFolder, changed_at: float) -> Summary:
         total=len(task.items),
         stale=bool(task.stale),
         broken=bool(task.problems),
-        unapproved=task.has(Document.PLAN) and not task.is_approved,
+        unapproved=task.has(Document.PLAN) and not task.is_approved and RECORD_FILE not in task.problems,
         changes_requested=task.open_request is not None,
         project_id=task.record.get("project_id"),
         tags=tuple(task.record.get("tags", ())),

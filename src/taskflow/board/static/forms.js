@@ -9,19 +9,23 @@ let fading;
 
 export function handleForms() {
   document.addEventListener("submit", (event) => {
-    if (!event.target.dataset.action) return;
     event.preventDefault();
-    if (!event.target.ariaBusy) send(event.target, event.submitter);
+    if (event.target.matches("[role=search]")) filter(event.target);
+    else if (!event.target.ariaBusy) send(event.target, event.submitter);
   });
   document.addEventListener("change", ({ target }) => {
     if (target.matches("[role=search] select")) target.form.requestSubmit();
   });
-  document.addEventListener("formdata", ({ formData }) => {
-    for (const [name, value] of [...formData]) if (!value) formData.delete(name); // For a tidy address.
-  }, true);
   const carried = sessionStorage.getItem(CARRIED);
   sessionStorage.removeItem(CARRIED);
   if (carried) tell(carried, "good");
+}
+
+// In place: an arrow key changes a select, and loading a page would take the focus out of it.
+function filter(form) {
+  const query = String(new URLSearchParams([...new FormData(form)].filter(([, value]) => value)));
+  history.replaceState(null, "", query ? `/?${query}` : "/");
+  refresh();
 }
 
 async function send(form, button) {
@@ -34,7 +38,8 @@ async function send(form, button) {
   const reply = await post(form.dataset.action, values);
   form.ariaBusy = null;
   if (reply.error) return tell(reply.error, "bad");
-  form.reset();
+  // Half an answer would keep a question on the page after a choice has settled it.
+  for (const each of form.closest("article")?.querySelectorAll("form") ?? [form]) each.reset();
   if (reply.go_to) {
     sessionStorage.setItem(CARRIED, reply.message);
     return location.assign(reply.go_to);

@@ -15,7 +15,7 @@ export async function refresh() {
   try {
     while (wanted) {
       wanted = false;
-      const response = await fetch(location.href);
+      const response = await fetch(location.href, { headers: { "X-Refresh": "1" } });
       if (response.headers.get("content-type")?.startsWith("text/html")) show(await response.text());
     }
   } catch {
@@ -29,7 +29,9 @@ function show(html) {
   const page = new DOMParser().parseFromString(html, "text/html");
   document.title = page.title;
   document.documentElement.dataset.theme = page.documentElement.dataset.theme;
+  const focused = document.activeElement;
   for (const id of ["masthead", "main"]) morph(document.getElementById(id), page.getElementById(id));
+  if (document.activeElement !== focused) focused.focus({ preventScroll: true }); // Cards change places.
   document.dispatchEvent(new Event("refreshed"));
 }
 

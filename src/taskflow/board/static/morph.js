@@ -14,6 +14,8 @@ export function morph(current, fresh) {
   } else if (!current.isEqualNode(fresh) && !current.matches("[data-frozen]") && !isDraft(current)) {
     copyAttributes(current, fresh);
     morphChildren(current, fresh);
+    // A field that was typed in and put back ignores its new default, and would save the old value over it.
+    if (current instanceof HTMLFormElement) current.reset();
   }
 }
 
@@ -56,9 +58,13 @@ function morphChildren(current, fresh) {
   for (const [key, node] of wanted) {
     const child = present.get(key) ?? node;
     if (child !== node) morph(child, node);
-    const inOrder = child !== node && (!previous || previous.compareDocumentPosition(child) & Node.DOCUMENT_POSITION_FOLLOWING);
-    // Moving a node takes the focus out of it, so one that already comes later stays where it is.
-    if (!inOrder) previous ? previous.after(child) : current.prepend(child);
+    if (child === node || !canStay(child, previous)) previous ? previous.after(child) : current.prepend(child);
     previous = child;
   }
+}
+
+// Moving an element takes the focus out of it, so one that already comes later stays, and the text around it moves.
+function canStay(node, previous) {
+  if (!(node instanceof Element)) return node.previousSibling === previous;
+  return !previous || previous.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_FOLLOWING;
 }

@@ -1,17 +1,34 @@
 // Commenting on passages of a plan. The draft outlives a reload, since a changed plan calls for one.
 
-export function setUpReview() {
-  const byId = (id) => document.getElementById(id);
-  const form = byId("verdict");
+const byId = (id) => document.getElementById(id);
+
+export function handleReviews() {
+  let known;
+  // A live update can bring the form, as when a branch with the plan is checked out.
+  function update() {
+    const form = byId("verdict");
+    if (!form) return;
+    if (form !== known) setUp((known = form));
+    byId("outdated").hidden = byId("latest-plan")?.dataset.fingerprint === form.elements.seen.value;
+  }
+
+  update();
+  document.addEventListener("refreshed", update);
+  document.addEventListener("selectionchange", () => {
+    if (known?.isConnected) byId("comment-on-selection").hidden = !selectedPassage();
+  });
+}
+
+function selectedPassage() {
+  const selection = getSelection();
+  return byId("reading").contains(selection.anchorNode) ? selection.toString().trim() : "";
+}
+
+function setUp(form) {
   const list = byId("remarks");
   const floating = byId("comment-on-selection");
-  const { task_id: task, seen, remarks, reason } = form.elements;
+  const { task_id: task, remarks, reason } = form.elements;
   const draftKey = `review ${task.value}`;
-
-  function selectedPassage() {
-    const selection = getSelection();
-    return byId("plan-text")?.contains(selection.anchorNode) ? selection.toString().trim() : "";
-  }
 
   function save() {
     const made = [...list.children].map((row) => ({
@@ -44,10 +61,6 @@ export function setUpReview() {
       floating.hidden = true;
     };
   }
-  document.addEventListener("selectionchange", () => (floating.hidden = !selectedPassage()));
-  document.addEventListener("refreshed", () => {
-    if (byId("outdated")) byId("outdated").hidden = byId("latest-plan")?.dataset.fingerprint === seen.value;
-  });
   form.addEventListener("input", save);
   form.addEventListener("reset", () => sessionStorage.removeItem(draftKey));
 
