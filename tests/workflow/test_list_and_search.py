@@ -90,6 +90,19 @@ async def test_a_hand_edit_shows_at_once_even_with_the_same_size_and_time(agent,
     assert await ids(agent, "search_tasks", query="lemon") == ["t"]
 
 
+async def test_files_and_tasks_that_come_or_go_in_a_cached_folder_show_at_once(agent, project):
+    project.put("auth/INVESTIGATION.md", "Cause.")
+    project.put("gone/INVESTIGATION.md", "Cause.")
+    await anyio.sleep(0.1)
+    await agent.call("list_tasks")
+
+    project.put("auth/SOLUTION_PLAN.md", "Fix.")
+    project.put("auth/login/INVESTIGATION.md", "Cause.")
+    (project.store / "gone/INVESTIGATION.md").unlink()
+
+    assert sorted((await agent.call("list_tasks")).splitlines()) == ["2 tasks", "auth | checklist", "auth/login | plan"]
+
+
 async def test_a_git_checkout_shows_at_once(agent, project):
     await agent.prepare("t", "a")
     project.commit()

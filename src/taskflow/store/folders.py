@@ -53,13 +53,12 @@ class TaskFolder:
         """A path for what only this machine knows of the task. Hashed, so that nested ids can't overlap."""
         return self.workspace.path(LOCAL, "tasks", fingerprint(self.id), *parts)
 
-    def stats(self) -> list[os.stat_result]:
-        found: list[os.stat_result] = []
-        for name in TASK_FILES:
-            if name in self.present:
-                with suppress(OSError):
-                    found.append(os.stat(f"{self.path}{os.sep}{name}"))
-        return found
+    def changed_at(self) -> float:
+        times = [0.0]
+        for name in self.present:
+            with suppress(OSError):
+                times.append(os.stat(f"{self.path}{os.sep}{name}").st_mtime)
+        return max(times)
 
 
 def locate(workspace: Workspace, task_id: str) -> TaskFolder:
@@ -70,7 +69,7 @@ def locate(workspace: Workspace, task_id: str) -> TaskFolder:
     return TaskFolder(workspace, path, frozenset(name for name in TASK_FILES if _is_task_file(path, name)))
 
 
-def check_new(folder: TaskFolder, spellings: dict[str, str] | None = None) -> None:
+def check_new(folder: TaskFolder, spellings: dict[Path, dict[str, str]] | None = None) -> None:
     """Refuse a name for a new task that would cause trouble here or in a teammate's checkout.
 
     Pass the same `spellings` for all tasks of a batch: it holds each folder's names, the batch's own included.
@@ -80,9 +79,9 @@ def check_new(folder: TaskFolder, spellings: dict[str, str] | None = None) -> No
     parent = folder.workspace.store
     for segment in Path(folder.path).relative_to(parent).parts:
         if not os.path.lexists(parent / segment):
-            if spellings.get(f"{parent}/") is None:
-                spellings |= {f"{parent}/{fold(name)}": name for name in ("", *files.names_in(parent))}
-            if (twin := spellings.setdefault(f"{parent}/{fold(segment)}", segment)) != segment:
+            if parent not in spellings:
+                spellings[parent] = {fold(name): name for name in files.names_in(parent)}
+            if (twin := spellings[parent].setdefault(fold(segment), segment)) != segment:
                 raise _twin(segment, twin)
         elif not (parent / segment).is_dir():
             raise InvalidInput(f"Invalid task id '{folder.id}': '{segment}' is a file in the store. Use another name.")
@@ -90,21 +89,34 @@ def check_new(folder: TaskFolder, spellings: dict[str, str] | None = None) -> No
 
 
 def sweep(workspace: Workspace, *, archived: bool = False) -> Iterator[TaskFolder]:
-    """Every live task, or every archived one. Links to folders are not followed."""
-    top, archive = str(workspace.store), str(workspace.store / ids.ARCHIVE)
-    waiting = [str(workspace.path(ids.ARCHIVE)) if archived else top]
+    """Every live task, or every archived one."""
+    waiting = [top(workspace, archived=archived)]
     while waiting:
-        path = waiting.pop()
-        present: list[str] = []
-        with suppress(OSError), os.scandir(path) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    if not entry.name.startswith(".") and entry.path != archive:
-                        waiting.append(entry.path)
-                elif entry.name in TASK_FILES:
-                    present.append(entry.name)
-        if present and path not in (top, archive):
-            yield TaskFolder(workspace, path, frozenset(present))
+        task, subfolders = look_into(workspace, waiting.pop())
+        waiting += subfolders
+        if task:
+            yield task
+
+
+def top(workspace: Workspace, *, archived: bool) -> str:
+    return str(workspace.path(ids.ARCHIVE) if archived else workspace.store)
+
+
+def look_into(workspace: Workspace, path: str) -> tuple[TaskFolder | None, list[str]]:
+    """The task in a folder, if it holds one, and the folders below that may hold more. Links are not followed."""
+    store = str(workspace.store)
+    archive = f"{store}{os.sep}{ids.ARCHIVE}"
+    present: list[str] = []
+    subfolders: list[str] = []
+    with suppress(OSError), os.scandir(path) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                if not entry.name.startswith(".") and entry.path != archive:
+                    subfolders.append(entry.path)
+            elif entry.name in TASK_FILES:
+                present.append(entry.name)
+    is_task = present and path not in (store, archive)
+    return TaskFolder(workspace, path, frozenset(present)) if is_task else None, subfolders
 
 
 def move(source: TaskFolder, target: TaskFolder) -> None:

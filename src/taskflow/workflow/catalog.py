@@ -6,7 +6,6 @@ from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile
 from taskflow.model.status import Phase, Priority, Status
 from taskflow.model.text import fold, one_line
-from taskflow.store import folders
 from taskflow.store.cache import FolderCache
 from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
@@ -50,7 +49,7 @@ class Catalog:
 
     def __init__(self, workspace: Workspace, *, archived: bool = False) -> None:
         cache = FolderCache[Summary]() if archived else workspace.keep(FolderCache[Summary])
-        self.tasks = cache.refresh(folders.sweep(workspace, archived=archived), summarize)
+        self.tasks = cache.refresh(workspace, summarize, archived=archived)
         self.tasks.sort(key=_urgency)
         self._open = {task.id for task in self.tasks if not task.status.is_closed}
         self.warning: str | None = None
@@ -61,12 +60,13 @@ class Catalog:
 
     def select(self, wanted: Filters) -> list[Summary]:
         tag = fold(wanted.tag).strip() if wanted.tag else None
+        project = fold(wanted.project_id) if wanted.project_id else None
         return [
             task
             for task in self.tasks
             if wanted.status in (None, task.status)
             and wanted.phase in (None, task.phase)
-            and wanted.project_id in (None, "", task.project_id)
+            and (project is None or project == fold(task.project_id or ""))
             and wanted.priority in (None, task.priority)
             and (tag is None or tag in map(fold, task.tags))
             and (wanted.ready is None or wanted.ready == self.is_ready(task))

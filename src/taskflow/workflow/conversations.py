@@ -80,6 +80,6 @@ class Conversation:
 
 def _latest_under_way(workspace: Workspace) -> Task | None:
     """Tasks are read newest first and only until one fits. Stores from 0.1.0 are full of finished, unclosed ones."""
-    newest_first = sorted(folders.sweep(workspace), key=lambda f: -max((s.st_mtime for s in f.stats()), default=0))
+    newest_first = sorted(folders.sweep(workspace), key=lambda folder: -folder.changed_at())
     under_way = (Status.IN_PROGRESS, Status.PARTIAL_DONE, Status.BLOCKED)
     return next((t for t in map(Task, newest_first) if t.status in under_way and t.phase is not Phase.REVIEW), None)
