@@ -70,3 +70,18 @@ async def test_the_page_catches_up_after_a_restart_of_the_board(project, agent, 
         await expect(tab.locator("#comments .prose")).to_contain_text("Typed before")
         await tab.close()
     console[:] = [error for error in console if "net::ERR_" not in error]
+
+
+@pytest.mark.parametrize("folder", [".tasks/_queues", ".mcp-tasks"])
+async def test_queues_show_once_they_exist_and_follow_their_files(project, page, folder):
+    queue = project.root / folder / "tasks/simple.md"
+    queue.parent.mkdir(parents=True)
+    queue.write_text("- [ ] Add <b>badges</b>\n", encoding="utf-8")
+    queues = page.get_by_role("region", name="Queues")
+    await expect(queues).to_contain_text("Add <b>badges</b>")
+
+    async with project.connect("queues") as agent:
+        await agent.call("next_queue_item", category="simple")
+    await expect(queues).to_contain_text("taken")
+    queue.write_text("- [ ] Mend a typo\n", encoding="utf-8")
+    await expect(queues).to_contain_text("Mend a typo")

@@ -12,6 +12,7 @@ from taskflow.model.errors import TaskflowError
 from taskflow.model.pages import Page, paginate
 from taskflow.model.shapes import choose
 from taskflow.model.status import Phase, Priority, Status
+from taskflow.queues.overview import overview
 from taskflow.store import folders
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
@@ -61,6 +62,7 @@ def board(workspace: Workspace, request: Request) -> Content:
         "first_pages": dict.fromkeys(phase.value for phase in Phase),
         "dropped": len(tasks) - len(shown),
         "warning": catalog.warning,
+        "queues": [] if archived else overview(workspace),
         "statuses": Status,
         "projects": projects.overview(workspace, []),
         "tags": sorted({tag for task in catalog.tasks for tag in task.tags})[:200],

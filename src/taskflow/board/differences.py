@@ -5,6 +5,7 @@ from typing import Any
 
 from taskflow.board.feed import Event
 from taskflow.board.state import local_records
+from taskflow.queues.overview import overview
 from taskflow.store.workspace import CONFIG_FILE, Workspace
 from taskflow.tracker import preferences, projects
 from taskflow.workflow import views
@@ -26,6 +27,7 @@ class Differences:
         yield from self._compare(
             "project", {view["id"]: view for view in projects.overview(self._workspace, catalog.tasks)}
         )
+        yield from self._compare("queue", {queue["category"]: queue for queue in overview(self._workspace)})
         config = self._workspace.read(CONFIG_FILE)
         yield from self._compare(
             "config", {} if config is None else {CONFIG_FILE: config}, lambda _: {"id": CONFIG_FILE}

@@ -13,6 +13,7 @@ from taskflow.board.differences import Differences
 from taskflow.board.feed import Event
 from taskflow.model.errors import TaskflowError
 from taskflow.store.audit import LOG_FILE
+from taskflow.store.discovery import MCP_TASKS
 from taskflow.store.state import database
 from taskflow.store.workspace import LOCAL, Workspace
 
@@ -95,8 +96,10 @@ class Watcher:
             ignore_permission_denied=True,
         )
         ignored = (str(self._workspace.store / LOCAL), str(self._workspace.store / LOG_FILE))
+        # Taking a queue item changes no file but its lease.
+        leases = str(self._workspace.store / LOCAL / "queues")
         for batch in batches:
-            yield any(not path.startswith(ignored) for _, path in batch)
+            yield any(path.startswith(leases) or not path.startswith(ignored) for _, path in batch)
             # Its watch went with it, and a folder that is made at once in its place may get the same inode.
             if any((watchfiles.Change.deleted, str(folder)) in batch for folder in folders):
                 return
@@ -104,7 +107,7 @@ class Watcher:
     def _folders(self) -> dict[Path, int]:
         """Each with its inode."""
         found: dict[Path, int] = {}
-        for folder in (self._workspace.store,):
+        for folder in (self._workspace.store, (self._workspace.root / MCP_TASKS).resolve()):
             with suppress(OSError):
                 found[folder] = folder.stat().st_ino
         return found

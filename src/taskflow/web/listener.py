@@ -10,6 +10,11 @@ from starlette.types import ASGIApp
 from taskflow.model.errors import TaskflowError
 from taskflow.web.access import is_loopback
 
+_BEYOND_LOOPBACK = (
+    "Warning: This is plain HTTP, so the token crosses the network readable. Use a TLS proxy or a tunnel.\n"
+    "If another device doesn't know this machine's name, use its IP address instead."
+)
+
 
 class Listener:
     """The port is taken at once, so that an address can be printed, and a failure explained, before serving."""
@@ -27,11 +32,7 @@ class Listener:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{self._socket.getsockname()[1]}"
-        self.warning = (
-            None
-            if is_loopback(host)
-            else "Warning: This is plain HTTP, so the token crosses the network readable. Use a TLS proxy or a tunnel."
-        )
+        self.warning = None if is_loopback(host) else _BEYOND_LOOPBACK
 
     def serve(self, app: ASGIApp) -> None:
         # No access log: an address may carry a token.
