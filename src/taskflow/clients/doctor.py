@@ -135,14 +135,15 @@ def _git(workspace: Workspace) -> Iterator[Finding]:
 
 def _notion(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[Finding]:
     if notion_settings(workspace.root, environment):
+        from taskflow.refine import querying
         from taskflow.refine.notion.api import connect
         from taskflow.refine.notion.source import NotionSource
 
         with connect(workspace, environment) as api:
-            tagged = NotionSource(workspace, api).query(None, tagged=True).tickets
+            notion = NotionSource(workspace, api)
+            tagged = querying.query(notion, None, tagged=True).tickets
             yield Finding("Notion", f"connected to the database, which has {count(len(tagged), 'tagged task')}")
-            for ticket in tagged[:1]:
-                api.request("GET", "comments", query={"block_id": ticket.id})  # Integrations lack this right at first.
+            notion.check_comment_rights()
 
 
 def _not_runnable(command_lines: list[str]) -> str | None:

@@ -89,6 +89,16 @@ def asks_for_code(record: Record) -> bool:
     return "notion_page" in record or CODE_TAG in map(squash, record.get("tags", []))
 
 
+def with_report(record: Record, state: ReportState | None) -> Record:
+    if "closed" not in record:
+        return record
+    closure = record["closed"].copy()
+    closure.pop("report", None)
+    if state:
+        closure["report"] = state
+    return record | {"closed": closure}
+
+
 def require_known_format(data: object, name: str) -> None:
     version = cast(dict[str, object], data).get("format") if isinstance(data, dict) else None
     if isinstance(version, int) and version > FORMAT:

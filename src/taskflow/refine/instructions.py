@@ -56,11 +56,11 @@ def _action(job: Job, ticket: Ticket, coding: Coding, source: TaskSource) -> str
     if job is tags.CONFIRM and coding.is_under_way(ticket):
         return "the task's code is still open, so tell the user that confirmation must wait, and save nothing."
     if job is not tags.CODE:
-        untag = json.dumps(tags.to_remove(ticket.tags, [job.tag]), ensure_ascii=False)
+        untag = json.dumps([job.tag])
         return f"call `{job.tool}` with task_id {task_id}, your result as {job.argument}, and remove_tags {untag}."
     if (task := coding.task(ticket)) and not task.status.is_closed:
         return f"work in the local task {json.dumps(task.id, ensure_ascii=False)}, beginning with `resume_task`."
     call = f'call `process_tasks` with source "{source.name}" and specific_tag "code". It names the task to work in.'
-    return (
-        call if tags.CODE.spellings_in(ticket.tags) else f"ask the user to add the tag code to this task; then {call}"
-    )
+    if tags.CODE.spellings_in(ticket.tags):
+        return call
+    return f"ask the user to add the tag code to this task; then {call}"

@@ -4,21 +4,23 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 from taskflow.model.documents import COMMENTS_FILE
 from taskflow.model.shapes import choose
 from taskflow.model.status import Status
+from taskflow.model.text import plain
 from taskflow.refine import tags as tag_rules
-from taskflow.refine.source import IMAGE_BYTES, Listing, Pictures, Revision, Ticket, status_key
+from taskflow.refine.source import IMAGE_BYTES, OLD_DESCRIPTION, Listing, Pictures, Revision, Ticket, status_key
 from taskflow.store.workspace import Workspace
-from taskflow.tracker import tasks
+from taskflow.tracker import fields, tasks
 from taskflow.tracker.fields import Fields
 from taskflow.workflow import comments
 from taskflow.workflow.catalog import Catalog, Filters
-from taskflow.workflow.checks import Progress
 from taskflow.workflow.task import editing, load
+from taskflow.workflow.views import View
 
 _IMAGE = re.compile(r"!\[[^\]\n]{0,500}]\(\s*(?:<([^>\n]{1,2000})>|([^\s)]{1,2000}))")
 
@@ -39,6 +41,9 @@ class LocalSource:
         task = load(self._workspace, task_id).require_existing()
         return Ticket(task.id, task.title, task.status, task.priority, task.require_record().get("tags", []))
 
+    def glance(self, ticket: Ticket) -> dict[str, str]:
+        return {"description": self.description(ticket)}
+
     def description(self, ticket: Ticket) -> str:
         return load(self._workspace, ticket.id).record.get("description", "")
 
@@ -56,19 +61,13 @@ class LocalSource:
         with editing(self._workspace, ticket.id) as task:
             comments.append(task, "agent", text)
 
-    def revise(self, ticket: Ticket, revision: Revision) -> str | None:
-        kept = self.keep_description(ticket, revision.description)
-        wanted = Fields(description=revision.description, append_description=revision.append_description)
-        tasks.update(self._workspace, ticket.id, wanted, Progress(), local_status(revision.status))
-        return kept
-
-    def keep_description(self, ticket: Ticket, replacement: str | None) -> str | None:
-        old = self.description(ticket)
-        if replacement in (None, old) or not old.strip():
-            return None
-        if not self.comments(ticket).rstrip().endswith(old.strip()):
-            self.add_comment(ticket, f"The description before it was replaced:\n\n{old}")
-        return f"The old description is in {COMMENTS_FILE}."
+    def revise(self, ticket: Ticket, revision: Revision) -> View:
+        wanted, status = revision.fields, local_status(revision.status)
+        kept = self._keep_description(ticket, wanted)
+        # Fields and tags are in one file, so they are saved together or not at all.
+        wanted = replace(wanted, remove_tags=wanted.remove_tags + tag_rules.to_remove(ticket.tags, wanted.remove_tags))
+        view = tasks.update(self._workspace, ticket.id, wanted, revision.progress, status, revision.reason)
+        return view | ({"note": f"The old description is in {COMMENTS_FILE}."} if kept else {})
 
     def remove_tags(self, ticket: Ticket, tags: Sequence[str]) -> list[str]:
         with editing(self._workspace, ticket.id) as task:
@@ -79,6 +78,18 @@ class LocalSource:
 
     def means_done(self, ticket: Ticket, status: str) -> bool:
         return local_status(status) is Status.DONE
+
+    def _keep_description(self, ticket: Ticket, wanted: Fields) -> bool:
+        """Only for a rewrite. For an ordinary edit, the task's history is enough."""
+        if wanted.description is None or not tag_rules.REWRITE.spellings_in([*ticket.tags, *wanted.remove_tags]):
+            return False
+        with editing(self._workspace, ticket.id) as task:
+            old = task.record.get("description", "").strip()
+            if old in ("", fields.apply(task, wanted).get("description", "").strip()):
+                return False
+            if not plain(task.file_text(COMMENTS_FILE) or "").rstrip().endswith(plain(old)):
+                comments.append(task, "agent", f"{OLD_DESCRIPTION}\n\n{old}")
+            return True
 
     def _image(self, folder: Path, name: str) -> bytes | None:
         for start in (folder, self._workspace.root):

@@ -7,7 +7,7 @@ from taskflow.model.errors import InvalidInput, TaskflowError
 from taskflow.model.text import byte_size, clip_bytes, one_line
 from taskflow.refine import instructions, tags
 from taskflow.refine.coding import Coding, Stage, outcome_of
-from taskflow.refine.source import TaskSource, Ticket
+from taskflow.refine.source import TaskSource, Ticket, Unavailable
 from taskflow.refine.tags import Job
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.views import View
@@ -16,6 +16,8 @@ MOST_BYTES = 24_000
 _RESERVE_BYTES = 1_500  # For the frame of the reply, and for what acting adds to the last entry.
 _COMMENTS_BYTES = 1_500
 _OUTCOME_BYTES = 3_000
+_ERROR_CHARACTERS = 250
+_TEXTS = ("description", "latest_comments", "checklist_and_evidence")
 
 
 @dataclass(frozen=True)
@@ -28,120 +30,145 @@ class Request:
 def process(workspace: Workspace, source: TaskSource, request: Request) -> View:
     if request.limit < 1:
         raise InvalidInput("limit must be at least 1.")
-    tags.selected([], request.only)
-    listing, run = source.query(None, tagged=True), _Run(source, Coding(workspace, source), request)
-    tickets = sorted((ticket for ticket in listing.tickets if tags.selected(ticket.tags, request.only)), key=run.rank)
-    for ticket in tickets[: request.limit]:
-        if not run.add(ticket):
+    tags.check_filter(request.only)
+    listing, coding = source.query(None, tagged=True), Coding(workspace, source)
+    run = _Run(source, coding, request)
+    tickets = [ticket for ticket in coding.with_unreported(listing.tickets) if run.jobs(ticket)]
+    for ticket in sorted(tickets, key=run.rank)[: request.limit]:
+        if run.is_over:
             break
+        run.add(ticket)
     remaining = len(tickets) - len(run.results)
-    again = (
-        f"Call process_tasks again after these, for the other {remaining}."
-        if remaining
-        else "No other task is waiting."
-    )
     return {
         "source": source.name,
         "dry_run": request.dry_run,
         "results": run.results,
         "instructions": _instructions(run.results, request) if run.results else {},
         "remaining": remaining,
-        "next": " ".join(filter(None, [again if tickets else "No task has such a tag.", listing.warning])),
+        "next": " ".join(filter(None, [run.advice(remaining), listing.warning])),
     }
 
 
 class _Run:
     def __init__(self, source: TaskSource, coding: Coding, request: Request) -> None:
         self._source, self._coding, self._request = source, coding, request
+        self._has_reported = False
         self.results: list[View] = []
+        self.is_over = False
+
+    def jobs(self, ticket: Ticket) -> list[Job]:
+        return tags.selected(ticket.tags, self._request.only)
 
     def rank(self, ticket: Ticket) -> int:
         """Outcomes to report come first. Code under way comes last, since it stays on the list run after run."""
-        jobs = tags.selected(ticket.tags, self._request.only)
+        jobs = self.jobs(ticket)
         if tags.CODE in jobs and self._coding.stage(ticket) is Stage.TO_REPORT:
             return 0
         return 2 if {*jobs} <= {tags.CODE, tags.CONFIRM} and self._coding.is_under_way(ticket) else 1
 
-    def add(self, ticket: Ticket) -> bool:
-        """False if the reply is full. One task's failure doesn't stop the others."""
-        entry: View = {"task_id": ticket.id, "title": one_line(ticket.title, 200)} | (
-            {"url": ticket.url} if ticket.url else {}
-        )
+    def add(self, ticket: Ticket) -> None:
+        """One task's failure doesn't stop the others."""
+        entry: View = {"task_id": ticket.id, "title": one_line(ticket.title, 200)}
+        if ticket.url:
+            entry["url"] = ticket.url
         try:
-            jobs, description = tags.selected(ticket.tags, self._request.only), self._source.description(ticket)
-            entry |= self._context(ticket, jobs) | {"description": description, "steps": self._steps(ticket, jobs)}
-            if self._room(entry) < 0:
-                if self.results:
-                    return False
-                self._shorten(entry)
-            if tags.CODE in jobs and not self._request.dry_run:
-                self._act_on_code(entry, ticket, description)
+            entry |= self._details(ticket)
         except TaskflowError as error:
-            entry = {key: entry[key] for key in ("task_id", "title")} | {
-                "steps": [],
-                "error": clip_bytes(str(error), 800),
-            }
-            if self._room(entry) < 0:
-                return False
-        self.results.append(entry)
-        return True
-
-    def _context(self, ticket: Ticket, jobs: list[Job]) -> View:
-        task = self._coding.task(ticket) if tags.CONFIRM in jobs and not self._coding.is_under_way(ticket) else None
-        context = {
-            "persona": tags.persona(ticket.tags),
-            "latest_comments": instructions.ending(self._source.comments(ticket), _COMMENTS_BYTES),
-            "checklist_and_evidence": task and clip_bytes(outcome_of(task), _OUTCOME_BYTES),
-        }
-        return {key: value for key, value in context.items() if value}
-
-    def _steps(self, ticket: Ticket, jobs: list[Job]) -> list[View]:
-        steps: list[View] = []
-        for job in jobs:
-            step: View = {"tag": job.tag}
-            if job is tags.CODE and self._coding.stage(ticket) is Stage.TO_REPORT:
-                step["skip"] = "Its task is closed, and a real run reports that."
-            elif job is tags.CONFIRM and self._coding.is_under_way(ticket):
-                step["skip"] = "It waits until the code is done."
-            elif job is not tags.CODE:
-                last = job is tags.jobs_in(ticket.tags)[-1]
-                untag = job.spellings_in(ticket.tags)[:3] + (tags.persona_tags(ticket.tags)[:3] if last else [])
-                step |= {"tool": job.tool, "argument": job.argument, "remove_tags": untag}
-            steps.append(step | ({"prompt": job.prompt} if job.prompt and "skip" not in step else {}))
-        return steps
-
-    def _act_on_code(self, entry: View, ticket: Ticket, description: str) -> None:
-        step = next(step for step in entry["steps"] if step["tag"] == tags.CODE.tag)
-        stage = self._coding.stage(ticket)
-        if stage is Stage.TO_REPORT:
-            self._coding.report(ticket)
-            step["skip"] = "Its task is closed. The outcome was posted as a comment, and the tag removed."
+            entry |= {"steps": [], "error": self._failure(error)}
+        description = entry.get("description", "")
+        if _room([entry], self._request) < 0:
+            self._shorten(entry)
+        if self.results and _room([*self.results, entry], self._request) < 0:
+            self.is_over = True
             return
-        task = self._coding.begin(ticket, description)
-        step |= {"local_task_id": task.id, "phase": task.phase} | (
-            {"reopened": True} if stage is Stage.REPORTED else {}
-        )
+        if (step := _step_for(tags.CODE, entry)) and not self._request.dry_run:
+            self._act_on_code(step, ticket, description)
+            _drop_unused_texts(entry)
+        self.results.append(entry)
+
+    def advice(self, remaining: int) -> str:
+        if not remaining:
+            return "No other task is waiting." if self.results else "No task has such a tag."
+        if not self._request.dry_run and (self._has_reported or any(map(_open_steps, self.results))):
+            return f"Call process_tasks again after these, for the other {remaining}."
+        return f"{remaining} more are waiting. The same call would give these again: raise limit, or set specific_tag."
+
+    def _details(self, ticket: Ticket) -> View:
+        details: View = {"steps": [self._step(ticket, job) for job in self.jobs(ticket)]}
+        if persona := tags.persona(ticket.tags):
+            details["persona"] = persona
+        if self._request.dry_run or not (needed := _open_steps(details)):
+            return details
+        details["description"] = self._source.description(ticket)
+        if comments := instructions.ending(self._source.comments(ticket), _COMMENTS_BYTES):
+            details["latest_comments"] = comments
+        if tags.CONFIRM.tag in needed and (task := self._coding.task(ticket)):
+            details["checklist_and_evidence"] = clip_bytes(outcome_of(task), _OUTCOME_BYTES)
+        return details
+
+    def _step(self, ticket: Ticket, job: Job) -> View:
+        if job is tags.CODE and self._request.dry_run and self._coding.stage(ticket) is Stage.TO_REPORT:
+            return {"tag": job.tag, "skip": "Its task is closed, and a real run reports that."}
+        if job is tags.CONFIRM and self._coding.is_under_way(ticket):
+            return {"tag": job.tag, "skip": "It waits until the code is done."}
+        # The persona isn't named for removal: it goes by itself with whichever job is really the last.
+        step = {"tag": job.tag, "prompt": job.prompt, "tool": job.tool, "argument": job.argument}
+        return {key: value for key, value in step.items() if value} | ({"remove_tags": [job.tag]} if job.tool else {})
+
+    def _act_on_code(self, step: View, ticket: Ticket, description: str) -> None:
+        try:
+            stage, task = self._coding.advance(ticket, description)
+        except TaskflowError as error:
+            step["skip"] = f"It failed, so tell the user: {self._failure(error)}"
+            return
+        if stage in (Stage.TO_REPORT, Stage.WITHDRAWN):
+            step["skip"] = "Its task is closed. The outcome was posted as a comment, and the tag removed."
+            self._has_reported = True
+            return
+        step |= {"local_task_id": task.id, "phase": task.phase}
+        if stage is Stage.REPORTED:
+            step["reopened"] = True
+
+    def _failure(self, error: TaskflowError) -> str:
+        self.is_over |= isinstance(error, Unavailable)
+        return one_line(str(error), _ERROR_CHARACTERS)
 
     def _shorten(self, entry: View) -> None:
         """For a task that is too long even alone."""
         entry["description_is_cut"] = True
-        for step in entry["steps"]:
-            if step["tag"] == tags.REWRITE.tag:
-                step["skip"] = "A rewrite of part would lose the rest. Ask the user to run the prompt rewrite_task."
-        while (room := self._room(entry)) < 0 and (size := byte_size(entry["description"])) > 10:
+        if step := _step_for(tags.REWRITE, entry):
+            step["skip"] = "A rewrite of part would lose the rest. Ask the user to run the prompt rewrite_task."
+        _drop_unused_texts(entry)
+        while (room := _room([entry], self._request)) < 0:
+            size, key = max((byte_size(entry.get(key, "")), key) for key in _TEXTS)
             # JSON may spell a character with several bytes, so the room is approached in steps.
-            entry["description"] = clip_bytes(entry["description"], max(size + room, size // 2) - 4)
+            entry[key] = clip_bytes(entry[key], max(size + room, size // 2) - 4)
 
-    def _room(self, entry: View) -> int:
-        results = [*self.results, entry]
-        reply = json.dumps([results, _instructions(results, self._request)], ensure_ascii=False, separators=(",", ":"))
-        return MOST_BYTES - _RESERVE_BYTES - byte_size(reply)
+
+def _step_for(job: Job, entry: View) -> View | None:
+    return next((step for step in entry["steps"] if step["tag"] == job.tag), None)
+
+
+def _open_steps(entry: View) -> list[str]:
+    return [step["tag"] for step in entry["steps"] if "skip" not in step]
+
+
+def _drop_unused_texts(entry: View) -> None:
+    """A task with nothing to do may be back on every run, so it must leave room for the others."""
+    if not _open_steps(entry):
+        for key in _TEXTS:
+            entry.pop(key, None)
+
+
+def _room(results: list[View], request: Request) -> int:
+    reply = json.dumps([results, _instructions(results, request)], ensure_ascii=False, separators=(",", ":"))
+    return MOST_BYTES - _RESERVE_BYTES - byte_size(reply)
 
 
 def _instructions(results: list[View], request: Request) -> dict[str, str]:
     """Each once, however many tasks need it."""
     if request.dry_run:
         return {"general": f"This is a preview: show the user the steps, and do none. {instructions.text_of('data')}"}
-    needed = {step["tag"] for entry in results for step in entry["steps"] if "skip" not in step}
+    needed = {tag for entry in results for tag in _open_steps(entry)}
     general = f"{instructions.text_of('processing')} {instructions.text_of('data')}"
     return {"general": general} | {job.tag: instructions.text_of(job.tag) for job in tags.JOBS if job.tag in needed}

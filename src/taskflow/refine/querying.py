@@ -1,5 +1,6 @@
 """Listing a source's tasks."""
 
+from taskflow.model.text import one_line
 from taskflow.refine import tags
 from taskflow.refine.source import Listing, TaskSource, Ticket
 from taskflow.workflow.views import View
@@ -11,5 +12,6 @@ def query(source: TaskSource, status: str | None, *, tagged: bool) -> Listing:
     return Listing([ticket for ticket in tickets if not tagged or tags.asks_for_anything(ticket.tags)], warning)
 
 
-def view(ticket: Ticket) -> View:
-    return {key: value for key, value in vars(ticket).items() if value is not None}
+def view(source: TaskSource, ticket: Ticket) -> View:
+    extras = {key: one_line(text, 200) for key, text in source.glance(ticket).items() if text}
+    return {key: value for key, value in vars(ticket).items() if value is not None} | extras

@@ -4,14 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from taskflow.model.errors import TaskflowError
 from taskflow.model.status import Status
 from taskflow.model.text import squash
+from taskflow.tracker.fields import Fields
+from taskflow.workflow.checks import Progress
+from taskflow.workflow.views import View
 
 MOST_IMAGES = 5
 IMAGE_BYTES = 3_750_000  # As base64, the 5 MB that models accept.
+OLD_DESCRIPTION = "The description before it was replaced:"
 
 _SYNONYMS = {"ready": Status.NOT_STARTED, "todo": Status.NOT_STARTED, "complete": Status.DONE, "completed": Status.DONE}
 _SIGNATURES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
+
+
+class Unavailable(TaskflowError):
+    """The whole source is out of reach for now, so there is no use in trying the next task."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +51,7 @@ class Pictures:
 
     def add(self, address: str, content: bytes | None) -> None:
         """What is missing, too large or no image stays a link."""
-        content = content if content and len(content) <= IMAGE_BYTES else b""
-        kind = next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), None)
-        if kind := kind or ("image/webp" if content[8:12] == b"WEBP" else None):
+        if content and len(content) <= IMAGE_BYTES and (kind := _image_type(content)):
             self.images.append(Image(content, kind))
         else:
             self.links.append(address)
@@ -52,9 +59,10 @@ class Pictures:
 
 @dataclass(frozen=True)
 class Revision:
-    description: str | None = None
-    append_description: str | None = None
-    status: str | None = None
+    fields: Fields
+    status: str | None
+    reason: str | None
+    progress: Progress
 
 
 class Listing(NamedTuple):
@@ -71,6 +79,10 @@ class TaskSource(Protocol):
 
     def get(self, task_id: str) -> Ticket: ...
 
+    def glance(self, ticket: Ticket) -> dict[str, str]:
+        """What more a list can show without a further request."""
+        ...
+
     def description(self, ticket: Ticket) -> str: ...
 
     def comments(self, ticket: Ticket) -> str: ...
@@ -79,8 +91,8 @@ class TaskSource(Protocol):
 
     def add_comment(self, ticket: Ticket, text: str) -> None: ...
 
-    def revise(self, ticket: Ticket, revision: Revision) -> str | None:
-        """A description that is replaced stays recoverable. Returns a word on where."""
+    def revise(self, ticket: Ticket, revision: Revision) -> View:
+        """A description that is replaced stays recoverable, and tags go only with or after the rest."""
         ...
 
     def remove_tags(self, ticket: Ticket, tags: Sequence[str]) -> list[str]:
@@ -90,6 +102,22 @@ class TaskSource(Protocol):
     def means_done(self, ticket: Ticket, status: str) -> bool: ...
 
 
+def untag_saved(source: TaskSource, ticket: Ticket, tags: Sequence[str]) -> View:
+    """The last step of saving a result, and its reply."""
+    try:
+        return {"id": ticket.id, "saved": True, "tags": source.remove_tags(ticket, tags) if tags else ticket.tags}
+    except TaskflowError as error:
+        raise TaskflowError(
+            f"The result is saved, but its tag may still be there. {error} Then call update_task with only remove_tags."
+        ) from None
+
+
 def status_key(name: str) -> str:
     """The same for all names of one status, such as `Ready` and `not_started`."""
     return squash(_SYNONYMS.get(squash(name), name))
+
+
+def _image_type(content: bytes) -> str | None:
+    if content.startswith(b"RIFF") and content[8:12] == b"WEBP":
+        return "image/webp"
+    return next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), None)

@@ -57,6 +57,12 @@ def asks_for_anything(tags: list[str]) -> bool:
     return bool(jobs_in(tags) or persona_tags(tags))
 
 
+def check_filter(only: str | None) -> None:
+    if only and not (_PERSONA.fullmatch(only) or jobs_in([only])):
+        known = ", ".join(job.tag for job in JOBS)
+        raise InvalidInput(f"Unknown tag {listing([only])}. Use one of: think like X, {known}.")
+
+
 def selected(tags: list[str], only: str | None) -> list[Job]:
     """The jobs to do, under a filter. A persona as the filter selects all jobs of the tasks that have it."""
     jobs = jobs_in(tags)
@@ -64,10 +70,6 @@ def selected(tags: list[str], only: str | None) -> list[Job]:
         return jobs
     if _PERSONA.fullmatch(only):
         return jobs if any(squash(tag).startswith(squash(only)) for tag in persona_tags(tags)) else []
-    if not jobs_in([only]):
-        raise InvalidInput(
-            f"Unknown tag {listing([only])}. Use one of: think like X, {', '.join(j.tag for j in JOBS)}."
-        )
     return [job for job in jobs if job.spellings_in([only])]
 
 

@@ -10,7 +10,7 @@ from typing import cast
 from taskflow.model import ids, limits
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import InvalidInput, NotFound
-from taskflow.model.record import Record, render
+from taskflow.model.record import Record, asks_for_code, render, with_report
 from taskflow.model.status import Priority
 from taskflow.model.text import fold, listing, squash
 from taskflow.store import files
@@ -60,6 +60,8 @@ def apply(task: Task, wanted: Fields) -> Record:
     if wanted.tags is not None or wanted.add_tags or wanted.remove_tags:
         start = record.get("tags", []) if wanted.tags is None else wanted.tags
         record["tags"] = _tags(start + wanted.add_tags, wanted.remove_tags)
+        if not asks_for_code(record):  # Else a later code tag would get the old report, and not reopen the task.
+            record = with_report(record, None)
     if wanted.links is not None:
         record["links"] = _entries(wanted.links, "links", _LINK_CHARACTERS)
     if wanted.due_date is not None:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from typing import Any, cast
 
 import httpx
@@ -15,6 +16,7 @@ from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError
 from taskflow.model.text import one_line
 from taskflow.refine.notion.addresses import notion_id
+from taskflow.refine.source import Unavailable
 from taskflow.store.notion_settings import DATABASE_ID, KEYS, TOKEN, notion_settings
 from taskflow.store.workspace import Workspace
 
@@ -29,12 +31,19 @@ _REQUEST_BYTES = 490_000
 _TURNED_AWAY = (409, 429, 529)  # Nothing was done, so any request may be sent again.
 
 
-class Unavailable(TaskflowError):
-    """Notion failed or was silent. A change may have been made all the same."""
+class _Busy(Unavailable):
+    def __init__(self, status: int, retry_after: float | None) -> None:
+        when = f"in {retry_after:.0f} s" if retry_after else "later"
+        super().__init__(f"Notion is too busy ({status}). Try again {when}.")
+        self.retry_after = retry_after
 
-    def __init__(self, message: str, *, may_still_arrive: bool = False) -> None:
-        super().__init__(message)
-        self.may_still_arrive = may_still_arrive
+
+class _Failed(TaskflowError):
+    """The change may have been made all the same."""
+
+
+class _Silent(Unavailable):
+    """The change may have been made, or may be yet."""
 
 
 class Api:
@@ -42,32 +51,33 @@ class Api:
         self._client, self._token = client, token
         self.database_id = database_id
 
-    def request(self, method: str, path: str, body: Json | None = None, query: Json | None = None) -> Json:
-        """For a request that does no harm if it arrives twice."""
-        for attempt in range(_ATTEMPTS - 1):
+    def request(
+        self, method: str, path: str, body: Json | Callable[[], Json] | None = None, query: Json | None = None
+    ) -> Json:
+        """For a request that does no harm if it arrives twice. A body that goes stale is made anew for each try."""
+        attempt = 0
+        while True:
+            sent = body() if callable(body) else body
             try:
-                return self._send(method, path, body, query)
-            except Unavailable as failure:
-                if failure.may_still_arrive and attempt:  # A second silence: the client won't wait for more.
-                    raise
-                time.sleep(0.25 * 2**attempt)
-        return self._send(method, path, body, query)
+                return self._send(method, path, sent, query)
+            except (_Busy, _Failed, _Silent) as setback:
+                _wait_or_give_up(setback, attempt := attempt + 1)
 
     def request_once(self, method: str, path: str, body: Json, has_arrived: Callable[[], bool | None]) -> None:
         """For one that does. `has_arrived` looks at the page, and gives None if it can't tell."""
-        if has_arrived():
-            return
-        for attempt in range(_ATTEMPTS):
+        for attempt in count(1):
             try:
                 self._send(method, path, body, None)
                 return
-            except Unavailable as failure:
-                time.sleep(0.25 * 2**attempt)
+            except _Busy as setback:
+                _wait_or_give_up(setback, attempt)
+            except (_Failed, _Silent) as setback:
+                time.sleep(_pause(attempt))
                 if arrived := has_arrived():
                     return
                 if arrived is None:
-                    raise Unavailable(f"{failure} It may have been saved: look at the page before you retry.") from None
-                if failure.may_still_arrive or attempt == _ATTEMPTS - 1:
+                    raise type(setback)(f"{setback} It may have been saved: look at the page first.") from None
+                if isinstance(setback, _Silent) or attempt >= _ATTEMPTS:
                     raise
 
     def pages(self, method: str, path: str, given: Json | None = None) -> Iterator[Json]:
@@ -83,22 +93,15 @@ class Api:
 
     def _send(self, method: str, path: str, body: Json | None, query: Json | None) -> Json:
         limits.require_within(len(json.dumps(body, ensure_ascii=False).encode()), _REQUEST_BYTES, "The text", "bytes")
-        for attempt in range(1, _ATTEMPTS + 1):
-            try:
-                return cast(Json, self._client.request(path, method, query, body))
-            except HTTPResponseError as error:
-                if error.status not in _TURNED_AWAY:
-                    raise self._explained(error, path) from None
-                pause = _retry_after(error, attempt)
-                if pause > _LONGEST_PAUSE_SECONDS or attempt == _ATTEMPTS:
-                    raise TaskflowError(f"Notion is too busy ({error.status}). Try again in {pause:.0f} s.") from None
-                time.sleep(pause)
-            # The texts of these can hold headers, so they are never shown.
-            except httpx.ConnectError:
-                raise TaskflowError("Notion can't be reached. Check the network, then try again.") from None
-            except (RequestTimeoutError, httpx.HTTPError, json.JSONDecodeError):
-                raise Unavailable("Notion didn't answer. Try again later.", may_still_arrive=True) from None
-        raise AssertionError("The last attempt returns or raises.")
+        try:
+            return cast(Json, self._client.request(path, method, query, body))
+        except HTTPResponseError as error:
+            raise self._explained(error, path) from None
+        # The texts of these can hold headers, so they are never shown.
+        except httpx.ConnectError:
+            raise Unavailable("Notion can't be reached. Check the network, then try again.") from None
+        except (RequestTimeoutError, httpx.HTTPError, json.JSONDecodeError):
+            raise _Silent("Notion didn't answer. Try again later.") from None
 
     def _explained(self, error: HTTPResponseError, path: str) -> TaskflowError:
         said = one_line(str(error).replace(self._token, "…"), 300)
@@ -115,8 +118,12 @@ class Api:
                 )
             case 404, _:
                 return NotFound("Page not found in Notion, or not shared. Take its id from query_tasks.")
+            case status, _ if status in _TURNED_AWAY:
+                return _Busy(status, _retry_after(error))
+            case 504, _:
+                return _Silent("Notion didn't answer (504). Try again later.")
             case status, _ if status >= 500:
-                return Unavailable(f"Notion failed ({status}). Try again later.", may_still_arrive=status == 504)
+                return _Failed(f"Notion failed ({status}). Try again later.")
             case status, _:
                 return InvalidInput(f"Notion refused the request ({status}): {said}")
 
@@ -126,7 +133,7 @@ def connect(workspace: Workspace, environment: Mapping[str, str]) -> Generator[A
     settings = notion_settings(workspace.root, environment)
     if missing := [key for key in KEYS if key not in settings]:
         raise InvalidInput(
-            f"Notion is not set up. Ask the user to set {' and '.join(missing)}, in the environment or .env."
+            f"Notion is not set up. Ask the user to set {' and '.join(missing)}, in the environment or .env (UTF-8)."
         )
     token, database_id = settings[TOKEN], notion_id(settings[DATABASE_ID])
     if not (token.isascii() and token.isprintable()):
@@ -142,7 +149,20 @@ def connect(workspace: Workspace, environment: Mapping[str, str]) -> Generator[A
         yield Api(Client(options | {"retry": False, "logger": silent}, http), token, database_id)
 
 
-def _retry_after(error: HTTPResponseError, attempt: int) -> float:
+def _wait_or_give_up(setback: _Busy | _Failed | _Silent, attempt: int) -> None:
+    asked = setback.retry_after if isinstance(setback, _Busy) else None
+    seconds = _pause(attempt) if asked is None else asked
+    attempts = 2 if isinstance(setback, _Silent) else _ATTEMPTS  # An MCP client won't sit through more timeouts.
+    if attempt >= attempts or seconds > _LONGEST_PAUSE_SECONDS:
+        raise setback
+    time.sleep(seconds)
+
+
+def _pause(attempt: int) -> float:
+    return 0.125 * 2**attempt
+
+
+def _retry_after(error: HTTPResponseError) -> float | None:
     with suppress(KeyError, ValueError):
         return max(0, float(error.headers["retry-after"]))
-    return 0.5 * attempt
+    return None

@@ -8,6 +8,7 @@ from itertools import islice
 
 import httpx
 
+from taskflow.model.errors import NotFound
 from taskflow.refine.notion.api import BASE_URL, TIMEOUT_SECONDS, Api, Json
 from taskflow.refine.source import IMAGE_BYTES, MOST_IMAGES, Pictures
 
@@ -31,13 +32,16 @@ def _in_body(api: Api, page_id: str) -> Iterator[Json]:
     """Also inside columns, toggles and the like, but not in other pages."""
     waiting, listings = [page_id], 0
     while waiting and listings < _MOST_LISTINGS:
-        for listing in islice(api.pages("GET", f"blocks/{waiting.pop(0)}/children"), _MOST_LISTINGS - listings):
-            listings += 1
-            for block in listing["results"]:
-                if block.get("type") == "image":
-                    yield block["image"]
-                elif block.get("has_children") and block["type"] not in ("child_page", "child_database"):
-                    waiting.append(block["id"])
+        with suppress(NotFound):  # A synced block's original may not be shared.
+            for listing in islice(api.pages("GET", f"blocks/{waiting.pop(0)}/children"), _MOST_LISTINGS - listings):
+                listings += 1
+                blocks: list[Json] = listing["results"]
+                yield from (block["image"] for block in blocks if block.get("type") == "image")
+                waiting += (block["id"] for block in blocks if block.get("has_children") and not _is_page(block))
+
+
+def _is_page(block: Json) -> bool:
+    return block["type"] in ("child_page", "child_database")
 
 
 def _download(client: httpx.Client, address: str) -> bytes | None:
@@ -55,5 +59,5 @@ def _download(client: httpx.Client, address: str) -> bytes | None:
 
 def _is_notions(address: httpx.URL) -> bool:
     if stand_in := os.environ.get(BASE_URL):
-        return address.host == httpx.URL(stand_in).host
+        return address.netloc == httpx.URL(stand_in).netloc
     return address.scheme == "https" and address.host.endswith(_HOSTS)

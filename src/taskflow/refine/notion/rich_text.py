@@ -10,6 +10,12 @@ def to_text(items: list[Json]) -> str:
     return "".join(item.get("plain_text", "") for item in items)
 
 
+def to_markdown(items: list[Json]) -> str:
+    """With the addresses of links, which a rewrite would otherwise lose."""
+    pieces = ((item.get("plain_text", ""), item.get("href")) for item in items)
+    return "".join(f"[{text}]({address})" if address and address != text else text for text, address in pieces)
+
+
 def from_text(text: str) -> list[Json]:
     pieces: list[str] = []
     start = units = 0

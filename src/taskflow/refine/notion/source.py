@@ -1,22 +1,33 @@
 """The task source over one Notion database."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from taskflow.model import limits
-from taskflow.model.errors import NotFound, Refused
+from taskflow.model.errors import InvalidInput, NotFound, Refused
 from taskflow.model.text import fingerprint
 from taskflow.refine import tags as tag_rules
 from taskflow.refine.notion import images, rich_text
 from taskflow.refine.notion.addresses import notion_id
 from taskflow.refine.notion.api import Api, Json
 from taskflow.refine.notion.table import Table, tables_of
-from taskflow.refine.source import Listing, Pictures, Revision, Ticket
+from taskflow.refine.source import OLD_DESCRIPTION, Listing, Pictures, Revision, Ticket, untag_saved
 from taskflow.store.workspace import LOCAL, Workspace, shown
+from taskflow.tracker.fields import Fields
+from taskflow.workflow.views import View
 
 _ITEMS_IN_A_COMMENT = 40  # Far below the size of a request, in any script.
-_RECENT_COMMENTS = 5
+_RECENT_COMMENTS = 4
+_TELLING_LETTERS = 20  # A shorter text may end a description by chance.
+_FIELDS = ("description", "append_description", "remove_tags")
+
+
+class _Description(NamedTuple):
+    place: str | None  # A property, or None for the page's body.
+    text: str
+    is_whole: bool = True
 
 
 class NotionSource:
@@ -33,11 +44,9 @@ class NotionSource:
         tickets: list[Ticket] = []
         warning = None
         for table in tables:
-            conditions: list[Json] = [{"property": table.tags, "multi_select": {"is_not_empty": True}}] * tagged
-            conditions += [{"or": [*map(table.status_filter, table.statuses_like(status))]}] if status else []
-            order = {"sorts": [{"timestamp": "created_time", "direction": "ascending"}]}
-            question = order | ({"filter": {"and": conditions}} if conditions else {})
-            for listing in self._api.pages("POST", f"data_sources/{table.id}/query", question):
+            for listing in self._api.pages(
+                "POST", f"data_sources/{table.id}/query", table.question(status, tagged=tagged)
+            ):
                 tickets += (self._ticket(table, page) for page in listing["results"] if page["object"] == "page")
                 if listing.get("request_status", {}).get("type") == "incomplete":
                     warning = "Notion stopped at its limit of 10,000 rows, so there may be more."
@@ -55,8 +64,13 @@ class NotionSource:
             raise NotFound("Page not found in Notion: it is in the trash. Ask the user to restore it.")
         return self._ticket(table, page)
 
+    def glance(self, ticket: Ticket) -> dict[str, str]:
+        page, described = self._pages[ticket.id][1], self._described_in_property(ticket)
+        times = {key: page[key] for key in ("created_time", "last_edited_time")}
+        return {"description": described.text if described else ""} | times
+
     def description(self, ticket: Ticket) -> str:
-        return self._description(ticket)[1]
+        return self._description(ticket).text
 
     def comments(self, ticket: Ticket) -> str:
         return "\n\n".join(self._comments(ticket) or [])
@@ -66,47 +80,44 @@ class NotionSource:
 
     def add_comment(self, ticket: Ticket, text: str) -> None:
         items = rich_text.from_text(text)
-        for start in range(0, len(items), _ITEMS_IN_A_COMMENT):
-            self._post_comment(ticket, items[start : start + _ITEMS_IN_A_COMMENT])
+        parts = [items[start : start + _ITEMS_IN_A_COMMENT] for start in range(0, len(items), _ITEMS_IN_A_COMMENT)]
+        for number, part in enumerate(parts):
+            self._post_comment(ticket, part, parts[: number + 1].count(part), _RECENT_COMMENTS + len(parts))
 
-    def revise(self, ticket: Ticket, revision: Revision) -> str | None:
-        table, page = self._pages[ticket.id]
-        properties = table.status_value(revision.status) if revision.status else {}
-        kept = None
-        if revision.description is not None or revision.append_description:
-            place, old, is_whole = self._description(ticket)
-            addition = revision.append_description
-            if revision.description is not None:
-                new = "\n\n".join(filter(None, [revision.description, addition]))
-                items = _within_limit(rich_text.from_text(new)) if place else []
-                kept = self._keep(ticket, old, is_whole=is_whole) if old.strip() and old != new else None
-                if not place:
-                    self._patch_body(ticket, {"type": "replace_content", "replace_content": {"new_str": new}})
-                properties |= {place: {"rich_text": items}} if place else {}
-            elif addition and not place:
-                self._append_to_body(ticket, addition)
-            elif addition and place and not _ends_with(old, addition):
-                items = rich_text.for_resending(page["properties"][place]["rich_text"])
-                properties[place] = {
-                    "rich_text": _within_limit(items + rich_text.from_text("\n\n" * bool(old) + addition))
-                }
-        if properties:
-            self._ticket(table, self._api.request("PATCH", f"pages/{ticket.id}", {"properties": properties}))
-        return kept
+    def revise(self, ticket: Ticket, revision: Revision) -> View:
+        _check_fields(revision)
+        wanted, kept = revision.fields, None
+        properties = self._pages[ticket.id][0].status_value(revision.status) if revision.status else {}
+        with self._lock(ticket):
+            if wanted.description is not None:
+                text = "\n\n".join(filter(None, [wanted.description, wanted.append_description]))
+                kept = self._replace(self.get(ticket.id), text)
+            elif wanted.append_description:
+                self._append(self.get(ticket.id), wanted.append_description)
+            if properties:
+                self._set(ticket, properties)
+        return untag_saved(self, ticket, wanted.remove_tags) | ({"note": kept} if kept else {})
 
     def remove_tags(self, ticket: Ticket, tags: Sequence[str]) -> list[str]:
-        # Notion can only replace the whole list, so it is read again at the last moment.
-        with self._workspace.lock(f"notion-{fingerprint(ticket.id)[0]}"):
+        def without_them() -> Json:
+            # Notion can only replace the whole list, so it is read again at the last moment, also after a wait.
             present = self.get(ticket.id).tags
             going = tag_rules.to_remove(present, tags)
-            left = [tag for tag in present if tag not in going]
-            if going:
-                value = {self._pages[ticket.id][0].tags: {"multi_select": [{"name": tag} for tag in left]}}
-                self._api.request("PATCH", f"pages/{ticket.id}", {"properties": value})
-            return left
+            left = [{"name": tag} for tag in present if tag not in going]
+            return {"properties": {table.tags: {"multi_select": left}} if going else {}}
+
+        table = self._pages[ticket.id][0]
+        with self._lock(ticket):
+            return self._ticket(table, self._api.request("PATCH", f"pages/{ticket.id}", without_them)).tags
 
     def means_done(self, ticket: Ticket, status: str) -> bool:
         return self._pages[ticket.id][0].means_done(status)
+
+    def check_comment_rights(self) -> None:
+        """Integrations lack them at first. Only reading can be tried without leaving a trace."""
+        rows = self._api.request("POST", f"data_sources/{self._tables[0].id}/query", {"page_size": 1})["results"]
+        for row in rows:
+            self._api.request("GET", "comments", query={"block_id": row["id"]})
 
     @cached_property
     def _tables(self) -> list[Table]:
@@ -116,50 +127,83 @@ class NotionSource:
         self._pages[page["id"]] = (table, page)
         return table.ticket(page)
 
-    def _description(self, ticket: Ticket) -> tuple[str | None, str, bool]:
-        """Its property, or None for the page's body; its text; and whether that is all of it."""
+    def _lock(self, ticket: Ticket) -> AbstractContextManager[None]:
+        """Not the lock of local tasks, which must never wait for Notion. Pages share 16 lock files."""
+        return self._workspace.lock(f"notion-{fingerprint(ticket.id)[0]}")
+
+    def _set(self, ticket: Ticket, properties: Json) -> None:
+        self._api.request("PATCH", f"pages/{ticket.id}", {"properties": properties})
+
+    def _description(self, ticket: Ticket) -> _Description:
+        if described := self._described_in_property(ticket):
+            return described
+        body, properties = self._body(ticket), self._pages[ticket.id][0].descriptions
+        return body if body.text.strip() or not body.is_whole or not properties else _Description(properties[0], "")
+
+    def _described_in_property(self, ticket: Ticket) -> _Description | None:
         table, page = self._pages[ticket.id]
         for name in table.descriptions:
-            if (text := rich_text.to_text(page["properties"][name]["rich_text"])).strip():
-                return name, text, True
-        body = self._body(ticket)
-        is_whole = not (body["truncated"] or body["unknown_block_ids"])
-        if body["markdown"].strip() or not is_whole or not table.descriptions:
-            return None, body["markdown"], is_whole
-        return table.descriptions[0], "", True
+            if (text := rich_text.to_markdown(page["properties"][name]["rich_text"])).strip():
+                return _Description(name, text)
+        return None
 
-    def _body(self, ticket: Ticket) -> Json:
-        return self._api.request("GET", f"pages/{ticket.id}/markdown")
+    def _body(self, ticket: Ticket) -> _Description:
+        body = self._api.request("GET", f"pages/{ticket.id}/markdown")
+        return _Description(None, body["markdown"], not (body["truncated"] or body["unknown_block_ids"]))
 
-    def _patch_body(self, ticket: Ticket, change: Json) -> None:
-        # Never with allow_deleting_content: Notion then refuses a change that would delete a child page.
-        self._api.request("PATCH", f"pages/{ticket.id}/markdown", change)
+    def _replace(self, ticket: Ticket, text: str) -> str | None:
+        """Returns a word on where the old text is."""
+        old = self._description(ticket)
+        if not old.is_whole:
+            raise Refused("Notion gave only part of this page, so replacing it would lose the rest. Use add_comment.")
+        properties = _text_property(old.place, rich_text.from_text(text)) if old.place else None
+        kept = self._keep(ticket, old.text) if old.text.strip() not in ("", text.strip()) else None
+        if properties:
+            self._set(ticket, properties)
+        else:
+            # Never with allow_deleting_content: Notion then refuses a change that would delete a child page.
+            change = {"type": "replace_content", "replace_content": {"new_str": text}}
+            self._api.request("PATCH", f"pages/{ticket.id}/markdown", change)
+        return kept
 
-    def _append_to_body(self, ticket: Ticket, text: str) -> None:
+    def _append(self, ticket: Ticket, text: str) -> None:
         def has_arrived() -> bool | None:
             body = self._body(ticket)
-            return None if body["truncated"] else _ends_with(body["markdown"], text)
+            if body.text != old.text and _letters(body.text).endswith(_letters(text)):
+                return True
+            return False if body == old and body.is_whole else None
 
-        change = {"type": "insert_content", "insert_content": {"content": text}}
-        self._api.request_once("PATCH", f"pages/{ticket.id}/markdown", change, has_arrived)
+        old = self._description(ticket)
+        if len(_letters(text)) >= _TELLING_LETTERS and _letters(old.text).endswith(_letters(text)):
+            return  # The agent is retrying a call that took effect.
+        if old.place:
+            items = rich_text.for_resending(self._pages[ticket.id][1]["properties"][old.place]["rich_text"])
+            items += rich_text.from_text(f"\n\n{text}" if old.text else text)
+            self._set(ticket, _text_property(old.place, items))
+        else:
+            change = {"type": "insert_content", "insert_content": {"content": text}}
+            self._api.request_once("PATCH", f"pages/{ticket.id}/markdown", change, has_arrived)
 
-    def _keep(self, ticket: Ticket, old: str, *, is_whole: bool) -> str:
-        if not is_whole:
-            raise Refused("Notion gave only part of this page, so replacing it would lose the rest. Use add_comment.")
+    def _keep(self, ticket: Ticket, old: str) -> str:
         with suppress(Refused):  # No right to comment.
-            self.add_comment(ticket, f"The description before it was replaced:\n\n{old}")
+            self.add_comment(ticket, f"{OLD_DESCRIPTION}\n\n{old}")
             return "The old description is in a comment on the page."
         path = (LOCAL, "notion", f"{ticket.id}-{fingerprint(old)}.md")
-        with self._workspace.lock("notion"):
-            self._workspace.write(*path, text=old)
+        self._workspace.write(*path, text=old)
         return f"The old description is in {shown(*path)}."
 
-    def _post_comment(self, ticket: Ticket, items: list[Json]) -> None:
-        def has_arrived() -> bool | None:
-            comments, words = self._comments(ticket), "".join(item["text"]["content"] for item in items).split()
-            return None if comments is None else any(each.split() == words for each in comments[-_RECENT_COMMENTS:])
+    def _post_comment(self, ticket: Ticket, items: list[Json], copies: int, among_last: int) -> None:
+        """`copies` is more than one where a long comment has parts that are alike."""
 
-        self._api.request_once("POST", "comments", {"parent": {"page_id": ticket.id}, "rich_text": items}, has_arrived)
+        def has_arrived() -> bool | None:
+            if (comments := self._comments(ticket)) is None:
+                return None
+            return [comment.split() for comment in comments[-among_last:]].count(words) >= copies
+
+        words = "".join(str(item["text"]["content"]) for item in items).split()
+        if not has_arrived():  # The agent may be retrying a call that took effect.
+            comment = {"parent": {"page_id": ticket.id}, "rich_text": items}
+            self._api.request_once("POST", "comments", comment, has_arrived)
 
     def _comments(self, ticket: Ticket) -> list[str] | None:
         """Oldest first. None without the right to read them."""
@@ -169,12 +213,22 @@ class NotionSource:
         return None
 
 
-def _within_limit(items: list[Json]) -> list[Json]:
+def _check_fields(revision: Revision) -> None:
+    unset = vars(Fields())
+    given = [name for name, value in vars(revision.fields).items() if value != unset[name]]
+    if revision.reason:
+        given.append("reason")
+    if others := [name for name in given if name not in _FIELDS]:
+        raise InvalidInput(f"A Notion page takes only status, {', '.join(_FIELDS)}. Leave out: {', '.join(others)}.")
+    for text in (revision.fields.description, revision.fields.append_description):
+        limits.require_within(len(text or ""), limits.PROSE_CHARACTERS, "The description")
+
+
+def _text_property(name: str, items: list[Json]) -> Json:
     limits.require_within(len(items), rich_text.MOST_ITEMS, "The description", "pieces of up to 2,000 characters")
-    return items
+    return {name: {"rich_text": items}}
 
 
-def _ends_with(text: str, ending: str) -> bool:
-    """By letters and digits, since Notion rewrites Markdown. This tells a retry from a new addition."""
-    text, ending = ("".join(filter(str.isalnum, each)) for each in (text, ending))
-    return len(ending) >= 20 and text.endswith(ending)
+def _letters(text: str) -> str:
+    """What stays the same when Notion rewrites Markdown."""
+    return "".join(filter(str.isalnum, text))

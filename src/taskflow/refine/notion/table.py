@@ -37,8 +37,16 @@ class Table:
         fitting = [option for option in self._status_names() if status_key(option) == status_key(name)]
         return [option for option in fitting if squash(option) == squash(name)] or fitting
 
-    def status_filter(self, option: str) -> Json:
-        return {"property": self._status, self._status_kind(): {"equals": option}}
+    def question(self, status: str | None, *, tagged: bool) -> Json:
+        """The body of a query, oldest page first."""
+        conditions: list[Json] = []
+        if tagged:
+            conditions.append({"property": self.tags, "multi_select": {"is_not_empty": True}})
+        if status:
+            kind, names = self._status_kind(), self.statuses_like(status)
+            conditions.append({"or": [{"property": self._status, kind: {"equals": name}} for name in names]})
+        order = {"sorts": [{"timestamp": "created_time", "direction": "ascending"}]}
+        return order | ({"filter": {"and": conditions}} if conditions else {})
 
     def status_value(self, name: str) -> Json:
         if not (options := self.statuses_like(name)):

@@ -45,7 +45,8 @@ def query_tasks(
     """List local or Notion tasks with their tags."""
     with sources.opened(workspace, source) as tasks:
         tickets, warning = querying.query(tasks, status, tagged=has_mcp_tags)
-    return paginate(tickets, limit, cursor).view("tasks", querying.view) | ({"warning": warning} if warning else {})
+        page = paginate(tickets, limit, cursor).view("tasks", lambda ticket: querying.view(tasks, ticket))
+    return page | ({"warning": warning} if warning else {})
 
 
 @toolset.tool(open_world=True)
@@ -79,7 +80,7 @@ def notion_tagged(workspace: Workspace) -> list[View]:
 
 def _tagged_pages(workspace: Workspace, status: str | None) -> list[View]:
     with sources.opened(workspace, SourceName.NOTION) as notion:
-        return [querying.view(ticket) for ticket in querying.query(notion, status, tagged=True).tickets]
+        return [querying.view(notion, ticket) for ticket in querying.query(notion, status, tagged=True).tickets]
 
 
 def _prompt(job: tags.Job) -> Handler:

@@ -5,6 +5,7 @@ from typing import Annotated
 from taskflow.model.pages import paginate
 from taskflow.model.status import Priority, Status
 from taskflow.refine import saving
+from taskflow.refine.source import Revision
 from taskflow.server.toolset import Offered, Toolset
 from taskflow.store.state import activity
 from taskflow.store.state.database import reading, writing
@@ -102,7 +103,7 @@ def update_task(
         append_description=append_description,
         remove_tags=remove_tags or [],
     )
-    return saving.update(workspace, task_id, wanted, status, reason, progress)
+    return saving.update(workspace, task_id, Revision(wanted, status, reason, progress))
 
 
 @toolset.tool(idempotent=True, open_world=True)
