@@ -1,0 +1,153 @@
+import asyncio
+
+import pytest
+from support.notion import rich, serving
+from support.refining import finish, results
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def page(notion):
+    return notion.add_page(tags=["expand"], body="Old")
+
+
+@pytest.fixture
+def save(agent, page):
+    return lambda: agent.attempt("add_comment", task_id=page.id, comment="The result.", remove_tags=["expand"])
+
+
+@pytest.mark.parametrize("how", [409, 429, 529, 500, 502, 503, "drop"])
+async def test_a_query_outlasts_a_passing_failure(agent, notion, page, how):
+    notion.fail("POST .*/query", how)
+
+    assert (await agent.data("query_tasks"))["total"] == 1
+
+
+@pytest.mark.parametrize("status", [429, 529])
+async def test_a_long_retry_after_is_passed_on_and_no_request_follows(agent, notion, page, status):
+    notion.add_page(tags=["expand"])
+    notion.fail("GET .*/markdown", status, retry_after="90")
+
+    reply = await agent.data("process_tasks")
+
+    assert "in 90 s" in reply["results"][0]["error"]
+    assert reply["remaining"] == 1
+    assert notion.requests[-1].status == status
+
+
+async def test_retries_come_to_an_end(agent, notion):
+    notion.fail("GET", 429, times=100)
+
+    assert "too busy" in await agent.refusal("query_tasks")
+    assert len(notion.requests) == 4
+
+
+async def test_one_page_that_fails_does_not_stop_the_others(agent, notion, page):
+    notion.add_page(tags=["expand"])
+    notion.fail(f"GET pages/{page.id}", 404)
+
+    assert ["error" in entry for entry in await results(agent)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("how", "applied"), [(429, False), (529, False), (500, False), (500, True), (504, True), ("drop", True)]
+)
+async def test_a_comment_is_posted_once_whenever_its_request_fails(notion, page, save, how, applied):
+    notion.fail("POST comments", how, applied=applied)
+
+    failed, _ = await save()
+
+    assert (failed, page.comments, page.tags) == (False, ["The result."], [])
+
+
+async def test_a_comment_that_may_yet_arrive_keeps_the_tag_and_a_retry_does_not_double_it(notion, page, save):
+    notion.fail("POST comments", "drop")
+
+    assert (await save())[0]
+    assert (page.comments, page.tags) == ([], ["expand"])
+
+    page.comments += ["The result.", "Someone's answer."]
+    await save()
+    assert (page.comments, page.tags) == (["The result.", "Someone's answer."], [])
+
+
+async def test_without_the_right_to_read_comments_the_agent_is_told_to_look_first(notion, page, save):
+    notion.rights.remove("read comments")
+    notion.fail("POST comments", 500, applied=True)
+
+    assert "may have been saved" in (await save())[1]
+    assert (page.comments, page.tags) == (["The result."], ["expand"])
+
+
+async def test_if_only_untagging_fails_the_agent_learns_that_the_result_is_saved(notion, page, save):
+    notion.fail("PATCH", 429, times=4)
+
+    failed, text = await save()
+
+    assert failed
+    assert "result is saved" in text
+    assert (page.comments, page.tags) == (["The result."], ["expand"])
+
+
+@pytest.mark.parametrize("field", ["description", "append_description"])
+async def test_a_description_that_was_not_saved_keeps_its_tag(agent, notion, page, field):
+    notion.fail("PATCH .*/markdown", 529, times=4)
+
+    await agent.refusal("update_task", task_id=page.id, remove_tags=["expand"], **{field: "New"})
+
+    assert (page.body, page.tags) == ("Old", ["expand"])
+
+
+@pytest.mark.parametrize("applied", [False, True])
+@pytest.mark.parametrize("place", [{"body": "Old"}, {"Description": [rich("Old")]}], ids=["body", "property"])
+async def test_an_addition_arrives_once_whenever_its_request_fails(agent, notion, place, applied):
+    page = notion.add_page(tags=["expand"], **place)
+    notion.fail("PATCH", 500, applied=applied)
+
+    await agent.call("update_task", task_id=page.id, append_description="* More")
+
+    assert (await results(agent))[0]["description"].count("More") == 1
+
+
+async def test_an_addition_that_the_agent_repeats_arrives_once(agent, page):
+    for _ in range(2):
+        await agent.call("update_task", task_id=page.id, append_description="* As a reader, I want a dark theme.")
+
+    assert page.body.count("As a reader") == 1
+
+
+@pytest.mark.parametrize(("request_line", "how"), [("POST comments", None), ("PATCH", 429)])
+async def test_a_tag_added_meanwhile_stays(notion, page, save, request_line, how):
+    notion.fail(request_line, how, meanwhile=lambda: page.tags.append("critique"))
+
+    await save()
+
+    assert page.tags == ["critique"]
+
+
+async def test_a_real_timeout_posts_once_and_holds_up_no_local_tool(agent, notion, local):
+    page = notion.add_page(tags=["code"])
+    await finish(agent, (await results(agent))[0]["steps"][0]["local_task_id"])
+    notion.fail("POST comments", "hang", applied=True)
+    reporting = asyncio.create_task(results(agent))
+    assert await asyncio.to_thread(notion.hanging.wait, 60)
+    asked = len(notion.requests)
+
+    await finish(agent, task := local.add("expand"))
+    await agent.call("add_comment", task_id=task, comment="Local.")
+    await agent.call("list_tasks")
+    await agent.client.list_resources()
+    local.add("code")
+    await results(agent, source="local")
+
+    assert len(notion.requests) == asked
+    await reporting
+    assert (len(page.comments), page.tags) == (1, [])
+
+
+async def test_a_notion_that_cannot_be_reached_is_said_to_be_so(agent, notion, monkeypatch):
+    with serving() as gone:
+        monkeypatch.setenv("NOTION_BASE_URL", gone.url)
+
+    assert "can't be reached" in await agent.refusal("process_tasks")
