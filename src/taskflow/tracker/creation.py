@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from taskflow.model import limits
@@ -68,7 +69,7 @@ def _draft(workspace: Workspace, wanted: Sequence[NewTask]) -> dict[str, _Draft]
     workspace.config()
     taken = {fold(name) for name in files.names_in(workspace.store)}
     taken |= {fold(new.task_id) for new in wanted if new.task_id}
-    spellings: dict[str, str] = {}
+    spellings: dict[Path, dict[str, str]] = {}
     drafts: dict[str, _Draft] = {}
     for number, new in enumerate(wanted, 1):
         try:
