@@ -7,25 +7,21 @@ from typing import Annotated, Any
 
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused, TaskflowError
-from taskflow.model.status import Phase
 from taskflow.model.text import listing
 from taskflow.notes import notebook
 from taskflow.server import arguments
 from taskflow.server.focus import stages
+from taskflow.server.focus.directions import way_to
 from taskflow.server.focus.stages import Tools
 from taskflow.server.menu import Menu
 from taskflow.server.toolset import Supplies, Tool, Toolset
 from taskflow.server.toolsets import load as load_toolsets
 from taskflow.server.toolsets import workflow as workflow_tools
 from taskflow.store import folders
-from taskflow.store.workspace import Workspace, shown
+from taskflow.store.workspace import Workspace
 from taskflow.workflow import resume
 from taskflow.workflow.checks import Progress
 from taskflow.workflow.task import Task, load
-
-_NOTES: Tools = ("notes_create", "notes_list", "notes_search", "notes_open_tagging")
-_TAGGING: Tools = ("notes_add_tag", "notes_remove_tag", "notes_open_tagging")
-_WAYS_OUT: Tools = ("complete_task", "cancel_task")
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ class FocusMenu(Menu):
     def __init__(self, workspace: Workspace, toolsets: Mapping[str, Toolset]) -> None:
         self._workspace, self._place = workspace, _Place()
         declared = {name: tools for toolset in toolsets.values() for name, tools in toolset.contexts.items()}
-        self._contexts = declared | {"task": stages.CHOOSING, "plan": stages.REVISING_PLAN, "notes": _NOTES}
+        self._contexts = declared | {"task": stages.CHOOSING, "plan": stages.REVISING_PLAN, "notes": stages.NOTES}
         own = Toolset()
         own.tool(always_load=True)(self.start_task)
         own.tool(idempotent=True)(self.cancel_task)
@@ -114,11 +110,12 @@ class FocusMenu(Menu):
         return before != self._announced
 
     def task_named(self, name: str, sent: Mapping[str, Any]) -> object:
-        return super().task_named(name, sent) or (self._place.task_id if name in _WAYS_OUT else None)
+        return super().task_named(name, sent) or (self._place.task_id if name in stages.WAYS_OUT else None)
 
     def call(self, name: str, sent: Mapping[str, Any], supplies: Supplies) -> object:
         if name in self.known and name not in self._names():
-            raise Refused(f"{name} is not available now. {self._way_to(name)}")
+            way = way_to(name, self._place.context, self._followed(), self._contexts)
+            raise Refused(f"{name} is not available now. {way} Offered now: {', '.join(self._names())}.")
         if name in ("notes_add_tag", "notes_remove_tag"):
             bound = arguments.bind(self.known[name].handler.parameters, sent)
             sent = bound | {"note_id": bound.get("note_id") or self._place.note_id}
@@ -141,38 +138,11 @@ class FocusMenu(Menu):
         place = self._place
         if place.context is None:
             return ("start_task",)
-        tools = _TAGGING if place.note_id else self._contexts[place.context]
-        return (*(stages.tools_for(task) if (task := self._followed()) else tools), *_WAYS_OUT)
+        tools = stages.TAGGING if place.note_id else self._contexts[place.context]
+        return (*(stages.tools_for(task) if (task := self._followed()) else tools), *stages.WAYS_OUT)
 
     def _followed(self) -> Task | None:
         if self._place.context == "task" and self._place.task_id:
             with suppress(TaskflowError, OSError):  # Every tool will say so.
                 return load(self._workspace, self._place.task_id)
         return None
-
-    def _way_to(self, tool: str) -> str:
-        here = self._place.context
-        enter = "Call cancel_task, then" if here else "Call"
-        if tool == "start_task":
-            return "Leave this context first, with complete_task or cancel_task."
-        if tool in _WAYS_OUT:
-            return "No context is open. Call start_task."
-        if here == "notes" and tool in (*_NOTES, *_TAGGING):
-            return f"Call notes_open_tagging {'with' if tool in _TAGGING else 'without'} a note_id."
-        if tool in _TAGGING and tool not in _NOTES:
-            return f'{enter} start_task("notes") and notes_open_tagging with a note_id.'
-        task, offer = self._followed(), f"Offered now: {', '.join(self._names())}."
-        if tool in stages.REVISING_PLAN and task and task.has(Document.PLAN):
-            return f'To revise the plan, call cancel_task, then start_task("plan", task_id). {offer}'
-        if phases := [phase for phase in Phase if tool in stages.BY_PHASE[phase]]:
-            if task:
-                way = f"The task's files are in {shown(task.id)}/. {offer}" if tool.startswith("read_") else offer
-            else:
-                way = "Choose one with resume_task." if here == "task" else f'{enter} start_task("task", task_id).'
-            return f"It appears when a task is in phase {' or '.join(phases)}. {way}"
-        if tool in stages.CHOOSING:
-            return f'{enter} start_task("task") without task_id.'
-        context = next((name for name, tools in self._contexts.items() if tool in tools), None)
-        return (
-            f'{enter} start_task("{context}").' if context else "It is in no context; serve without --focus to use it."
-        )

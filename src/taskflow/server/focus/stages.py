@@ -1,4 +1,4 @@
-"""The five tools that a task needs at each stage."""
+"""The tools of the built-in contexts: five at most, for each stage of the work."""
 
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile
@@ -8,6 +8,9 @@ from taskflow.workflow.task import Task
 
 Tools = tuple[str, ...]
 
+NOTES: Tools = ("notes_create", "notes_list", "notes_search", "notes_open_tagging")
+TAGGING: Tools = ("notes_add_tag", "notes_remove_tag", "notes_open_tagging")
+WAYS_OUT: Tools = ("complete_task", "cancel_task")
 CHOOSING: Tools = ("write_investigation", "resume_task", "list_tasks", "search_tasks")
 REVISING_PLAN: Tools = ("write_solution_plan", "edit_document", "confirm_document", "read_solution_plan", "resume_task")
 BY_PHASE: dict[Phase, Tools] = {
