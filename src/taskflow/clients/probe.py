@@ -51,11 +51,9 @@ def list_tools(launch: Launch, folder: Path) -> list[str]:
 
 
 def _converse(requests: IO[bytes], replies: IO[bytes], tools: list[str]) -> None:
-    with suppress(OSError, ValueError, LookupError, TypeError), replies, requests:
-        reply = {}
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError), replies, requests:
         for request in _REQUESTS:
             requests.write(json.dumps({"jsonrpc": "2.0", **request}).encode() + b"\n")
             requests.flush()
             if "id" in request:
-                reply = json.loads(replies.readline())
-        tools += [tool["name"] for tool in reply["result"]["tools"]]  # pyright: ignore
+                tools += [tool["name"] for tool in json.loads(replies.readline())["result"].get("tools", ())]

@@ -7,8 +7,9 @@ import sys
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-Process = subprocess.Popen[bytes]
+Process = subprocess.Popen[Any]
 
 
 def git(folder: Path, *arguments: str, timeout: float = 60) -> subprocess.CompletedProcess[str]:
@@ -31,7 +32,7 @@ def git(folder: Path, *arguments: str, timeout: float = 60) -> subprocess.Comple
 @contextmanager
 def shell(command: str, folder: Path) -> Generator[Process]:
     """Start a command whose whole process tree ends with this block. Its output is on `stdout`."""
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     if sys.platform == "win32":
         process = subprocess.Popen(command, shell=True, cwd=folder, **pipes)
         try:
@@ -43,7 +44,7 @@ def shell(command: str, folder: Path) -> Generator[Process]:
     # The group's leader kills the group when our end of its pipe closes: so also if we are killed outright.
     guard = ["/bin/sh", "-c", "trap '' TERM INT HUP TTIN TTOU; read _; kill -KILL 0"]
     with subprocess.Popen(guard, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0) as leader:
-        process = subprocess.Popen(command, shell=True, cwd=folder, process_group=leader.pid, **pipes)  # pyright: ignore
+        process = subprocess.Popen(command, shell=True, cwd=folder, process_group=leader.pid, **pipes)
         try:
             yield process
         finally:
