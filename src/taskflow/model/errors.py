@@ -35,6 +35,10 @@ EXPECTED = (TaskflowError, OSError, UnicodeEncodeError)
 
 def explain(error: BaseException) -> str:
     """Put any failure into words, without a traceback."""
+    return "\n".join([_cause(error), *getattr(error, "__notes__", [])])
+
+
+def _cause(error: BaseException) -> str:
     match error:
         case TaskflowError():
             return str(error)

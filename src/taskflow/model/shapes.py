@@ -5,6 +5,7 @@ Pydantic would do this, but importing it costs more than a hook may take in all.
 
 import dataclasses
 import json
+import math
 from collections.abc import Mapping
 from enum import StrEnum
 from functools import cache, partial
@@ -99,7 +100,8 @@ def _locate_damage(text: str, error: json.JSONDecodeError) -> str:
 
 
 def _expect(value: object, kind: type, where: str) -> Any:
-    if type(value) is kind or (kind is float and type(value) is int):
+    endless = isinstance(value, float) and not math.isfinite(value)
+    if not endless and (type(value) is kind or (kind is float and type(value) is int)):
         return value
     raise InvalidInput(f"{where or 'The top level'} must be {_WORDS[kind]} (got {_brief(value)}).")
 

@@ -70,5 +70,8 @@ def closest(wanted: str, candidates: Iterable[str]) -> list[str]:
     by_key = {fold(candidate)[:80]: candidate for candidate in candidates}
     key = fold(wanted).strip()[:80]
     containing = [other for other in by_key if key and key in other]
-    similar = difflib.get_close_matches(key, by_key, cutoff=0.5)
+    # Shared runs of letters make a short list at a fraction of the cost. Callers may be holding the lock.
+    runs = {key[start : start + size] for size in (2, 4) for start in range(len(key) - size + 1)}
+    likely = sorted(by_key, key=lambda other: -sum(map(other.__contains__, runs)) / (len(key) + len(other) + 1))
+    similar = difflib.get_close_matches(key, likely[:50], cutoff=0.5)
     return [by_key[other] for other in dict.fromkeys(similar + containing)][:3]

@@ -6,15 +6,16 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 from taskflow.model.errors import TaskflowError, TooLarge, explain
-from taskflow.model.text import byte_size, clip_bytes
+from taskflow.model.text import byte_size, clip_bytes, listing
 from taskflow.store import files
-from taskflow.store.workspace import Workspace
+from taskflow.store.workspace import LOCAL, Workspace, shown
 
 T = TypeVar("T")
 Call = Callable[[str, Mapping[str, Any]], T]
@@ -41,7 +42,8 @@ def audited(
             }
             started = time.perf_counter()
             try:
-                result = call(tool, arguments)
+                with _naming_what_was_saved(workspace):
+                    result = call(tool, arguments)
                 entry |= _outcome("result", str(result))
                 return result
             except BaseException as error:
@@ -61,6 +63,23 @@ def log_files(workspace: Workspace) -> list[Path]:
     """The rolled files, oldest first, then the current one."""
     names = [f"{LOG_FILE}.{number}" for number in sorted(_rolled_numbers(workspace))]
     return [workspace.path(name) for name in (*names, LOG_FILE)]
+
+
+@contextmanager
+def _naming_what_was_saved(workspace: Workspace) -> Generator[None]:
+    """A change can span several files. If it fails after the first, the caller mustn't take it for undone."""
+    with files.watching() as changed:
+        try:
+            yield
+        except Exception as error:
+            tracked = (path for path in dict.fromkeys(changed) if LOCAL not in path.parts[len(workspace.store.parts) :])
+            if names := [_name(workspace, p) for p in tracked if p.name != ".gitignore" and os.path.lexists(p)]:
+                error.add_note(f"Saved before this failure: {listing(names)}. Check that before you repeat the call.")
+            raise
+
+
+def _name(workspace: Workspace, path: Path) -> str:
+    return shown(*path.relative_to(workspace.store).parts) if path.is_relative_to(workspace.store) else str(path)
 
 
 class _Appender:

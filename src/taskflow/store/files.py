@@ -1,15 +1,20 @@
 """Reading with a limit, and writing so that a crash leaves the old file or the new one."""
 
+import errno
 import os
 import stat
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Callable, Generator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile
 from taskflow.model.text import fold
+
+_changed: ContextVar[list[Path]] = ContextVar("changed")
 
 
 def inside(top: Path, top_name: str, *parts: str) -> Path:
@@ -55,28 +60,48 @@ def encode(text: str, name: str) -> bytes:
 
 def write(path: Path, content: bytes, *, mode: int = 0o666) -> None:
     """Replace `path` durably. Hold the lock that covers it."""
-    make_folder(path.parent)
     # Under the lock one name will do, and the next write clears what a killed process left.
-    sibling = path.with_name(f".{path.name}.tmp")
+    despite_cleaning(lambda: _write(path, path.with_name(f".{path.name}.tmp"), content, mode))
+
+
+def write_via(draft: Path, path: Path, content: bytes) -> None:
+    """Like `write`, for a folder where git would show a sibling that a kill has left. `draft` is where it won't."""
+
+    def step() -> None:
+        make_folder(draft.parent)
+        _write(path, draft, content, 0o666)
+
     try:
-        sibling.unlink(missing_ok=True)
-        with open(sibling, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
-            file.flush()
-            _sync(file.fileno())
-        with suppress(FileNotFoundError):
-            sibling.chmod(stat.S_IMODE(path.stat().st_mode))
-        _replace(sibling, path)
+        despite_cleaning(step)
     except OSError as error:
-        with suppress(OSError):
-            sibling.unlink()
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    _sync_folder(path.parent)
+        if error.errno != errno.EXDEV:
+            raise
+        write(path, content)
+
+
+def despite_cleaning(step: Callable[[], object]) -> None:
+    """Take a step that makes its own files and folders. `git clean` may remove those while it runs."""
+    for _ in range(9):
+        with suppress(FileNotFoundError):
+            step()
+            return
+    step()
+
+
+@contextmanager
+def watching() -> Generator[list[Path]]:
+    """The paths that this thread writes or moves to within the block."""
+    token = _changed.set([])
+    try:
+        yield _changed.get()
+    finally:
+        _changed.reset(token)
 
 
 def move(source: Path, target: Path) -> None:
     make_folder(target.parent)
     _replace(source, target)
+    _changed.get([]).append(target)
     _sync_folder(target.parent)
     _sync_folder(source.parent)
 
@@ -105,6 +130,25 @@ def named_files(folder: Path, ending: str) -> dict[str, str]:
     """The visible files with that ending, in order, by their name without it, folded."""
     names = (name for name in sorted(names_in(folder)) if name.lower().endswith(ending) and not name.startswith("."))
     return {fold(name[: -len(ending)]): name for name in names}
+
+
+def _write(path: Path, draft: Path, content: bytes, mode: int) -> None:
+    make_folder(path.parent)
+    try:
+        draft.unlink(missing_ok=True)
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            _sync(file.fileno())
+        with suppress(FileNotFoundError):
+            draft.chmod(stat.S_IMODE(path.stat().st_mode))
+        _replace(draft, path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    _changed.get([]).append(path)
+    _sync_folder(path.parent)
 
 
 def _replace(source: Path, target: Path) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from taskflow.model.errors import BrokenFile
 from taskflow.store import files
 from taskflow.store.folders import TaskFolder
 
@@ -31,8 +32,10 @@ def replace(folder: TaskFolder, file: str, content: bytes) -> None:
 
 def remember(folder: TaskFolder, file: str) -> None:
     """Keep the file as it is now, unless that is the latest version already."""
+    path = Path(folder.file(file))
     with suppress(FileNotFoundError):
-        _keep(folder, file, Path(folder.file(file)).read_bytes())
+        if path.is_file():  # Reading a pipe would never end.
+            _keep(folder, file, path.read_bytes())
 
 
 def versions(folder: TaskFolder, file: str) -> list[Version]:
@@ -44,8 +47,9 @@ def versions(folder: TaskFolder, file: str) -> list[Version]:
 def texts(folder: TaskFolder, file: str) -> Iterator[str]:
     """The versions that can be read as text, newest first."""
     for version in reversed(versions(folder, file)):
-        with suppress(FileNotFoundError, UnicodeDecodeError):
-            yield version.path.read_bytes().decode()
+        with suppress(BrokenFile):
+            if (text := files.read_text(version.path, file)) is not None:
+                yield text
 
 
 def digest_of(content: bytes) -> str:

@@ -49,8 +49,15 @@ class Workspace:
 
     def lock(self, name: str = "tasks") -> AbstractContextManager[None]:
         """One lock covers all tasks: writes are short, and rules that span tasks need no lock order."""
-        lock = Lock(lambda: self._prepare_lock(name), shown(LOCAL, f"{name}.lock"))
-        return self._locks.setdefault(name, lock).held()
+        if name not in self._locks:
+            covered = {
+                "tasks": lambda: self.store,
+                "notes": lambda: self.store / "_notes",
+                "queues": lambda: self.root / self.queue_folder(),
+            }
+            lock = Lock(lambda: self._prepare_lock(name), shown(LOCAL, f"{name}.lock"), covered.get(name))
+            self._locks.setdefault(name, lock)
+        return self._locks[name].held()
 
     def keep(self, make: Callable[[], T]) -> T:
         """The one object that `make` builds for this workspace, such as a cache."""

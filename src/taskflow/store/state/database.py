@@ -1,8 +1,9 @@
 """Opening the local database. Each use has its own connection, so the file may be removed between two."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -62,7 +63,9 @@ def page_of(
 
 
 def _exists(path: Path) -> bool:
-    return path.exists() and path.stat().st_size > 0
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return path.stat().st_size > 0
+    return False
 
 
 def _connect(path: Path) -> Database:
@@ -105,13 +108,13 @@ def _create(path: Path) -> None:
 def _explained() -> Generator[None]:
     try:
         yield
-    except sqlite3.DatabaseError as error:
-        # An error of Python's own, as for text that isn't UTF-8, has no name.
+    except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
+        # An error of Python's own, as for a value that isn't UTF-8 or JSON, has no name.
         name: str = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
         damaged = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
         remedy = (
             "Ask the user to move that file away. A new one is then made, without past timers, questions and activity."
             if damaged
-            else "Mend the cause, and try again."
+            else "The disk may be full, or the folder read-only. Mend the cause, and try again."
         )
         raise DatabaseUnavailable(f"{_SHOWN} can't be used: {error}. Task files are not affected. {remedy}") from None
