@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -186,6 +187,32 @@ def scaling(folder: Path) -> Iterator[Row]:
     yield Row("10,000 tasks: memory", f"{memory:.0f} MiB", "", "≤ 150", memory <= 150)
 
 
+def board(folder: Path) -> Iterator[Row]:
+    project, numbers = Taskflow(folder / "a", 10_000).folder, itertools.count()
+    command, environment = [TASKFLOW, "board", "--no-open", "--port", "0"], {"TASKFLOW_BOARD_TOKEN": "benchmark"}
+    os.sync()
+    with subprocess.Popen(
+        command, cwd=project, env=os.environ | environment, stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            address = process.stdout.readline().split()[-1].partition("/?")[0]
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            direct.addheaders = [("Authorization", "Bearer benchmark")]
+            page = milliseconds(lambda: direct.open(address).read())
+            with direct.open(f"{address}/events") as events:
+
+                def edit_until_told() -> None:
+                    title = f"Edit {next(numbers)}"
+                    (project / ".tasks/task-1/INVESTIGATION.md").write_text(f"# {title}", encoding="utf-8")
+                    next(line for line in events if title.encode() in line)
+
+                (latency,) = medians(7, in_a_row(1, edit_until_told))
+        finally:
+            process.terminate()
+    yield Row("10,000 tasks: the board's first page", f"{page:.0f} ms", "", "≤ 1 s", page <= 1000)
+    yield Row("10,000 tasks: from saving a file to its event", f"{latency:.0f} ms", "", "≤ 1 s", latency <= 1000)
+
+
 def commands(folder: Path) -> Iterator[Row]:
     project = Taskflow(folder / "a", 100).folder
 
@@ -212,7 +239,7 @@ def commands(folder: Path) -> Iterator[Row]:
     yield ratio("`taskflow list` on 100 tasks", listed, floor, "`python -c pass`", 20)
 
 
-PARTS = {part.__name__: part for part in (durable_add, contention, listing, starting, scaling, commands)}
+PARTS = {part.__name__: part for part in (durable_add, contention, listing, starting, scaling, board, commands)}
 
 
 def main(names: list[str]) -> None:

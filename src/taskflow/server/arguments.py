@@ -1,6 +1,7 @@
 """The one place that turns what a model sent into a tool's arguments."""
 
 import dataclasses
+import json
 import re
 from collections.abc import Mapping
 from enum import EnumType
@@ -56,6 +57,8 @@ def _convert(value: object, shape: Any, where: str) -> object:
         return shape(**bind(parameters_of(shape), conform(value, dict[str, object], where), f"{where}."))
     if shape is str and type(value) is int and _NUMBERS_WELCOME.search(where):
         return str(value)
+    if shape in (int, float, bool) and isinstance(value, str) and re.fullmatch(r"true|false|0|[1-9]\d{0,9}", value):
+        value = json.loads(value)
     return conform(value, cast(type[object], shape), where)
 
 

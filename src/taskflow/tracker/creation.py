@@ -49,7 +49,7 @@ def create(workspace: Workspace, wanted: Sequence[NewTask], progress: Progress) 
     proof = completion.Proof({}, [])
     if any(new.status is Status.DONE for new in wanted):
         _draft(workspace, wanted)  # A mistake shows now, and not after the checks have run.
-        proof = completion.prove(workspace, workspace.config().checks, progress, None)
+        proof = completion.run_checks(workspace, workspace.config().checks, progress, None)
     with workspace.lock():
         drafts = _draft(workspace, wanted)
         # Dependencies are written first, so that even a kill leaves none dangling.
@@ -100,7 +100,7 @@ def _record(task: Task, new: NewTask) -> Record:
 
 def _with_status(draft: _Draft, proof: completion.Proof) -> Record:
     if draft.status is Status.DONE:
-        return completion.clear(draft.task.with_record(draft.record), proof).first_record()
+        return completion.admit(draft.task.with_record(draft.record), proof).first_record()
     return draft.record | {"status": draft.status}
 
 

@@ -38,7 +38,7 @@ def update(
     if status is Status.DONE:
         task = load(workspace, task_id).require_existing()
         completion.qualify(task.with_record(_changed(task, wanted)))
-        with completion.cleared(workspace, task_id, progress) as clearance:
+        with completion.through_gate(workspace, task_id, progress) as clearance:
             clearance.task.save_record(_changed(clearance.task, wanted))
             return _reply(clearance.task, clearance.close(reason))
     with editing(workspace, task_id) as task:

@@ -73,7 +73,7 @@ def _stop_as(workspace: Workspace, task_id: str, wanted: Status, progress: Progr
             change_status(task, wanted)
             return _report(task)
     try:
-        with completion.cleared(workspace, task_id, progress) as clearance:
+        with completion.through_gate(workspace, task_id, progress) as clearance:
             message = clearance.close()
             return _report(clearance.task) | {"message": message}
     except Refused as refusal:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from taskflow.model import markdown
+from taskflow.model import checklist, ids, markdown
 from taskflow.model.documents import Document
 from taskflow.model.status import Phase, Status
 from taskflow.model.text import listing
@@ -10,6 +10,7 @@ from taskflow.store.invocation import user_command
 from taskflow.workflow import guard
 from taskflow.workflow.task import Task
 
+ALL_HELD = "Every open item is in progress. If one is yours, finish it and set it done; else leave it to its holder."
 _STEPS = {
     Phase.INVESTIGATE: "Investigate, and record the findings with write_investigation.",
     Phase.PLAN: "Choose a solution, and record it with write_solution_plan.",
@@ -32,6 +33,9 @@ def reply(headline: str, task: Task, warnings: Iterable[str] = (), *, routine: b
 
 
 def next_step(task: Task, obstacles: list[guard.Obstacle]) -> str:
+    if ids.is_archived(task.id):
+        unarchive = user_command(task.workspace, "unarchive", task.id)
+        return f"It is archived, for reading only. To work on it, ask the user to run {unarchive}."
     if obstacles:
         return obstacles[0].remedy
     if task.status in (Status.DROPPED, Status.BLOCKED):
@@ -40,6 +44,8 @@ def next_step(task: Task, obstacles: list[guard.Obstacle]) -> str:
         return "Revise the plan as requested, with edit_document or write_solution_plan."
     if task.phase is Phase.IMPLEMENT and (waiting := guard.open_dependencies(task)):
         return f"Finish what this task depends on: {listing(waiting)}."
+    if task.phase is Phase.IMPLEMENT and all(task.is_held(label) for label in checklist.unfinished(task.items)):
+        return ALL_HELD
     return _STEPS[task.phase]
 
 

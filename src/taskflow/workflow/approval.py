@@ -12,7 +12,7 @@ from taskflow.model.record import Approval, ChangeRequest, Remark
 from taskflow.model.text import fingerprint
 from taskflow.store import history
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice, comments
+from taskflow.workflow import advice, comments, events
 from taskflow.workflow.task import Task, editing
 
 
@@ -28,6 +28,7 @@ def approve(
         record = task.record | {"approval": approval}
         record.pop("change_request", None)
         task.save_record(record)
+        events.plan_reviewed(task)
         return advice.reply(f"Approved {task.folder.shown(Document.PLAN.file)} ({approval['plan']})", task)
 
 
@@ -43,6 +44,7 @@ def reject(
         if remarks:
             request["remarks"] = list(remarks)
         task.save_record(task.record | {"change_request": request})
+        events.plan_reviewed(task)
         return f"Requested changes to {task.folder.shown(Document.PLAN.file)}. The agent sees them in resume_task."
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from taskflow.model import checklist, limits
 from taskflow.model.clock import timestamp
 from taskflow.model.config import Check
+from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.record import Closure, Evidence, Record, asks_for_code
 from taskflow.model.status import Status, check_transition
@@ -36,7 +37,7 @@ class Clearance:
 
     def close(self, summary: str | None = None) -> str:
         if self.task.status is Status.DONE:
-            return f"'{self.task.id}' is already done"
+            return _already(self.task)
         return _finish(self.task, _closure(summary), self.evidence)
 
     def first_record(self) -> Record:
@@ -45,23 +46,27 @@ class Clearance:
 
 
 @contextmanager
-def cleared(workspace: Workspace, task_id: str, progress: Progress) -> Generator[Clearance]:
+def through_gate(workspace: Workspace, task_id: str, progress: Progress) -> Generator[Clearance]:
     """Run the checks, then yield under the lock if the task still qualifies. Call it with no lock held."""
     with editing(workspace, task_id) as task:
         qualify(task.require_existing())
-    proof = prove(workspace, {} if task.status is Status.DONE else task.config.checks, progress, task.id)
+    proof = run_checks(workspace, {} if task.status is Status.DONE else task.config.checks, progress, task.id)
+    checked = _scope(task)
     with editing(workspace, task_id) as task:
-        yield clear(task.require_existing(), proof)
+        clearance = admit(task.require_existing(), proof)
+        if proof.evidence and task.status is not Status.DONE and _scope(task) != checked:
+            raise Refused("Cannot complete the task. Its plan or its items changed while the checks ran. Try again.")
+        yield clearance
 
 
 def qualify(task: Task) -> None:
     """All of the gate but the checks."""
-    check_transition(task.status, Status.DONE, advice.how_to_reopen(task))
+    _check_transition(task, Status.DONE)
     if task.status is not Status.DONE and (shortfalls := _shortfalls(task)):
         raise Refused("Cannot complete the task. " + "\n".join(map(str, shortfalls)))
 
 
-def prove(workspace: Workspace, required: dict[str, Check], progress: Progress, task_id: str | None) -> Proof:
+def run_checks(workspace: Workspace, required: dict[str, Check], progress: Progress, task_id: str | None) -> Proof:
     try:
         return Proof(required, checks.run_all(workspace, required, progress))
     except checks.CheckFailed as failure:
@@ -70,7 +75,8 @@ def prove(workspace: Workspace, required: dict[str, Check], progress: Progress, 
         raise
 
 
-def clear(task: Task, proof: Proof) -> Clearance:
+def admit(task: Task, proof: Proof) -> Clearance:
+    """The rest of the gate again, now that the checks have passed."""
     qualify(task)
     if task.status is not Status.DONE and task.config.checks != proof.checks:
         raise Refused("Cannot complete the task. Its checks changed while they ran. Try again.")
@@ -85,7 +91,7 @@ def check_summary(summary: str | None) -> None:
 
 def complete(workspace: Workspace, task_id: str, summary: str | None, progress: Progress) -> str:
     check_summary(summary)
-    with cleared(workspace, task_id, progress) as clearance:
+    with through_gate(workspace, task_id, progress) as clearance:
         return clearance.close(summary)
 
 
@@ -93,7 +99,8 @@ def force(workspace: Workspace, task_id: str, summary: str | None) -> str:
     """A person's way past the gate. What was passed over is recorded."""
     with editing(workspace, task_id) as task:
         if task.require_existing().status is Status.DONE:
-            return Clearance(task, []).close()
+            return _already(task)
+        _check_transition(task, Status.DONE)
         if task.problems:
             raise Refused(f"Cannot complete the task. {task.damage_report(next(iter(task.problems)))}")
         overridden = [one_line(shortfall.fact, 300) for shortfall in _shortfalls(task)]
@@ -111,12 +118,26 @@ def drop(workspace: Workspace, task_id: str, reason: str | None) -> str:
 
 def drop_locked(task: Task, reason: str | None) -> str:
     if task.status is Status.DROPPED:
-        return f"'{task.id}' is already dropped"
+        return _already(task)
     if not (reason and reason.strip()):
         raise InvalidInput("Dropping a task needs a summary or reason that says why: not a bug, superseded, given up.")
-    check_transition(task.status, Status.DROPPED, advice.how_to_reopen(task))
+    _check_transition(task, Status.DROPPED)
     freed = change_status(task, Status.DROPPED, _closure(reason))
     return "\n".join([f"Dropped '{task.id}'. It is closed, and doesn't count as done.", *_naming(freed)])
+
+
+def _check_transition(task: Task, wanted: Status) -> None:
+    """Before anything is run or written, and with the way out."""
+    check_transition(task.status, wanted, advice.how_to_reopen(task))
+
+
+def _scope(task: Task) -> tuple[str | None, set[str]]:
+    """The work that a run of the checks vouches for."""
+    return task.text(Document.PLAN), {item["label"] for item in task.items}
+
+
+def _already(task: Task) -> str:
+    return f"'{task.id}' is already {task.status}"
 
 
 def _shortfalls(task: Task) -> list[guard.Obstacle]:
@@ -144,13 +165,12 @@ def _closure(summary: str | None) -> Closure:
 
 
 def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> str:
-    check_transition(task.status, Status.DONE, advice.how_to_reopen(task))
     items.record_removals(task, task.items)
     if evidence:
         task.save_record(task.record | {"evidence": [*task.record.get("evidence", []), *evidence][-_EVIDENCE_KEPT:]})
     freed = change_status(task, Status.DONE, closure)
     lines = [f"Completed '{task.id}'" + (f": {count(task.done_count, 'item')} done" if task.items else "")]
-    lines += (f"Check '{proof['check']}' passed in {proof['seconds']:g} s." for proof in evidence)
+    lines += (f"Check '{proof['check']}' passed." for proof in evidence)
     if closure.get("forced"):
         lines.append(" ".join(["Forced, and recorded as such.", *closure.get("overridden", [])]))
     elif not evidence:

@@ -47,6 +47,17 @@ def moved(workspace: Workspace, action: str, old_id: str, new_id: str, freed: li
     _after_the_fact(workspace, note)
 
 
+def plan_waits(task: Task) -> None:
+    notify(task.workspace, "approval_needed", task.id, f"The plan of '{task.id}' waits for your approval.")
+
+
+def plan_reviewed(task: Task) -> None:
+    start = f"The plan of '{task.id}'"
+    _after_the_fact(
+        task.workspace, lambda database: notifications.mark_read_starting(database, "approval_needed", start)
+    )
+
+
 def notify(workspace: Workspace, kind: str, task_id: str | None, message: str) -> None:
     _after_the_fact(workspace, lambda database: notifications.notify(database, kind, task_id, one_line(message, 300)))
 

@@ -11,7 +11,7 @@ from taskflow.model.record import ChangeRequest
 from taskflow.model.status import Status
 from taskflow.model.text import clip_bytes, listing, one_line
 from taskflow.store.invocation import user_command
-from taskflow.workflow.task import Task, load
+from taskflow.workflow.task import REMEDIES, Task, load
 
 _REQUEST_BYTES = 6_000
 
@@ -31,7 +31,8 @@ def check_writable(task: Task, document: Document) -> None:
         return
     if not task.has(upstream):
         first = next(earlier for earlier in Document if not task.has(earlier))
-        raise Refused(f"Cannot write {document.file} without {upstream.file}. Call {first.writer} first.")
+        remedy = task.in_archive() or f"Call {first.writer} first."
+        raise Refused(f"Cannot write {document.file} without {upstream.file}. {remedy}")
     task.require_text(upstream)
     refuse(f"write {document.file}", missing_sections(task, upstream))
     if document is Document.CHECKLIST:
@@ -40,7 +41,7 @@ def check_writable(task: Task, document: Document) -> None:
 
 def obstacles(task: Task) -> list[Obstacle]:
     """Why the checklist can't be worked on or completed, earliest cause first."""
-    found = [Obstacle(problem, f"Mend {task.folder.shown(file)}.") for file, problem in task.problems.items()]
+    found = [Obstacle(problem, REMEDIES.get(file, "Mend the file.")) for file, problem in task.problems.items()]
     if not task.status.is_closed:
         for document in Document:
             found += filter(None, _obstacles_of(task, document))

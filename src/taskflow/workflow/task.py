@@ -23,9 +23,9 @@ T = TypeVar("T")
 
 _LEASES_FILE = "claims.json"
 _PHASE_WITHOUT = {Document.INVESTIGATION: Phase.INVESTIGATE, Document.PLAN: Phase.PLAN}
-_REMEDIES = {
-    Document.CHECKLIST.file: " Mend the file, or replace it with write_checklist.",
-    RECORD_FILE: " Don't delete the file: it holds the task's approval, evidence and staleness.",
+REMEDIES = {
+    Document.CHECKLIST.file: "Mend the file, or replace it with write_checklist.",
+    RECORD_FILE: "Mend it in an editor. Don't delete it: it holds the task's approval, evidence and staleness.",
 }
 
 
@@ -134,6 +134,9 @@ class Task:
         request = self.record.get("change_request")
         return request if request and self.is_current_plan(request["plan"]) else None
 
+    def is_held(self, label: str) -> bool:
+        return label in self.leases and self.leases[label].is_live
+
     def is_current_plan(self, plan_fingerprint: str) -> bool:
         plan = self.text(Document.PLAN)
         return plan is not None and fingerprint(plan) == plan_fingerprint
@@ -150,7 +153,9 @@ class Task:
 
     def require_existing(self) -> "Task":
         if not self.folder.exists:
-            raise NotFound(f"Task '{self.id}' not found. {self._where_else() or 'Call list_tasks for the ids.'}")
+            raise NotFound(
+                f"Task '{self.id}' not found. {self.in_archive() or self._similar_ids() or 'Call list_tasks for the ids.'}"
+            )
         return self
 
     def require_text(self, document: Document) -> str:
@@ -158,7 +163,7 @@ class Task:
         if document.file in self._damage:
             raise BrokenFile(self.damage_report(document.file))
         if text is None:
-            advice = f"{self._where_else()} Create it with {document.writer}.".lstrip()
+            advice = self.in_archive() or f"{self._similar_ids()} Create it with {document.writer}.".lstrip()
             raise NotFound(f"{document.file} not found for task '{self.id}'. {advice}")
         return text
 
@@ -173,8 +178,16 @@ class Task:
             raise BrokenFile(self.damage_report(RECORD_FILE))
         return stored
 
+    def in_archive(self) -> str:
+        """Advice for a task that isn't here because it was archived."""
+        if self.folder.exists or ids.is_archived(self.id):
+            return ""
+        archived = folders.locate(self.workspace, f"{ids.ARCHIVE}/{self.id}")
+        advice = f"It is archived: read it as '{archived.id}', or ask the user to unarchive it."
+        return advice if archived.exists else ""
+
     def damage_report(self, file: str) -> str:
-        return self._damage[file] + _REMEDIES.get(file, "")
+        return f"{self._damage[file]} {REMEDIES.get(file, '')}".rstrip()
 
     def save_document(self, document: Document, text: str) -> None:
         """Write a document, with no gate. Like the other `save_*` methods, for use within `editing`."""
@@ -213,11 +226,9 @@ class Task:
             self._damage[file] = explain(error)
             return None
 
-    def _where_else(self) -> str:
+    def _similar_ids(self) -> str:
         if self.folder.exists or ids.is_archived(self.id):
             return ""
-        if (archived := folders.locate(self.workspace, f"{ids.ARCHIVE}/{self.id}")).exists:
-            return f"It is archived: read it as '{archived.id}'."
         near = closest(self.id, (folder.id for folder in folders.sweep(self.workspace)))
         return f"Similar ids: {listing(near)}." if near else ""
 

@@ -15,7 +15,7 @@ CHOOSING: Tools = ("write_investigation", "resume_task", "list_tasks", "search_t
 REVISING_PLAN: Tools = ("write_solution_plan", "edit_document", "confirm_document", "read_solution_plan", "resume_task")
 BY_PHASE: dict[Phase, Tools] = {
     Phase.INVESTIGATE: ("write_investigation", "edit_document", "read_investigation", "search_tasks", "resume_task"),
-    Phase.PLAN: ("write_solution_plan", "edit_document", "read_investigation", "search_tasks", "resume_task"),
+    Phase.PLAN: ("write_solution_plan", "edit_document", "confirm_document", "read_investigation", "resume_task"),
     Phase.CHECKLIST: ("write_checklist", "edit_document", "confirm_document", "read_solution_plan", "resume_task"),
     Phase.IMPLEMENT: (
         *("claim_checklist_item", "set_checklist_item_status", "add_checklist_item", "remove_checklist_item"),
