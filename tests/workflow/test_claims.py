@@ -42,7 +42,7 @@ async def test_eight_processes_with_one_name_get_eight_different_items(agent, pr
         for _ in range(8):
             group.start_soon(implementer)
     assert sorted(reply.split("'")[1] for reply in replies) == list("abcdefgh")
-    assert "claimed by others" in await claim(agent, "implementer")
+    assert "all claimed" in await claim(agent, "implementer")
 
 
 @pytest.mark.parametrize("name", ["ada", "bob"])
@@ -116,7 +116,7 @@ async def test_items_with_clashing_labels_are_skipped_and_named(agent, project):
     [
         ("", "done", "checklist is empty"),
         ("a", "done", "all items are done"),
-        ("a", "in-progress", "claimed by others"),
+        ("a", "in-progress", "all claimed"),
     ],
 )
 async def test_with_nothing_to_give_the_reply_says_why(agent, labels, status, why):

@@ -24,7 +24,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.tracker import creation, inbox, preferences, tasks
 from taskflow.tracker.fields import Fields
 from taskflow.workflow import approval, archive, comments, items, versions
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import editing
 
 _TASK_FIELDS: Mapping[str, Any] = {

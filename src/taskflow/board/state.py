@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from taskflow.model.errors import TaskflowError, explain
 from taskflow.model.pages import MAX_LIMIT, Page
+from taskflow.model.shapes import View
 from taskflow.store.state import activity, messages, notifications, sessions
 from taskflow.store.state.database import reading
 from taskflow.store.workspace import Workspace
@@ -16,7 +17,6 @@ from taskflow.tracker import preferences, projects, timers
 from taskflow.tracker.periods import Period
 from taskflow.workflow import views
 from taskflow.workflow.catalog import Catalog
-from taskflow.workflow.views import View
 
 
 def endpoint(workspace: Workspace) -> Callable[[Request], Response]:

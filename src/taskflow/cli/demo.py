@@ -13,9 +13,9 @@ import click
 from mcp import Client, StdioServerParameters, types
 
 from taskflow.cli import terminal
+from taskflow.host.home import HOME_VARIABLE
+from taskflow.host.invocation import join
 from taskflow.model.text import clip_bytes
-from taskflow.store.home import HOME_VARIABLE
-from taskflow.store.invocation import join
 
 _TASK = "export-last-row"
 _BUGGY = 'def rows(text):\n    return text.split("\\n")[:-1]\n'

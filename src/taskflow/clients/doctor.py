@@ -12,13 +12,14 @@ from taskflow.clients.claude_code import entry
 from taskflow.clients.claude_code import install as claude_code
 from taskflow.clients.git import install as git
 from taskflow.clients.launch import Launch, server_command
+from taskflow.host import trust
+from taskflow.host.home import home_folder
+from taskflow.host.invocation import join, user_command
+from taskflow.host.notion_settings import notion_settings
 from taskflow.model.errors import TaskflowError, explain
 from taskflow.model.text import count, listing
-from taskflow.store import folders, trust
+from taskflow.store import folders
 from taskflow.store.discovery import WORKING_DIR, Project
-from taskflow.store.home import home_folder
-from taskflow.store.invocation import join, user_command
-from taskflow.store.notion_settings import notion_settings
 from taskflow.store.workspace import CONFIG_FILE, Workspace, shown
 from taskflow.workflow import inspection
 from taskflow.workflow.toolsets import choose_toolsets

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
+from taskflow.host.invocation import program
 from taskflow.store.discovery import WORKING_DIR, Project, find_project
-from taskflow.store.invocation import program
 
 SERVER_NAME = "taskflow"
 _PROGRAMS = ("taskflow-mcp", "taskflow-mcp.exe", "start-mcp.sh", "taskflow.cli.serve")

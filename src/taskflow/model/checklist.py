@@ -106,11 +106,13 @@ def _respell(entry: object) -> object:
 
 
 def _is_plain_item(entry: object) -> bool:
-    match entry:
-        case {"label": str(), "status": ItemStatus(), **rest}:  # pyright: ignore[reportUnknownVariableType]
-            return isinstance(rest.pop("notes", None), str | None) and not rest  # pyright: ignore
-        case _:
-            return False
+    fields = cast(dict[str, object], entry) if isinstance(entry, dict) else {}
+    return (
+        fields.keys() <= Item.__annotations__.keys()
+        and isinstance(fields.get("label"), str)
+        and isinstance(fields.get("status"), ItemStatus)
+        and isinstance(fields.get("notes"), str | None)
+    )
 
 
 @cache

@@ -48,4 +48,4 @@ def _cause(error: BaseException) -> str:
         case UnicodeEncodeError():
             return "The text is not valid Unicode. Give it as UTF-8, with no half of a surrogate pair."
         case _:
-            return f"Unexpected {type(error).__name__}: {error}. This is a bug in taskflow; please report it."
+            return f"Unexpected {type(error).__name__}: {error}. This is a bug; please report it."

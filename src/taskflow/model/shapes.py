@@ -14,6 +14,9 @@ from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints, is_
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.text import one_line, plain, squash
 
+# Something as programs get it: plain data, ready for JSON.
+View = dict[str, Any]
+
 T = TypeVar("T")
 Choice = TypeVar("Choice", bound=StrEnum)
 

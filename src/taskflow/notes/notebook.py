@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
+from taskflow.model.shapes import View
 from taskflow.model.slugs import unique_slug
 from taskflow.model.text import closest, fold, listing, one_line, plain
 from taskflow.notes import front_matter
 from taskflow.store import files
 from taskflow.store.workspace import Workspace, shown
 from taskflow.workflow.search import Field, Query
-from taskflow.workflow.views import View
 
 FOLDER = "_notes"
 _HEADING = re.compile(r"#{1,6}[^\S\n]+(.+)\n*")

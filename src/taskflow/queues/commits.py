@@ -1,10 +1,10 @@
 """Committing a completion, when the user has asked for that."""
 
+from taskflow.host.processes import git
 from taskflow.model.errors import TaskflowError
+from taskflow.model.shapes import View
 from taskflow.model.text import clip_bytes, one_line, printable
 from taskflow.queues.folder import Queue, Shelf
-from taskflow.store.processes import git
-from taskflow.workflow.views import View
 
 
 def commit(queue: Queue, title: str) -> View:

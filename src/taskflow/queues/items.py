@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound
+from taskflow.model.shapes import View
 from taskflow.model.text import closest, count, fold, listing, plain
 from taskflow.queues import checkboxes, commits, folder
 from taskflow.queues.checkboxes import Entry
@@ -15,7 +16,6 @@ from taskflow.queues.folder import Queue, Shelf
 from taskflow.store import files, leases
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.views import View
 
 _STAMP = "  - Completed "
 

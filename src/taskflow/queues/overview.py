@@ -1,13 +1,13 @@
 """The queues, for people."""
 
 from taskflow.model.errors import BrokenFile, NotFound, explain
+from taskflow.model.shapes import View
 from taskflow.model.text import one_line
 from taskflow.queues import checkboxes, folder, items
 from taskflow.queues.folder import Queue
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import creation
-from taskflow.workflow.checks import Progress
-from taskflow.workflow.views import View
+from taskflow.workflow.progress import Progress
 
 
 def overview(workspace: Workspace, category: str | None = None) -> list[View]:

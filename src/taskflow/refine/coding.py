@@ -19,7 +19,7 @@ from taskflow.refine.local import LocalSource
 from taskflow.refine.source import TaskSource, Ticket
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import archive, events, items
+from taskflow.workflow import archive, events, removals
 from taskflow.workflow.task import Task, editing, load
 from taskflow.workflow.transitions import change_status
 
@@ -163,7 +163,7 @@ def outcome_of(task: Task) -> str:
         lines.append(f"… and {len(task.items) - _MOST_ITEMS} more items")
     latest = {proof["check"]: proof for proof in task.record.get("evidence", [])}
     lines += [*map(_evidence_line, latest.values())] or ["No checks were run."]
-    if removed := items.removed_unfinished(task):
+    if removed := removals.labels(task):
         lines.append(f"Removed before they were done: {listing(removed, 20)}.")
     return "\n".join(lines)
 

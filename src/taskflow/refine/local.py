@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from taskflow.model.documents import COMMENTS_FILE
-from taskflow.model.shapes import choose
+from taskflow.model.shapes import View, choose
 from taskflow.model.status import Status
 from taskflow.model.text import plain
 from taskflow.refine import tags as tag_rules
@@ -20,7 +20,6 @@ from taskflow.tracker.fields import Fields
 from taskflow.workflow import comments
 from taskflow.workflow.catalog import Catalog, Filters
 from taskflow.workflow.task import editing, load
-from taskflow.workflow.views import View
 
 _IMAGE = re.compile(r"!\[[^\]\n]{0,500}]\(\s*(?:<([^>\n]{1,2000})>|([^\s)]{1,2000}))")
 

@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass
 
 from taskflow.model.errors import InvalidInput, TaskflowError
+from taskflow.model.shapes import View
 from taskflow.model.text import byte_size, clip_bytes, one_line
 from taskflow.refine import instructions, tags
 from taskflow.refine.coding import Coding, Stage, outcome_of
 from taskflow.refine.source import TaskSource, Ticket, Unavailable
 from taskflow.refine.tags import Job
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.views import View
 
 MOST_BYTES = 24_000
 _RESERVE_BYTES = 1_500  # For the frame of the reply, and for what acting adds to the last entry.

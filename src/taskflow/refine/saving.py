@@ -1,11 +1,11 @@
 """Saving a result on a task. A tag goes only once the result is stored, so an interrupted run loses no work."""
 
+from taskflow.model.shapes import View
 from taskflow.refine import sources, tags
 from taskflow.refine.coding import Coding
 from taskflow.refine.source import Revision, untag_saved
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import comments
-from taskflow.workflow.views import View
 
 
 def add_comment(workspace: Workspace, task_id: str, comment: str, remove_tags: list[str]) -> View:

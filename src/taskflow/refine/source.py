@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from taskflow.model.errors import TaskflowError
+from taskflow.model.shapes import View
 from taskflow.model.status import Status
 from taskflow.model.text import squash
 from taskflow.tracker.fields import Fields
-from taskflow.workflow.checks import Progress
-from taskflow.workflow.views import View
+from taskflow.workflow.progress import Progress
 
 MOST_IMAGES = 5
 IMAGE_BYTES = 3_750_000  # As base64, the 5 MB that models accept.

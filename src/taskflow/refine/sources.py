@@ -5,11 +5,12 @@ from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 
+from taskflow.host import notion_settings
 from taskflow.model.errors import InvalidInput
 from taskflow.refine.local import LocalSource
 from taskflow.refine.notion.addresses import notion_id
 from taskflow.refine.source import TaskSource
-from taskflow.store import folders, notion_settings
+from taskflow.store import folders
 from taskflow.store.workspace import Workspace
 
 

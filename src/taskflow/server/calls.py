@@ -17,7 +17,7 @@ from taskflow.server.menu import Menu
 from taskflow.server.toolset import Offered, as_text, text_block
 from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 
 Context = ServerRequestContext[Any]
 

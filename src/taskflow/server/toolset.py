@@ -15,7 +15,7 @@ from taskflow.server import arguments
 from taskflow.server.call import Call
 from taskflow.server.parameters import object_schema, parameters_of, schema_of
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Supplies = Mapping[type, object]

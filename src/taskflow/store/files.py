@@ -58,6 +58,11 @@ def encode(text: str, name: str) -> bytes:
     return content
 
 
+def check_storable(text: str, name: str) -> None:
+    """For a change that spans several files: ask before the first is written."""
+    encode(text, name)
+
+
 def write(path: Path, content: bytes, *, mode: int = 0o666) -> None:
     """Replace `path` durably. Hold the lock that covers it."""
     # Under the lock one name will do, and the next write clears what a killed process left.

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from taskflow.model.shapes import View
 from taskflow.model.status import Status
 from taskflow.store.state import sessions
 from taskflow.store.state.database import reading
@@ -11,7 +12,6 @@ from taskflow.tracker import projects, timers
 from taskflow.tracker.periods import Grouping, Period
 from taskflow.workflow.catalog import Catalog
 from taskflow.workflow.task import load
-from taskflow.workflow.views import View
 
 
 def sessions_in(workspace: Workspace, period: Period, task_id: str | None = None) -> list[Session]:

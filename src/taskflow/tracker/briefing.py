@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Collection
 from importlib.resources import files
 
+from taskflow.model.shapes import View
 from taskflow.model.status import TRANSITIONS, Status
 from taskflow.store.state import messages, notifications
 from taskflow.store.state.database import DatabaseUnavailable, reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, projects
 from taskflow.workflow.catalog import Catalog
-from taskflow.workflow.views import View
 
 
 def briefing(workspace: Workspace, tools: Collection[str]) -> View:

@@ -17,7 +17,7 @@ from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import fields
 from taskflow.workflow import completion, events
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import Task, load
 
 _MOST_AT_ONCE = 1_000

@@ -71,7 +71,7 @@ def apply(task: Task, wanted: Fields) -> Record:
             raise InvalidInput("estimated_minutes can't be negative. 0 clears it.")
         record["estimated_minutes"] = wanted.estimated_minutes
     record = cast(Record, {key: value for key, value in record.items() if value or key not in Fields.__annotations__})
-    files.encode(render(record), RECORD_FILE)  # What can't be saved is refused before a status changes.
+    files.check_storable(render(record), RECORD_FILE)  # What can't be saved is refused before a status changes.
     return record
 
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput
+from taskflow.model.shapes import View
 from taskflow.model.text import one_line
 from taskflow.store.state import messages, notifications
-from taskflow.store.state.database import View, reading, writing
+from taskflow.store.state.database import reading, writing
 from taskflow.store.state.messages import MessageStatus
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import tmux
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import load
 
 LONGEST_WAIT_SECONDS = 50  # Clients commonly give up on a call after 60.

@@ -9,14 +9,13 @@ from typing import TypedDict
 
 from taskflow.model import ids, limits, record
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
-from taskflow.model.shapes import conform, dump_json, load_json
+from taskflow.model.shapes import View, conform, dump_json, load_json
 from taskflow.model.slugs import unique_slug
 from taskflow.model.text import fold, listing
 from taskflow.store import files
 from taskflow.store.workspace import Workspace, shown
 from taskflow.workflow.catalog import Catalog, Summary
 from taskflow.workflow.task import load
-from taskflow.workflow.views import View
 
 FOLDER = "_projects"
 

@@ -3,16 +3,16 @@
 from contextlib import suppress
 
 from taskflow.model.record import Record
+from taskflow.model.shapes import View
 from taskflow.model.status import Status, check_transition
 from taskflow.store.state.database import DatabaseUnavailable
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import fields, timers
 from taskflow.tracker.fields import Fields
 from taskflow.workflow import completion, guard, views
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import Task, editing, load
 from taskflow.workflow.transitions import change_status
-from taskflow.workflow.views import View
 
 
 def get(workspace: Workspace, task_id: str) -> View:

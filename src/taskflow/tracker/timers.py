@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from taskflow.model.clock import timestamp
 from taskflow.model.errors import Refused
+from taskflow.model.shapes import View
 from taskflow.model.status import TRANSITIONS, Status
 from taskflow.store.state import activity, sessions
 from taskflow.store.state.database import reading, writing
@@ -11,10 +12,9 @@ from taskflow.store.state.sessions import Session
 from taskflow.store.workspace import Workspace
 from taskflow.tracker.periods import Period
 from taskflow.workflow import completion, events
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import Task, editing
 from taskflow.workflow.transitions import change_status
-from taskflow.workflow.views import View
 
 _FORGOTTEN_HOURS = 12
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 
-from taskflow.store import home
+from taskflow.host import home
 
 
 class Token:

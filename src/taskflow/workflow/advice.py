@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from taskflow.host.invocation import user_command
 from taskflow.model import checklist, ids, markdown
 from taskflow.model.documents import Document
 from taskflow.model.status import Phase, Status
 from taskflow.model.text import listing
-from taskflow.store.invocation import user_command
 from taskflow.workflow import guard
 from taskflow.workflow.task import Task
 

@@ -4,19 +4,18 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import IO
 
+from taskflow.host import processes, trust
+from taskflow.host.invocation import user_command
+from taskflow.host.notion_settings import TOKEN, notion_settings
 from taskflow.model.clock import timestamp
 from taskflow.model.config import Check
 from taskflow.model.errors import Refused
 from taskflow.model.record import Evidence
 from taskflow.model.text import listing, printable
-from taskflow.store import processes, trust
-from taskflow.store.invocation import user_command
-from taskflow.store.notion_settings import TOKEN, notion_settings
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.progress import Progress
 
 _TAIL_BYTES = 4_000
 _PROGRESS_SECONDS = 5
@@ -28,14 +27,6 @@ class CheckFailed(Refused):
         ending = f"End of its output:\n{output}" if output else "It printed nothing."
         super().__init__(f"Cannot complete the task. {headline} Mend the cause, then try again.\n{ending}")
         self.headline = headline
-
-
-@dataclass(frozen=True)
-class Progress:
-    """The caller's side of a long operation: it hears how things go, and may call them off."""
-
-    report: Callable[[str], None] = lambda _: None
-    cancelled: threading.Event = field(default_factory=threading.Event)
 
 
 def run_all(workspace: Workspace, checks: dict[str, Check], progress: Progress) -> list[Evidence]:

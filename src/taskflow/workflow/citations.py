@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from taskflow.model.text import listing
+from taskflow.model.text import count, listing
 
 MOST_FILES = 200
 _LARGEST_FILE_BYTES = 20_000_000
@@ -45,7 +45,9 @@ def check(root: Path, investigation: str) -> Findings:
                 wrong.append(f"{name}:{min(lines)} (no such file)")
         elif cited := _read(path):
             fingerprints[path.relative_to(root).as_posix()] = cited.fingerprint
-            wrong += (f"{name}:{n} (it has {cited.lines} lines)" for n in sorted(lines) if not 1 <= n <= cited.lines)
+            wrong += (
+                f"{name}:{n} (it has {count(cited.lines, 'line')})" for n in sorted(lines) if not 1 <= n <= cited.lines
+            )
     warning = f"These citations don't exist: {listing(wrong, 10)}. Cite path:line from the project's top folder."
     return Findings(dict(sorted(fingerprints.items())), [warning] if wrong else [])
 

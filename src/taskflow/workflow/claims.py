@@ -9,6 +9,7 @@ from taskflow.model.text import listing, one_line
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice, guard, items
 from taskflow.workflow.task import Task, editing
+from taskflow.workflow.transitions import change_status
 
 _AGENT_CHARACTERS = 100
 
@@ -38,6 +39,8 @@ def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = No
             lines.append(f"Notes: {notes}")
         changed[position] = {**item, "status": ItemStatus.IN_PROGRESS}
         items.save(task, changed, start={item["label"]: agent})
+        if task.status is Status.PAUSED:
+            change_status(task, Status.IN_PROGRESS)
         lines.append(
             f"Next: Do it, then set_checklist_item_status to done with notes. The lease lasts "
             f"{task.config.claims.minutes:g} min; set it in-progress to renew, or pending to give it back."
@@ -55,8 +58,7 @@ def _check_workable(task: Task) -> None:
 
 
 def _is_free(task: Task, item: Item) -> bool:
-    lease = task.leases.get(item["label"])
-    return item["status"] is not ItemStatus.DONE and not (lease and lease.is_live)
+    return item["status"] is not ItemStatus.DONE and not task.is_held(item["label"])
 
 
 def _check_free(task: Task, item: Item) -> None:
@@ -81,4 +83,4 @@ def _why_nothing(task: Task) -> str:
     held = [f"\n- {one_line(label)} ({lease})" for label, lease in task.leases.items() if lease.is_live]
     if not held:
         return "only items with clashing labels are left."
-    return f"the open items are claimed by others. Stop here, or try again later.{''.join(held[:10])}"
+    return f"the open items are all claimed.{''.join(held[:10])}\nNext: {advice.ALL_HELD}"

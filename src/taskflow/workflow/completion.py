@@ -14,8 +14,8 @@ from taskflow.model.status import Status, check_transition
 from taskflow.model.text import count, listing, one_line
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice, checks, events, guard, items
-from taskflow.workflow.checks import Progress
+from taskflow.workflow import advice, checks, events, guard, items, removals
+from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import Task, editing
 from taskflow.workflow.transitions import change_status
 
@@ -86,7 +86,7 @@ def admit(task: Task, proof: Proof) -> Clearance:
 def check_summary(summary: str | None) -> None:
     """Ask before anything is written or run."""
     limits.require_within(len(summary or ""), limits.NOTES_CHARACTERS, "The summary")
-    files.encode(summary or "", "The summary")
+    files.check_storable(summary or "", "The summary")
 
 
 def complete(workspace: Workspace, task_id: str, summary: str | None, progress: Progress) -> str:
@@ -165,7 +165,7 @@ def _closure(summary: str | None) -> Closure:
 
 
 def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> str:
-    items.record_removals(task, task.items)
+    removals.record(task, task.items)
     if evidence:
         task.save_record(task.record | {"evidence": [*task.record.get("evidence", []), *evidence][-_EVIDENCE_KEPT:]})
     freed = change_status(task, Status.DONE, closure)
@@ -175,7 +175,7 @@ def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> str:
         lines.append(" ".join(["Forced, and recorded as such.", *closure.get("overridden", [])]))
     elif not evidence:
         lines.append("No checks are configured, so none ran.")
-    if removed := items.removed_unfinished(task):
+    if removed := removals.labels(task):
         lines.append(f"Warning: Removed before they were done: {listing(removed, 20)}. Tell the user.")
     return "\n".join(lines + _naming(freed))
 

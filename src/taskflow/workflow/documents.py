@@ -74,7 +74,7 @@ def confirm(workspace: Workspace, task_id: str, document: Document) -> str:
 
 def save_text(task: Task, document: Document, text: str) -> None:
     """Replace the investigation or the plan, without claiming that it is up to date."""
-    files.encode(text, document.file)
+    files.check_storable(text, document.file)
     if not task.folder.exists:
         folders.check_new(task.folder)
     if task.status is Status.DONE and not task.has_documents:
@@ -82,7 +82,7 @@ def save_text(task: Task, document: Document, text: str) -> None:
     staleness.before_change(task, document, text)
     task.save_document(document, text)
     if document is Document.PLAN and guard.missing_approval(task) and not task.status.is_closed:
-        events.notify(task.workspace, "approval_needed", task.id, f"The plan of '{task.id}' waits for your approval.")
+        events.plan_waits(task)
 
 
 def _write_text(task: Task, document: Document, text: str, verb: str) -> str:

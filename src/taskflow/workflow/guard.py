@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from taskflow.host.invocation import user_command
 from taskflow.model import markdown
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
 from taskflow.model.record import ChangeRequest
 from taskflow.model.status import Status
 from taskflow.model.text import clip_bytes, listing, one_line
-from taskflow.store.invocation import user_command
 from taskflow.workflow.task import REMEDIES, Task, load
 
 _REQUEST_BYTES = 6_000

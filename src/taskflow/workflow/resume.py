@@ -15,7 +15,7 @@ from taskflow.model.text import byte_size, clip_bytes, count, listing, one_line,
 from taskflow.store.state import messages
 from taskflow.store.state.database import DatabaseUnavailable, reading
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice, citations, guard, items, staleness
+from taskflow.workflow import advice, citations, guard, removals, staleness
 from taskflow.workflow.catalog import Catalog, Summary
 from taskflow.workflow.task import Task, load
 
@@ -89,7 +89,7 @@ def _share(parts: list[_Part], budget: int) -> str:
 def warnings(task: Task, obstacles: list[guard.Obstacle]) -> Iterator[str]:
     request = task.open_request and guard.describe_request(task.open_request)
     yield from (obstacle.fact for obstacle in obstacles if obstacle.fact != request)
-    if removed := items.removed_unfinished(task):
+    if removed := removals.labels(task):
         yield f"Removed before they were done: {listing(removed)}."
     if ungated := guard.done_by_hand(task):
         yield str(ungated)

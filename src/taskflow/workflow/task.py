@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeVar
 
+from taskflow.host.invocation import user_command
 from taskflow.model import checklist, ids, markdown, record
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.config import Config
@@ -15,7 +16,6 @@ from taskflow.model.status import Phase, Priority, Status
 from taskflow.model.text import closest, fingerprint, listing
 from taskflow.store import files, folders, history, leases
 from taskflow.store.folders import TaskFolder
-from taskflow.store.invocation import user_command
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 
@@ -25,7 +25,7 @@ _LEASES_FILE = "claims.json"
 _PHASE_WITHOUT = {Document.INVESTIGATION: Phase.INVESTIGATE, Document.PLAN: Phase.PLAN}
 REMEDIES = {
     Document.CHECKLIST.file: "Mend the file, or replace it with write_checklist.",
-    RECORD_FILE: "Mend it in an editor. Don't delete it: it holds the task's approval, evidence and staleness.",
+    RECORD_FILE: "Mend it in an editor. Don't delete the file: it holds approval, evidence and staleness.",
 }
 
 
@@ -100,12 +100,10 @@ class Task:
 
     @property
     def is_reopened(self) -> bool:
-        """Stored as done, but with open work other than what a forced completion set aside."""
+        """Stored as done, but the files say otherwise."""
         if self.record.get("status") is not Status.DONE:
             return False
-        closure = self.record.get("closed")
-        set_aside = closure.get("unfinished_items", []) if closure else []
-        return bool(set(checklist.unfinished(self.items)) - set(set_aside)) or Document.CHECKLIST.file in self._damage
+        return self.has_open_work(self.items) or Document.CHECKLIST.file in self._damage
 
     @property
     def phase(self) -> Phase:
@@ -134,6 +132,11 @@ class Task:
         request = self.record.get("change_request")
         return request if request and self.is_current_plan(request["plan"]) else None
 
+    def has_open_work(self, items: list[Item]) -> bool:
+        """Other than what a forced completion set aside."""
+        closure = self.record.get("closed")
+        return bool(set(checklist.unfinished(items)) - set(closure.get("unfinished_items", []) if closure else []))
+
     def is_held(self, label: str) -> bool:
         return label in self.leases and self.leases[label].is_live
 
@@ -153,9 +156,8 @@ class Task:
 
     def require_existing(self) -> "Task":
         if not self.folder.exists:
-            raise NotFound(
-                f"Task '{self.id}' not found. {self.in_archive() or self._similar_ids() or 'Call list_tasks for the ids.'}"
-            )
+            advice = self.in_archive() or self._similar_ids() or "Call list_tasks for the ids."
+            raise NotFound(f"Task '{self.id}' not found. {advice}")
         return self
 
     def require_text(self, document: Document) -> str:

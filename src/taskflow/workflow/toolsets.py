@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from taskflow.host.notion_settings import is_set_up
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.store.notion_settings import is_set_up
 from taskflow.store.workspace import CONFIG_FILE, Workspace
 
 BUILT_IN = ("workflow", "tracker", "time", "inbox", "queues", "refine", "notes")

@@ -24,12 +24,6 @@ def change_status(task: Task, wanted: Status, closure: Closure | None = None) ->
     return freed
 
 
-def store_reopening(task: Task) -> None:
-    """Without this, finishing a reopened item would make the task done again without the gate."""
-    if task.is_reopened:
-        change_status(task, Status.IN_PROGRESS)
-
-
 def reopen(workspace: Workspace, task_id: str) -> str:
     with editing(workspace, task_id) as task:
         change_status(task.require_existing(), Status.IN_PROGRESS)

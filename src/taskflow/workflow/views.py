@@ -1,15 +1,13 @@
 """Tasks as data, for programs. These keys are public."""
 
 from dataclasses import asdict
-from typing import Any
 
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import COMMENTS_FILE, Document
+from taskflow.model.shapes import View
 from taskflow.workflow import advice, guard, resume
 from taskflow.workflow.catalog import Catalog, Summary
 from taskflow.workflow.task import Task
-
-View = dict[str, Any]
 
 _SET_BY_PEOPLE = ("description", "project_id", "dependencies", "tags", "links", "due_date", "estimated_minutes")
 _SET_BY_GATES = ("approval", "change_request", "removed_items", "evidence", "closed")

@@ -7,8 +7,9 @@ import click
 from taskflow.cli import terminal
 from taskflow.cli.project import json_option, logged, with_workspace
 from taskflow.model.pages import MAX_LIMIT
+from taskflow.model.shapes import View
 from taskflow.store.state import messages, notifications
-from taskflow.store.state.database import View, reading
+from taskflow.store.state.database import reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import inbox
 

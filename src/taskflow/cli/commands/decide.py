@@ -6,11 +6,11 @@ import click
 
 from taskflow.cli import terminal
 from taskflow.cli.project import for_each_task, logged, task_argument, with_workspace
+from taskflow.host import trust
 from taskflow.model.text import count, listing
-from taskflow.store import trust
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import approval, completion, transitions
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 
 
 @click.command()

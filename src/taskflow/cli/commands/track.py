@@ -9,14 +9,14 @@ import click
 from taskflow.cli import terminal
 from taskflow.cli.choices import Choice
 from taskflow.cli.project import json_option, logged, task_argument, with_workspace
+from taskflow.model.shapes import View
 from taskflow.model.status import Priority, Status
 from taskflow.model.text import duration
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, creation, tasks
 from taskflow.tracker.fields import Fields
 from taskflow.tracker.periods import Grouping, Period
-from taskflow.workflow.checks import Progress
-from taskflow.workflow.views import View
+from taskflow.workflow.progress import Progress
 
 
 def _field_options(command: Callable[..., None]) -> Callable[..., None]:

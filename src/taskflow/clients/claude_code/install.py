@@ -11,9 +11,9 @@ from taskflow.clients.changes import Change, Json
 from taskflow.clients.claude_code import entry
 from taskflow.clients.claude_code.hook import BINDING_TOOLS, EDITING_TOOLS, TOOL_PREFIX
 from taskflow.clients.launch import SERVER_NAME, is_our_program, server_command
+from taskflow.host.invocation import program
 from taskflow.model.shapes import conform
 from taskflow.roles import ROLES, Role
-from taskflow.store.invocation import program
 
 SETTINGS_FILE = ".claude/settings.json"
 ALL_SETTINGS = (SETTINGS_FILE, ".claude/settings.local.json")

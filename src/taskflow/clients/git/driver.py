@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import cast
 
 from taskflow.clients.git.three_way import Pick, merge_checklists, merge_records
+from taskflow.host import processes
 from taskflow.model import checklist, record
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE
 from taskflow.model.errors import BrokenFile, TaskflowError
 from taskflow.model.shapes import dump_json
 from taskflow.model.text import printable
-from taskflow.store import files, processes
+from taskflow.store import files
 
 _COMMENT_START = re.compile(rb"^(?=\*\*.+, \d{4}-\d\d-\d\dT\S+\*\*\r?$)", re.MULTILINE)
 _LABELS = ("-L", "ours", "-L", "base", "-L", "theirs")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from taskflow.clients import changes
 from taskflow.clients.changes import Change
+from taskflow.host.invocation import program_path
+from taskflow.host.processes import git
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.text import plain
-from taskflow.store.invocation import program_path
-from taskflow.store.processes import git
 from taskflow.store.workspace import shown
 
 ATTRIBUTES_FILE = shown(".gitattributes")

@@ -12,12 +12,12 @@ import httpx
 from notion_client import Client
 from notion_client.errors import HTTPResponseError, RequestTimeoutError
 
+from taskflow.host.notion_settings import DATABASE_ID, KEYS, TOKEN, notion_settings
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError
 from taskflow.model.text import one_line
 from taskflow.refine.notion.addresses import notion_id
 from taskflow.refine.source import Unavailable
-from taskflow.store.notion_settings import DATABASE_ID, KEYS, TOKEN, notion_settings
 from taskflow.store.workspace import Workspace
 
 Json = dict[str, Any]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound, Refused
+from taskflow.model.shapes import View
 from taskflow.model.text import fingerprint
 from taskflow.refine import tags as tag_rules
 from taskflow.refine.notion import images, rich_text
@@ -16,7 +17,6 @@ from taskflow.refine.notion.table import Table, tables_of
 from taskflow.refine.source import OLD_DESCRIPTION, Listing, Pictures, Revision, Ticket, untag_saved
 from taskflow.store.workspace import LOCAL, Workspace, shown
 from taskflow.tracker.fields import Fields
-from taskflow.workflow.views import View
 
 _ITEMS_IN_A_COMMENT = 40  # Far below the size of a request, in any script.
 _RECENT_COMMENTS = 4

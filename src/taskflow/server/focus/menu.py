@@ -20,7 +20,7 @@ from taskflow.server.toolsets import workflow as workflow_tools
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import resume
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import Task, load
 
 

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
+from taskflow.model.shapes import View
 from taskflow.server.toolset import Toolset
 from taskflow.store.state import notifications
-from taskflow.store.state.database import View, reading, writing
+from taskflow.store.state.database import reading, writing
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import inbox
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 
 toolset = Toolset()
 

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from taskflow.model.errors import InvalidInput
 from taskflow.model.pages import paginate
+from taskflow.model.shapes import View
 from taskflow.notes import notebook
 from taskflow.server.toolset import Toolset
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.views import View
 
 toolset = Toolset()
 

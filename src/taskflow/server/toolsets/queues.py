@@ -4,12 +4,12 @@ from contextlib import suppress
 from typing import Annotated
 
 from taskflow.model.errors import BrokenFile
+from taskflow.model.shapes import View
 from taskflow.model.text import printable
 from taskflow.queues import folder, items, prompts
 from taskflow.queues.folder import Queue
 from taskflow.server.toolset import Handler, Toolset
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.views import View
 
 toolset = Toolset()
 

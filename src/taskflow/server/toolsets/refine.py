@@ -6,12 +6,12 @@ from typing import Annotated
 from mcp import types
 
 from taskflow.model.pages import paginate
+from taskflow.model.shapes import View
 from taskflow.refine import instructions, processing, querying, saving, sources, tags
 from taskflow.refine.sources import SourceName, notion_is_set_up
 from taskflow.server.toolset import Handler, Toolset, text_block
 from taskflow.server.toolsets import tracker
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.views import View
 
 toolset = Toolset()
 toolset.tools["update_task"] = tracker.toolset.tools["update_task"]

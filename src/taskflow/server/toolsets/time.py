@@ -3,15 +3,14 @@
 from typing import Annotated
 
 from taskflow.model.pages import paginate
-from taskflow.model.shapes import conform
+from taskflow.model.shapes import View, conform
 from taskflow.server.toolset import Toolset
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, preferences, timers
 from taskflow.tracker.periods import Grouping, Period
 from taskflow.tracker.timers import FinalStatus
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import load
-from taskflow.workflow.views import View
 
 toolset = Toolset()
 

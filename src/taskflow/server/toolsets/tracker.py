@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from taskflow.model.pages import paginate
+from taskflow.model.shapes import View
 from taskflow.model.status import Priority, Status
 from taskflow.refine import saving
 from taskflow.refine.source import Revision
@@ -16,9 +17,8 @@ from taskflow.tracker.fields import Fields
 from taskflow.tracker.projects import ProjectType
 from taskflow.workflow import archive, views
 from taskflow.workflow.catalog import Catalog, Filters
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import load
-from taskflow.workflow.views import View
 
 toolset = Toolset()
 

@@ -7,6 +7,7 @@ from typing import Annotated, TypeVar
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.pages import Page, paginate
+from taskflow.model.shapes import View
 from taskflow.model.status import Phase, Priority, Status
 from taskflow.model.text import count
 from taskflow.roles import ROLES, Role
@@ -15,7 +16,7 @@ from taskflow.server.toolset import Handler, Toolset
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import claims, completion, documents, items, resume, search, views
 from taskflow.workflow.catalog import Catalog, Filters
-from taskflow.workflow.checks import Progress
+from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import load
 
 T = TypeVar("T")
@@ -185,7 +186,7 @@ def complete_task(
 
 
 @toolset.resource("taskflow://tasks", "application/json")
-def tasks(workspace: Workspace) -> list[views.View]:
+def tasks(workspace: Workspace) -> list[View]:
     """All tasks, most urgent first."""
     catalog = Catalog(workspace)
     return [views.summary(catalog, task) for task in catalog.tasks]

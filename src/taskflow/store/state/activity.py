@@ -5,7 +5,8 @@ import time
 
 from taskflow.model.clock import timestamp
 from taskflow.model.pages import Page
-from taskflow.store.state.database import Database, View, page_of
+from taskflow.model.shapes import View
+from taskflow.store.state.database import Database, page_of
 
 
 def record(database: Database, action: str, task_id: str, detail: str = "") -> None:

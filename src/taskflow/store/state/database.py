@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from taskflow.model import limits
 from taskflow.model.errors import TaskflowError
@@ -15,7 +15,6 @@ from taskflow.store.workspace import LOCAL, Workspace, shown
 
 T = TypeVar("T")
 Database = sqlite3.Connection
-View = dict[str, Any]
 
 FILE = "state.db"
 _VERSION = 1

@@ -8,8 +8,9 @@ from enum import StrEnum
 from taskflow.model.clock import timestamp
 from taskflow.model.errors import NotFound, Refused
 from taskflow.model.pages import Page
+from taskflow.model.shapes import View
 from taskflow.model.text import listing
-from taskflow.store.state.database import Database, View, page_of
+from taskflow.store.state.database import Database, page_of
 
 
 class MessageStatus(StrEnum):

@@ -6,8 +6,9 @@ import time
 from taskflow.model.clock import timestamp
 from taskflow.model.errors import NotFound
 from taskflow.model.pages import Page
+from taskflow.model.shapes import View
 from taskflow.model.text import listing
-from taskflow.store.state.database import Database, View, page_of
+from taskflow.store.state.database import Database, page_of
 
 
 def notify(database: Database, kind: str, task_id: str | None, message: str) -> None:

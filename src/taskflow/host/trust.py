@@ -1,10 +1,10 @@
 """The check commands that this person has allowed a project to run."""
 
+from taskflow.host import home
 from taskflow.model.config import Check
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import conform, dump_json, load_json
 from taskflow.model.text import fingerprint
-from taskflow.store import home
 from taskflow.store.workspace import Workspace
 
 

@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from taskflow.store.home import HOME_VARIABLE, home_folder
+from taskflow.host.home import HOME_VARIABLE, home_folder
 from taskflow.store.workspace import Workspace
 
 
