@@ -51,7 +51,7 @@ def board(workspace: Workspace, request: Request) -> Content:
     shown = tasks if status or archived else [task for task in tasks if task.status is not Status.DROPPED]
     columns: list[Column] = []
     for phase in Phase:
-        page = paginate([task for task in shown if task.phase is phase], _CARDS, asked.get(phase))
+        page = paginate([task for task in shown if task.details.phase is phase], _CARDS, asked.get(phase))
         columns.append(Column(phase, page, [Card(t, catalog.flags(t), _claims(workspace, t)) for t in page.entries]))
     values = {
         "columns": columns,
@@ -76,6 +76,6 @@ def _choice(choices: type[Choice], asked: Mapping[str, str], name: str) -> Choic
 
 def _claims(workspace: Workspace, task: Summary) -> dict[str, Lease]:
     with suppress(TaskflowError):
-        if task.done < task.total:
+        if task.details.done < task.details.total:
             return {label: lease for label, lease in load(workspace, task.id).leases.items() if lease.is_live}
     return {}

@@ -22,7 +22,7 @@ class Differences:
     def in_files(self) -> Iterator[Event]:
         catalog = Catalog(self._workspace)
         # Flags are compared too: closing one task changes those of another.
-        tasks = {task.id: (task, catalog.flags(task)) for task in catalog.tasks}
+        tasks = {task.id: (task, task.details, catalog.flags(task)) for task in catalog.tasks}
         yield from self._compare("task", tasks, lambda entry: views.summary(catalog, entry[0]))
         yield from self._compare(
             "project", {view["id"]: view for view in projects.overview(self._workspace, catalog.tasks)}

@@ -33,7 +33,7 @@ class LocalSource:
     def query(self, status: str | None, *, tagged: bool) -> Listing:
         found = Catalog(self._workspace).select(Filters(status=local_status(status)))
         return Listing(
-            [Ticket(t.id, t.title, t.status, t.priority, list(t.tags)) for t in found if t.tags or not tagged]
+            [Ticket(t.id, t.details.title, t.status, t.priority, list(t.tags)) for t in found if t.tags or not tagged]
         )
 
     def get(self, task_id: str) -> Ticket:

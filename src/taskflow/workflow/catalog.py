@@ -1,6 +1,8 @@
 """All tasks at a glance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile
@@ -14,24 +16,44 @@ from taskflow.workflow.task import Task
 _URGENCY = {priority: -rank for rank, priority in enumerate(Priority)}
 
 
-@dataclass(frozen=True, slots=True)
-class Summary:
-    id: str
+class Details(NamedTuple):
     title: str
     phase: Phase
-    status: Status
-    priority: Priority
     done: int
     total: int
     stale: bool
     broken: bool
     unapproved: bool
     changes_requested: bool
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What ordering and filtering need. The documents are read only for the tasks that are shown."""
+
+    id: str
+    status: Status
+    priority: Priority
     project_id: str | None
     tags: tuple[str, ...]
     dependencies: tuple[str, ...]
     due_date: str | None
     changed_at: float
+    folder: TaskFolder = field(compare=False)
+
+    @cached_property
+    def details(self) -> Details:
+        task = Task(self.folder)
+        return Details(
+            title=one_line(task.title),
+            phase=task.phase,
+            done=task.done_count,
+            total=len(task.items),
+            stale=bool(task.stale),
+            broken=bool(task.problems),
+            unapproved=task.has(Document.PLAN) and not task.is_approved and RECORD_FILE not in task.problems,
+            changes_requested=task.open_request is not None,
+        )
 
 
 @dataclass(frozen=True)
@@ -65,7 +87,7 @@ class Catalog:
             task
             for task in self.tasks
             if wanted.status in (None, task.status)
-            and wanted.phase in (None, task.phase)
+            and (wanted.phase is None or wanted.phase is task.details.phase)
             and (project is None or project == fold(task.project_id or ""))
             and wanted.priority in (None, task.priority)
             and (tag is None or tag in map(fold, task.tags))
@@ -82,12 +104,12 @@ class Catalog:
         return task.id in self._open and task.status is not Status.BLOCKED and not self.waits_for(task)
 
     def flags(self, task: Summary) -> list[str]:
-        is_open = task.id in self._open
+        is_open, details = task.id in self._open, task.details
         raised = {
-            "broken": task.broken,
-            "stale": task.stale,
-            "changes requested": is_open and task.changes_requested,
-            "needs approval": is_open and self._needs_approval and task.unapproved and not task.changes_requested,
+            "broken": details.broken,
+            "stale": details.stale,
+            "changes requested": is_open and details.changes_requested,
+            "needs approval": is_open and self._needs_approval and details.unapproved and not details.changes_requested,
             task.status.value: task.status not in (Status.NOT_STARTED, Status.IN_PROGRESS, Status.DONE),
             "waits for dependency": is_open and bool(self.waits_for(task)),
             f"{task.priority} priority": task.priority is not Priority.MEDIUM,
@@ -95,29 +117,23 @@ class Catalog:
         return [flag for flag, applies in raised.items() if applies]
 
     def line(self, task: Summary) -> str:
-        progress = f"{task.phase} {task.done}/{task.total}" if task.total else task.phase
-        return " | ".join(filter(None, [task.id, task.title, progress, ", ".join(self.flags(task))]))
+        details = task.details
+        progress = f"{details.phase} {details.done}/{details.total}" if details.total else details.phase
+        return " | ".join(filter(None, [task.id, details.title, progress, ", ".join(self.flags(task))]))
 
 
 def summarize(folder: TaskFolder, changed_at: float) -> Summary:
     task = Task(folder)
     return Summary(
         id=task.id,
-        title=one_line(task.title),
-        phase=task.phase,
         status=task.status,
         priority=task.priority,
-        done=task.done_count,
-        total=len(task.items),
-        stale=bool(task.stale),
-        broken=bool(task.problems),
-        unapproved=task.has(Document.PLAN) and not task.is_approved and RECORD_FILE not in task.problems,
-        changes_requested=task.open_request is not None,
         project_id=task.record.get("project_id"),
         tags=tuple(task.record.get("tags", ())),
         dependencies=tuple(task.record.get("dependencies", ())),
         due_date=task.record.get("due_date"),
         changed_at=changed_at,
+        folder=folder,
     )
 
 

@@ -1,7 +1,5 @@
 """Tasks as data, for programs. These keys are public."""
 
-from dataclasses import asdict
-
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import COMMENTS_FILE, Document
 from taskflow.model.shapes import View
@@ -14,9 +12,12 @@ _SET_BY_GATES = ("approval", "change_request", "removed_items", "evidence", "clo
 
 
 def summary(catalog: Catalog, task: Summary) -> View:
-    shown = ("id", "title", "phase", "status", "priority", "project_id", "tags", "dependencies", "due_date")
-    return {key: value for key, value in asdict(task).items() if key in shown} | {
-        "progress": {"done": task.done, "total": task.total},
+    return {
+        "id": task.id,
+        "title": task.details.title,
+        "phase": task.details.phase,
+        **{key: getattr(task, key) for key in ("status", "priority", "project_id", "tags", "dependencies", "due_date")},
+        "progress": {"done": task.details.done, "total": task.details.total},
         "flags": catalog.flags(task),
         "changed_at": timestamp(task.changed_at),
     }

@@ -10,7 +10,7 @@ from taskflow.model.status import Phase, Priority, Status
 from taskflow.model.text import count
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import inspection, resume, search, views
-from taskflow.workflow.catalog import Catalog, Filters
+from taskflow.workflow.catalog import Catalog, Filters, Summary
 from taskflow.workflow.task import load
 
 
@@ -43,10 +43,7 @@ def list_tasks(
     if as_json:
         terminal.say_json([views.summary(catalog, task) for task in tasks])
     elif tasks:
-        bars = (
-            f"{terminal.bar(task.done, task.total)} {task.done}/{task.total}" if task.total else "" for task in tasks
-        )
-        rows = [(t.id, t.phase, bar, ", ".join(catalog.flags(t)), t.title) for t, bar in zip(tasks, bars, strict=True)]
+        rows = [_row(catalog, task) for task in tasks]
         terminal.table(("ID", "PHASE", "PROGRESS", "FLAGS", "TITLE"), rows)
     else:
         terminal.say("No task matches." if catalog.tasks else f"No tasks in {workspace.store}.")
@@ -110,3 +107,9 @@ def check(workspace: Workspace, as_json: bool) -> None:
         terminal.say(f"{count(len(problems), 'problem') if problems else 'No problems'} in {workspace.store}.")
     if problems:
         raise SystemExit(1)
+
+
+def _row(catalog: Catalog, task: Summary) -> tuple[str, ...]:
+    title, phase, done, total, *_ = task.details
+    progress = f"{terminal.bar(done, total)} {done}/{total}" if total else ""
+    return task.id, phase, progress, ", ".join(catalog.flags(task)), title
