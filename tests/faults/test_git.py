@@ -92,7 +92,6 @@ async def test_calls_that_race_with_checkouts_work_or_are_refused_in_our_words(p
     await call_all(agent, READS, TO_FILES)
 
 
-@pytest.mark.xfail(strict=True, reason="the draft is written beside the queue")
 async def test_a_death_in_a_queue_folder_of_mcp_tasks_leaves_nothing_for_git_to_show(project):
     queue = project.root / ".mcp-tasks/tasks/simple.md"
     queue.parent.mkdir(parents=True)

@@ -28,7 +28,6 @@ async def test_damaged_claims_history_and_locks_stop_no_write(project, agent, da
     await call_all(agent, READS, TO_FILES)
 
 
-@pytest.mark.xfail(strict=True, reason="the journal is read unchecked")
 @pytest.mark.parametrize("damage", DAMAGE)
 async def test_a_damaged_journal_does_not_block_its_queue(project, agent, damage):
     await agent.call("next_queue_item", category="simple")
@@ -44,7 +43,6 @@ async def test_a_claim_without_an_end_is_no_claim(project, agent):
     assert "Claimed" in await agent.call("claim_checklist_item", task_id="t", agent="Bob")
 
 
-@pytest.mark.xfail(strict=True, reason="a conversation's notes are read unchecked")
 async def test_a_damaged_note_of_a_conversation_does_not_open_the_edit_gate(project, agent):
     def hook(event, **fields):
         return project.cli("hook", stdin=json.dumps({"hook_event_name": event, "session_id": "s", **fields}))

@@ -34,7 +34,8 @@ class Queue:
         return files.read_text(self.path(shelf), self.shown(shelf)) or ""
 
     def write(self, shelf: Shelf, text: str) -> None:
-        files.write(self.path(shelf), files.encode(text, self.shown(shelf)))
+        # Our .gitignore doesn't reach into .mcp-tasks.
+        files.write_via(self.lease_file.with_name("draft"), self.path(shelf), files.encode(text, self.shown(shelf)))
 
     @property
     def lease_file(self) -> Path:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from typing import TypedDict
 
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound
@@ -18,6 +19,15 @@ from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 
 _STAMP = "  - Completed "
+
+
+class _Journal(TypedDict):
+    """A move that has begun, and how many items of its title each file had before."""
+
+    title: str
+    text: str
+    queued: int
+    archived: int
 
 
 class Contents:
@@ -158,11 +168,11 @@ def _move(contents: Contents, entry: Entry, notes: str | None) -> None:
     stamp = f"{_STAMP}{datetime.now(UTC).astimezone().date()}{': ' if first else ''}{first}"
     lines = [f"- [x] {entry.title}", *entry.details, stamp, *(f"    {line}".rstrip() for line in more)]
     new_archive = _with_entry(queue, Shelf.COMPLETE, archive, lines)
-    counts = {
-        "queued": _copies(contents.entries, entry.title),
-        "archived": _copies(checkboxes.parse(archive), entry.title),
-    }
-    files.write(queue.journal, json.dumps({"title": entry.title, "text": entry.text, **counts}).encode())
+    queued, archived = (_copies(entries, entry.title) for entries in (contents.entries, checkboxes.parse(archive)))
+    files.write(
+        queue.journal,
+        json.dumps(_Journal(title=entry.title, text=entry.text, queued=queued, archived=archived)).encode(),
+    )
     queue.write(Shelf.COMPLETE, new_archive)
     # Read again: `echo >>` takes no lock, and should have as little time as possible to be overwritten.
     if queue.read(Shelf.TASKS) == contents.text:
@@ -173,9 +183,8 @@ def _move(contents: Contents, entry: Entry, notes: str | None) -> None:
 
 
 def _finish_interrupted_move(queue: Queue) -> str | None:
-    if not queue.journal.exists():
+    if (journal := files.read_disposable(queue.journal, _Journal)) is None:
         return None
-    journal = json.loads(queue.journal.read_bytes())
     archived = _copies(checkboxes.parse(queue.read(Shelf.COMPLETE)), journal["title"]) > journal["archived"]
     contents = Contents(queue)
     still_queued = _copies(contents.entries, journal["title"]) >= journal["queued"]

@@ -9,10 +9,14 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from typing import TypeVar
 
 from taskflow.model import limits
-from taskflow.model.errors import BrokenFile
+from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.shapes import conform, load_json
 from taskflow.model.text import fold
+
+T = TypeVar("T")
 
 _changed: ContextVar[list[Path]] = ContextVar("changed")
 
@@ -42,6 +46,13 @@ def read_text(path: Path | str, name: str) -> str | None:
             return decode(file.read(), name)
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def read_disposable(path: Path, shape: type[T]) -> T | None:
+    """Local JSON that we can do without: a damaged file counts as none."""
+    with suppress(BrokenFile, InvalidInput):
+        return conform(load_json(read_text(path, path.name) or "", path.name), shape)
+    return None
 
 
 def decode(content: bytes, name: str) -> str:

@@ -4,8 +4,7 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.shapes import conform, dump_json, load_json
+from taskflow.model.shapes import dump_json
 from taskflow.model.text import fingerprint, fold
 from taskflow.store import files
 from taskflow.store.workspace import LOCAL, Workspace
@@ -49,10 +48,7 @@ def is_taken(workspace: Workspace, category: str, title: str) -> bool:
 
 
 def load(path: Path) -> dict[str, Lease]:
-    try:
-        return conform(load_json(path.read_text(encoding="utf-8"), path.name), dict[str, Lease])
-    except (FileNotFoundError, UnicodeDecodeError, BrokenFile, InvalidInput):
-        return {}
+    return files.read_disposable(path, dict[str, Lease]) or {}
 
 
 def save(path: Path, leases: dict[str, Lease]) -> None:

@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from taskflow.model import checklist
 from taskflow.model.errors import BrokenFile, InvalidInput
@@ -31,16 +32,16 @@ class Conversation:
     def bind_queue_item(self, category: str, title: str) -> None:
         """Sub-agents share the conversation, so it may have several."""
         with self.workspace.lock("conversations"):
-            self._note("queue", json.dumps([*self.queue_items(), (category, title)]))
+            self._note("queue", [*self.queue_items(), [category, title]])
 
-    def queue_items(self) -> list[tuple[str, str]]:
+    def queue_items(self) -> list[list[str]]:
         """The category and title of each item that it took and that is not yet completed."""
-        taken: list[tuple[str, str]] = json.loads(self._noted("queue") or "[]")
-        return [item for item in taken if leases.is_taken(self.workspace, *item)]
+        taken = files.read_disposable(self._path("queue"), list[list[str]]) or []
+        return [item for item in taken if len(item) == 2 and leases.is_taken(self.workspace, *item)]
 
     def task(self) -> Task | None:
         """The task that it last wrote to, until that is closed, paused or archived."""
-        task_id = self._noted("task")
+        task_id = files.read_disposable(self._path("task"), str)
         task = load(self.workspace, task_id) if task_id else None
         if task and task.folder.exists and not task.status.is_closed and task.status is not Status.PAUSED:
             return task
@@ -66,13 +67,13 @@ class Conversation:
         lines += (f"- open: {one_line(label, 80)}" for label in checklist.unfinished(task.items)[:3])
         return head + clip_bytes("\n".join(lines), _BRIEF_BYTES - byte_size(head))
 
-    def _noted(self, subject: str) -> str:
-        return self.workspace.read(*_FOLDER, f"{self._key}.{subject}") or ""
+    def _path(self, subject: str) -> Path:
+        return self.workspace.path(*_FOLDER, f"{self._key}.{subject}")
 
-    def _note(self, subject: str, value: str) -> None:
-        if value != self._noted(subject):
+    def _note(self, subject: str, value: object) -> None:
+        if value != files.read_disposable(self._path(subject), object):
             with self.workspace.lock("conversations"):
-                self.workspace.write(*_FOLDER, f"{self._key}.{subject}", text=value)
+                files.write(self._path(subject), json.dumps(value).encode())
                 for path in self.workspace.path(*_FOLDER).iterdir():
                     if path.stat().st_mtime < time.time() - _FORGOTTEN_AFTER_SECONDS:
                         files.remove(path)
