@@ -85,3 +85,17 @@ async def test_queues_show_once_they_exist_and_follow_their_files(project, page,
     await expect(queues).to_contain_text("taken")
     queue.write_text("- [ ] Mend a typo\n", encoding="utf-8")
     await expect(queues).to_contain_text("Mend a typo")
+
+
+async def test_a_form_sent_before_the_script_has_come_keeps_what_is_typed(agent, board, page, console):
+    await agent.plan("login")
+    await page.route("**/main.js", lambda route: route.fulfill(content_type="text/javascript", body=""))
+    await page.goto(f"{board.url}/review/login")
+    await page.get_by_label("Overall").fill("Too vague.")
+
+    async with page.expect_console_message(lambda message: "form-action" in message.text):
+        await page.get_by_role("button", name="Request changes").click(no_wait_after=True)
+
+    assert await page.evaluate("document.querySelector('[name=reason]').value") == "Too vague."
+    assert page.url == f"{board.url}/review/login"
+    console.clear()

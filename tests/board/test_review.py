@@ -10,6 +10,7 @@ async def plan_under_review(project, agent, board, page):
     await agent.plan("login")
     await page.get_by_text("needs approval").wait_for()
     await page.locator(".card").click()
+    await page.wait_for_url("**/review/login")
 
 
 async def comment_on(page, passage, text):
@@ -53,6 +54,7 @@ async def test_a_second_review_shows_what_changed_and_can_be_done_by_keyboard(pr
     await agent.call("edit_document", task_id="login", document="plan", old_text="Warm", new_text="Drop")
 
     await page.get_by_role("link", name="Review it").press("Enter")
+    await page.wait_for_url("**/review/login")
     await expect(page.locator(".diff del")).to_have_text("Warm the cache.")
     await expect(page.locator(".diff ins")).to_have_text("Drop the cache.")
     await page.get_by_role("button", name="Comment on a passage").press("Enter")
