@@ -14,6 +14,9 @@ from support.project import TASKFLOW, TASKFLOW_MCP, Project
 from support.servers import posix_only
 
 SERVERS, SETTINGS, CONFIG = ".mcp.json", ".claude/settings.json", ".tasks/config.toml"
+# In a checkout, init names the script that keeps the environment built.
+SCRIPT = Path(sys.prefix).parent / "start-mcp.sh"
+SERVER = str(SCRIPT) if SCRIPT.exists() and sys.platform != "win32" else TASKFLOW_MCP
 ARCHITECT = ".claude/agents/architect.md"
 THEIR_SERVERS = {"mcpServers": {"db": {"command": "café-db", "args": ["--port", "5432"]}}}
 THEIR_HOOK = {"matcher": "Write", "hooks": [{"type": "command", "command": "lint --hook", "timeout": 5}]}
@@ -55,7 +58,7 @@ def test_a_new_project_gets_the_server_the_hooks_the_agents_and_a_config(project
 
     agents = {f".claude/agents/{role}.md" for role in ("investigator", "architect", "implementer", "qa-specialist")}
     assert set(files(project)) == {SERVERS, SETTINGS, CONFIG, ".claude/commands/taskflow.md", *agents}
-    assert server(project)["command"] == TASKFLOW_MCP
+    assert server(project)["command"] == SERVER
     assert hook_commands(project) == [f"{shlex.quote(TASKFLOW)} hook"] * 3
     assert tomllib.loads(project.text("config.toml")) == {"gates": {"edits": "task"}}
 
@@ -139,7 +142,7 @@ def test_a_server_entry_of_the_users_own_is_neither_replaced_nor_removed_unless_
         assert server(project) == {"command": "./our-wrapper.sh"}
 
     project.cli("init", "--force")
-    assert server(project)["command"] == TASKFLOW_MCP
+    assert server(project)["command"] == SERVER
 
 
 def test_force_mends_the_paths_of_a_moved_installation_and_keeps_the_users_arguments(project):
@@ -151,7 +154,7 @@ def test_force_mends_the_paths_of_a_moved_installation_and_keeps_the_users_argum
 
     project.cli("init", "--force")
 
-    assert server(project) == entry | {"command": TASKFLOW_MCP}
+    assert server(project) == entry | {"command": SERVER}
     endings = ["-C /shop hook", "hook -C /shop", "hook"]
     assert hook_commands(project) == [f"{shlex.quote(TASKFLOW)} {ending}" for ending in endings]
 
@@ -221,7 +224,7 @@ def test_commands_on_the_path_are_named_bare_so_that_teammates_can_share_them(pr
 def test_an_activated_environment_does_not_count_as_the_path(project):
     project.cli("init", env={"PATH": str(Path(TASKFLOW).parent), "VIRTUAL_ENV": sys.prefix})
 
-    assert server(project)["command"] == TASKFLOW_MCP
+    assert server(project)["command"] == SERVER
 
 
 @posix_only
@@ -255,7 +258,7 @@ def test_for_another_client_the_entry_is_printed_and_nothing_is_written(tmp_path
     where, entry, file, line = project.cli("init", "--client", client).split("\n\n")
 
     described = (tomllib.loads if client == "codex" else json.loads)(entry)[section]["taskflow"]
-    assert described["command"] == TASKFLOW_MCP
+    assert described["command"] == SERVER
     assert described["env"]["TASKFLOW_WORKING_DIR"] in (str(project.root), "${workspaceFolder}")
     assert place in where
     assert "AGENTS.md" in file or "CLAUDE.md" in file
