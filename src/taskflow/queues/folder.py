@@ -9,7 +9,7 @@ from taskflow.model import ids
 from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.text import fold, listing
 from taskflow.store import files, leases
-from taskflow.store.workspace import Workspace
+from taskflow.store.workspace import LOCAL, Workspace
 
 
 class Shelf(StrEnum):
@@ -35,7 +35,8 @@ class Queue:
 
     def write(self, shelf: Shelf, text: str) -> None:
         # Our .gitignore doesn't reach into .mcp-tasks.
-        files.write_via(self.lease_file.with_name("draft"), self.path(shelf), files.encode(text, self.shown(shelf)))
+        draft = self.workspace.path(LOCAL, ".queue.tmp")
+        files.write_via(draft, self.path(shelf), files.encode(text, self.shown(shelf)))
 
     @property
     def lease_file(self) -> Path:

@@ -97,7 +97,7 @@ def write_via(draft: Path, path: Path, content: bytes) -> None:
 
 def despite_cleaning(step: Callable[[], object]) -> None:
     """Take a step that makes its own files and folders. `git clean` may remove those while it runs."""
-    for _ in range(9):
+    for _ in range(99):
         # `mkdir(exist_ok=True)` raises the second if the folder that it met is gone when it looks again.
         with suppress(FileNotFoundError, FileExistsError):
             step()
