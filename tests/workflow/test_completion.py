@@ -149,3 +149,13 @@ async def test_required_notes_hold_on_every_way_to_a_done_item(agent, project):
     await agent.set_item("t", "a", "done", notes="Ran it")
     assert "without notes" in await agent.refusal("set_checklist_item_status", **update, notes="")
     await agent.call("complete_task", task_id="t")
+
+
+async def test_required_notes_from_before_the_work_draw_a_warning(agent, project):
+    project.configure("[gates]\nrequire_notes = true")
+    await agent.prepare("t", "a")
+    await agent.set_item("t", "a", "pending", notes="Still broken")
+    update = {"task_id": "t", "task_label": "a", "status": "done"}
+
+    assert "from before it was done" in await agent.call("set_checklist_item_status", **update)
+    assert "Warning" not in await agent.call("set_checklist_item_status", **update, notes="Ran it")

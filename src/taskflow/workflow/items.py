@@ -41,10 +41,13 @@ def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatu
         item["status"] = status
         if notes is not None:
             item["notes"] = notes or None
+        finishing = status is ItemStatus.DONE and task.items[position]["status"] is not ItemStatus.DONE
         lease = task.leases.get(item["label"])
         save(task, changed, start={item["label"]: lease.agent if lease else ""})
         waiting = guard.open_dependencies(task) if status is not ItemStatus.PENDING else []
         warnings = [f"This task should wait for {listing(waiting)}."] if waiting else []
+        if finishing and notes is None and task.config.gates.require_notes:
+            warnings.append("Its notes are from before it was done. Set it done again, with how you checked it.")
         headline = f"Updated item '{item['label']}' in {task.folder.shown(_FILE)}"
         return advice.reply(headline, task, warnings, routine=True)
 
