@@ -116,3 +116,17 @@ async def test_a_task_from_the_original_server_is_fresh_until_its_upstream_chang
     await agent.call("write_solution_plan", task_id="t", content="How, through us")
     assert "-How, by hand\n+How, through us" in await agent.call("resume_task")
     assert not await is_stale(agent, "SOLUTION_PLAN.md")
+
+
+@pytest.mark.parametrize("is_from_the_original", [False, True])
+async def test_a_plan_from_an_editor_can_go_stale_once_it_has_a_checklist(agent, project, is_from_the_original):
+    if is_from_the_original:
+        project.put("t/INVESTIGATION.md", "The cache is cold.")
+    else:
+        await agent.call("write_investigation", task_id="t", content="The cache is cold.")
+    project.put("t/SOLUTION_PLAN.md", "Warm it.")
+    await agent.call("write_checklist", task_id="t", checklist=[{"label": "a", "status": "pending"}])
+
+    project.put("t/INVESTIGATION.md", "The disk is full.")
+
+    assert ("SOLUTION_PLAN.md is stale" in await agent.call("resume_task", task_id="t")) != is_from_the_original

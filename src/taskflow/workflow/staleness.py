@@ -25,6 +25,8 @@ def mark_current(task: Task, document: Document) -> None:
         if upstream != task.baseline(document):
             history.remember(task.folder, document.upstream.file)
             _set_baseline(task, document, upstream)
+    if document is Document.CHECKLIST and _has_plan_from_an_editor(task):
+        _set_baseline(task, Document.PLAN, fingerprint(task.text(Document.INVESTIGATION) or ""))
 
 
 def earlier_text(task: Task, document: Document, wanted: str | None) -> str | None:
@@ -44,6 +46,13 @@ def diff(old: str, new: str, context: int = 1) -> str:
         lines = [f"-{line}" for line in before if line in gone] + [f"+{line}" for line in after if line in added]
         return "\n".join(["@@ too long to align; these lines went and came @@", *lines])
     return "\n".join(list(difflib.unified_diff(before, after, lineterm="", n=context))[2:])
+
+
+def _has_plan_from_an_editor(task: Task) -> bool:
+    """A plan from 0.1.0 has no baseline either, but its investigation never came through us."""
+    if task.baseline(Document.PLAN) or task.text(Document.INVESTIGATION) is None:
+        return False
+    return bool(history.versions(task.folder, Document.INVESTIGATION.file))
 
 
 def _set_baseline(task: Task, document: Document, baseline: str) -> None:
