@@ -253,3 +253,11 @@ async def test_no_hook_imports_a_slow_library(project, agent):
         assert "taskflow.workflow.edit_gate" in imported
         assert imported.isdisjoint({"mcp", "pydantic", "jsonschema", "structlog", "markdown_it", "asyncio"})
     assert "stale" in done.stdout
+
+
+def test_in_a_worktree_that_claude_code_entered_paths_count_from_its_top(project):
+    talk, tree = begin(project), ".claude/worktrees/x"
+
+    assert talk.denial(f"{tree}/tests/test_app.py") is None
+    assert "edit of src/app.py" in talk.denial(f"{tree}/src/app.py")
+    assert "directly" in Conversation(project, "unbound").denial(f"{tree}/.tasks/old/CHECKLIST.json")

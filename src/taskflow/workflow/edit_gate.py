@@ -9,7 +9,7 @@ from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, NewerFormat
 from taskflow.model.text import fold
 from taskflow.store import files
-from taskflow.store.discovery import MCP_TASKS
+from taskflow.store.discovery import MCP_TASKS, STORE
 from taskflow.store.workspace import CONFIG_FILE, LOCAL, shown
 from taskflow.workflow import advice, guard
 from taskflow.workflow.conversations import Conversation
@@ -26,7 +26,8 @@ def objection(conversation: Conversation, path: Path, work_tree: Path, reading_r
     workspace, path = conversation.workspace, Path(os.path.realpath(path))
     # A project may be one folder of a larger work tree, whose other folders are not our business.
     elsewhere = [] if workspace.root.is_relative_to(work_tree) else [work_tree]
-    top = next((top for top in (workspace.store, *elsewhere, workspace.root) if path.is_relative_to(top)), None)
+    stores = [workspace.store, *(tree / STORE for tree in elsewhere)]
+    top = next((top for top in (*stores, *elsewhere, workspace.root) if path.is_relative_to(top)), None)
     if top is None:
         return None
     try:
@@ -34,7 +35,7 @@ def objection(conversation: Conversation, path: Path, work_tree: Path, reading_r
     except BrokenFile as error:
         return f"{_INVALID_SETTINGS} {error}"
     name = path.relative_to(top).as_posix()
-    if top == workspace.store:
+    if top in stores:
         return None if gates.edits is EditGate.OFF else _store_objection(path, name)
     reason = _source_objection(conversation, gates, reading_role)
     try:

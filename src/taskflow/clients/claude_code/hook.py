@@ -1,6 +1,7 @@
 """Answering Claude Code's hooks. This runs before every edit, so it imports little."""
 
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -50,11 +51,16 @@ def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]
         path = Path(event.get("cwd") or launch_folder, sent.get("file_path") or sent["notebook_path"])
         role = ROLES.get(event.get("agent_type", ""))
         reader = role.name if role and role.never_edits_source else None
-        # With a store that is shared, the files being edited lie in another work tree than the store.
-        work_tree = find_project(None, {}, launch_folder).root
-        if reason := edit_gate.objection(conversation, path, work_tree, reader):
+        if reason := edit_gate.objection(conversation, path, _work_tree(path, launch_folder), reader):
             output = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     return output and {"hookSpecificOutput": {"hookEventName": name, **output}}
+
+
+def _work_tree(path: Path, launch_folder: Path) -> Path:
+    """It isn't the store's if that is shared, or if the agent has entered a worktree that Claude Code made."""
+    launched_in = find_project(None, {}, launch_folder).root
+    parents = Path(os.path.realpath(path)).parents
+    return next((folder for folder in parents if folder.parent == launched_in / ".claude/worktrees"), launched_in)
 
 
 def _reply(response: str | list[Json] | None) -> Json:
