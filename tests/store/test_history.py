@@ -62,3 +62,12 @@ async def test_a_replaced_file_keeps_its_permissions(project, agent):
     path.chmod(0o640)
     await agent.call("write_investigation", task_id="t", content="New")
     assert path.stat().st_mode & 0o777 == 0o640
+
+
+async def test_local_state_stays_out_of_git_whatever_the_users_gitignore_says(project, agent):
+    project.put(".gitignore", "tool_actions.log\n")
+    await agent.prepare("t", "a", status="in-progress")
+    project.commit()
+
+    assert "t/CHECKLIST.json" in project.git("ls-files")
+    assert ".local" not in project.git("ls-files")

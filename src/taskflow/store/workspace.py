@@ -16,7 +16,8 @@ T = TypeVar("T")
 
 CONFIG_FILE = "config.toml"
 LOCAL = ".local"
-_GITIGNORE = b"/.local/\n/tool_actions.log*\n.*.tmp\n"
+# The second holds where the user has their own in place of the first.
+_GITIGNORES = {".gitignore": b"/.local/\n/tool_actions.log*\n.*.tmp\n", f"{LOCAL}/.gitignore": b"*\n"}
 
 
 class Workspace:
@@ -68,10 +69,11 @@ class Workspace:
     def _prepare_lock(self, name: str) -> Path:
         # Checked on every use, since `git clean` may take these away under a running server.
         files.make_folder(self.path(LOCAL))
-        if name != "setup" and not os.path.lexists(self.store / ".gitignore"):
-            with self.lock("setup"):
-                if not os.path.lexists(self.store / ".gitignore"):
-                    files.write(self.store / ".gitignore", _GITIGNORE)
+        for file, patterns in _GITIGNORES.items():
+            if name != "setup" and not os.path.lexists(self.store / file):
+                with self.lock("setup"):
+                    if not os.path.lexists(self.store / file):
+                        files.write(self.store / file, patterns)
         return self.path(LOCAL, f"{name}.lock")
 
 
