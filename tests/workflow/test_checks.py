@@ -152,3 +152,9 @@ async def test_a_check_has_no_stdin_and_reports_progress(project):
 async def test_checks_run_outside_the_lock_and_the_task_is_read_again_afterwards(agent, project, meanwhile, why):
     set_check(project, meanwhile)
     assert why in await agent.refusal("complete_task", task_id="t")
+
+
+async def test_a_check_of_several_lines_fails_if_any_line_does(agent, project):
+    set_check(project, "false\necho linted\n")
+
+    assert "exit status 1" in await agent.refusal("complete_task", task_id="t")

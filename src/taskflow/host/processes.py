@@ -41,6 +41,8 @@ def shell(command: str, folder: Path) -> Generator[Process]:
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], **pipes)
             process.wait()
         return
+    if "\n" in command.strip():
+        command = f"set -e; {command}"  # Or the last line alone would decide.
     # The group's leader kills the group when our end of its pipe closes: so also if we are killed outright.
     guard = ["/bin/sh", "-c", "trap '' TERM INT HUP TTIN TTOU; read _; kill -KILL 0"]
     with subprocess.Popen(guard, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0) as leader:
