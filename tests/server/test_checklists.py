@@ -75,3 +75,10 @@ async def test_keys_are_stored_in_one_order_however_they_were_sent(project, agen
     await agent.plan("t")
     await agent.call("write_checklist", task_id="t", checklist=[{"notes": "x", "status": "done", "label": "a"}])
     assert list(project.json("t/CHECKLIST.json")[0]) == ["label", "status", "notes"]
+
+
+async def test_a_long_label_is_suggested_whole(agent):
+    label = "Refresh the session " * 10 + "in time"
+    await agent.prepare("t", label)
+
+    assert f"'{label}'" in await agent.refusal("remove_checklist_item", task_id="t", task_label=label[:-2])

@@ -91,7 +91,8 @@ def find(items: Sequence[Item], label: str) -> int:
             f"(items {', '.join(str(n + 1) for n in fitting[:9])}). Give each its own label with write_checklist."
         )
     near = near or closest(label, labels)
-    advice = f"Closest labels: {listing(near)}." if near else "Call read_checklist for the labels."
+    whole = listing(near, width=limits.LABEL_CHARACTERS)  # The caller will send one back.
+    advice = f"Closest labels: {whole}." if near else "Call read_checklist for the labels."
     raise NotFound(f"Checklist item not found: {listing([label])}. {advice}")
 
 

@@ -56,9 +56,9 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 60 else f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
 
 
-def listing(names: Sequence[str], most: int = 5) -> str:
+def listing(names: Sequence[str], most: int = 5, width: int = 120) -> str:
     """`'a', 'b' and 3 more`"""
-    shown = ", ".join(f"'{one_line(name)}'" for name in names[:most])
+    shown = ", ".join(f"'{one_line(name, width)}'" for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 

@@ -11,7 +11,7 @@ from taskflow.model.errors import BrokenFile, InvalidInput, Refused
 from taskflow.model.record import ChangeRequest
 from taskflow.model.status import Status
 from taskflow.model.text import clip_bytes, listing, one_line
-from taskflow.workflow.task import REMEDIES, Task, load
+from taskflow.workflow.task import Task, load
 
 _REQUEST_BYTES = 6_000
 
@@ -41,7 +41,7 @@ def check_writable(task: Task, document: Document) -> None:
 
 def obstacles(task: Task) -> list[Obstacle]:
     """Why the checklist can't be worked on or completed, earliest cause first."""
-    found = [Obstacle(problem, REMEDIES.get(file, "Mend the file.")) for file, problem in task.problems.items()]
+    found = [Obstacle(problem, task.remedy(file) or "Mend the file.") for file, problem in task.problems.items()]
     if not task.status.is_closed:
         for document in Document:
             found += filter(None, _obstacles_of(task, document))

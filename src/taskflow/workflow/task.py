@@ -10,7 +10,7 @@ from taskflow.model import checklist, ids, markdown, record
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.config import Config
 from taskflow.model.documents import RECORD_FILE, Document
-from taskflow.model.errors import BrokenFile, NotFound, Refused, explain
+from taskflow.model.errors import BrokenFile, NewerFormat, NotFound, Refused, explain
 from taskflow.model.record import ChangeRequest, Record
 from taskflow.model.status import Phase, Priority, Status
 from taskflow.model.text import closest, fingerprint, listing
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 _LEASES_FILE = "claims.json"
 _PHASE_WITHOUT = {Document.INVESTIGATION: Phase.INVESTIGATE, Document.PLAN: Phase.PLAN}
-REMEDIES = {
+_REMEDIES = {
     Document.CHECKLIST.file: "Mend the file, or replace it with write_checklist.",
     RECORD_FILE: "Mend it in an editor. Don't delete the file: it holds approval, evidence and staleness.",
 }
@@ -38,6 +38,7 @@ class Task:
         self.workspace = folder.workspace
         self._texts: dict[str, str | None] = {}
         self._damage: dict[str, str] = {}
+        self._is_newer = False
 
     @cached_property
     def config(self) -> Config:
@@ -189,7 +190,12 @@ class Task:
         return advice if archived.exists else ""
 
     def damage_report(self, file: str) -> str:
-        return f"{self._damage[file]} {REMEDIES.get(file, '')}".rstrip()
+        return f"{self._damage[file]} {self.remedy(file)}".rstrip()
+
+    def remedy(self, file: str) -> str:
+        if file == RECORD_FILE and self._is_newer:
+            return "Leave the file as it is, and ask the user to upgrade."
+        return _REMEDIES.get(file, "")
 
     def save_document(self, document: Document, text: str) -> None:
         """Write a document, with no gate. Like the other `save_*` methods, for use within `editing`."""
@@ -226,6 +232,7 @@ class Task:
             return read()
         except (BrokenFile, OSError) as error:
             self._damage[file] = explain(error)
+            self._is_newer |= isinstance(error, NewerFormat)
             return None
 
     def _similar_ids(self) -> str:
