@@ -65,3 +65,15 @@ async def test_a_second_review_shows_what_changed_and_can_be_done_by_keyboard(pr
 
     await expect(page.locator("#notices")).to_contain_text("Changes were requested")
     assert project.json("login/TASK.json")["change_request"]["remarks"] == [{"quote": "Drop", "text": "Why?"}]
+
+
+async def test_a_second_request_on_the_same_plan_adds_to_the_first(agent, board, page):
+    for text in ("Which one?", "And when?"):
+        await page.goto(f"{board.url}/review/login")
+        await comment_on(page, "Warm the cache.", text)
+        await page.get_by_label("Overall").fill(f"Say more. {text}")
+        await page.get_by_role("button", name="Request changes").click()
+        await page.wait_for_url("**/tasks/login")
+
+    briefing = await agent.call("resume_task", task_id="login")
+    assert briefing.count("Which one?") == briefing.count("And when?") == 2

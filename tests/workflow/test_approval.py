@@ -74,3 +74,14 @@ async def test_small_work_needs_an_approved_plan_too(agent, project):
     project.configure(GATE)
     project.put("t/TASK.json", "{}")
     assert "approved plan" in await agent.refusal("complete_task", task_id="t")
+
+
+async def test_without_the_gate_a_request_stays_in_view_until_the_checklist_is_written(agent, project):
+    project.configure("")
+    await agent.plan("u")
+    project.cli("reject", "u", "-m", "Two things are wrong")
+    await agent.call("write_solution_plan", task_id="u", content="One is mended.")
+    assert "Two things" in await agent.call("resume_task", task_id="u")
+
+    await agent.call("write_checklist", task_id="u", checklist=[{"label": "a", "status": "pending"}])
+    assert "Two things" not in await agent.call("resume_task", task_id="u")

@@ -37,9 +37,13 @@ def reject(
 ) -> str:
     if not (reason.strip() or remarks):
         raise InvalidInput("Give a reason, so that the agent knows what to change.")
-    size = len(reason) + sum(len(remark["quote"]) + len(remark["text"]) for remark in remarks)
-    limits.require_within(size, limits.NOTES_CHARACTERS, "The request")
     with editing(workspace, task_id) as task:
+        if earlier := task.open_request:  # A second request on the same text adds to the first.
+            reason = "\n".join(dict.fromkeys(filter(None, [earlier["reason"], reason.strip()])))
+            made = earlier.get("remarks", [])
+            remarks = [*made, *(remark for remark in remarks if remark not in made)]
+        size = len(reason) + sum(len(remark["quote"]) + len(remark["text"]) for remark in remarks)
+        limits.require_within(size, limits.NOTES_CHARACTERS, "The request")
         request = ChangeRequest(**_verdict(task, seen), reason=reason.strip())
         if remarks:
             request["remarks"] = list(remarks)

@@ -111,7 +111,7 @@ def _parts(task: Task) -> Iterator[_Part]:
     if (request := task.record.get("change_request")) and not task.status.is_closed:
         if task.open_request:
             yield _Part("Open request from the reviewer", guard.describe_request(request).strip(), in_record)
-        elif task.config.gates.approval:
+        elif task.config.gates.approval or task.stale or not task.items:  # The revision may still be under way.
             yield _Part("Request on the previous plan", guard.describe_request(request).strip(), in_record)
     if closure := task.record.get("closed"):
         forced = ["Forced.", *closure.get("overridden", [])] if closure.get("forced") else []
