@@ -30,6 +30,20 @@ async def test_search_and_filters_live_in_the_address_and_keep_the_focus(agent, 
     await expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
+async def test_a_live_update_leaves_a_cleared_search_box_empty_and_adds_to_applied_filters(agent, page):
+    await agent.call("create_task", title="Zebra", priority="low", tags=["old"])
+    await page.get_by_role("searchbox").press_sequentially("zebra\n")
+    await page.get_by_label("Priority").select_option("low")
+    await agent.call("create_task", title="Zebra two", priority="low", tags=["new"])
+    await expect(page.get_by_label("Tag")).to_contain_text("new")
+    await expect(page.get_by_label("Priority")).to_have_value("low")
+
+    await page.get_by_role("searchbox").clear()
+    await agent.call("create_task", title="Zebra three", priority="low")
+    await expect(page.locator(".card")).to_have_count(3)
+    await expect(page.get_by_role("searchbox")).to_have_value("")
+
+
 async def test_cards_carry_their_marks_and_long_columns_are_paged(project, agent, board, page):
     project.configure("[gates]\napproval = true\n")
     for number in range(30):

@@ -50,3 +50,15 @@ async def test_the_time_page_charts_days_and_projects_and_follows_running_timers
     await expect(page.locator("#running")).to_have_count(0)
     await page.get_by_role("link", name="7 days").click()
     await expect(page.locator(".chart rect")).to_have_count(7)
+
+
+async def test_half_an_answer_to_a_question_that_was_settled_elsewhere_can_be_dismissed(project, agent, board, page):
+    await agent.call("ask_user", question="What name?")
+    await page.goto(f"{board.url}/inbox")
+    await page.get_by_label("Your answer").fill("warm")
+    project.cli("answer", "1", "cold")
+
+    await page.get_by_role("button", name="Dismiss").click()
+
+    await expect(page.get_by_role("article")).to_have_count(0)
+    assert (await agent.data("check_response", message_id="1"))["response"] == "cold"

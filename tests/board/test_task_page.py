@@ -66,3 +66,14 @@ async def test_history_shows_a_diff_and_restores_a_version(project, agent, board
 
     await expect(page.locator("[aria-label=Versions]")).to_contain_text("Version 3, current")
     assert "Warm the cache." in project.text("auth/login/SOLUTION_PLAN.md")
+
+
+async def test_saving_one_field_keeps_a_date_that_the_browser_cannot_show(project, board, page):
+    project.put("login/TASK.json", '{"due_date": "2027-2-3"}')
+    await page.goto(f"{board.url}/tasks/login")
+    await page.get_by_text("Edit", exact=True).click()
+    await page.get_by_label("Title").fill("Slow login")
+    await page.get_by_role("button", name="Save").click()
+
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Slow login")
+    assert project.json("login/TASK.json")["due_date"] == "2027-2-3"

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse
 
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
-from taskflow.model.errors import InvalidInput, NotFound, TaskflowError, explain
+from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError, explain
 from taskflow.model.record import Remark
 from taskflow.model.shapes import conform, load_json
 from taskflow.model.status import Priority, Status
@@ -142,7 +142,10 @@ def answer(workspace: Workspace, form: Form) -> str:
 
 
 def dismiss(workspace: Workspace, form: Form) -> str:
-    return inbox.dismiss(workspace, form["message_id"])
+    try:
+        return inbox.dismiss(workspace, form["message_id"])
+    except Refused as settled:  # Half an answer has kept it on the page, and the person wants it gone.
+        return str(settled)
 
 
 def mark_all_notifications_read(workspace: Workspace, _form: Form) -> str:

@@ -24,6 +24,9 @@ export function handleForms() {
 // In place: an arrow key changes a select, and loading a page would take the focus out of it.
 function filter(form) {
   const query = String(new URLSearchParams([...new FormData(form)].filter(([, value]) => value)));
+  // What was applied is no draft any more, and whatever differs from it is one.
+  for (const input of form.querySelectorAll("input")) input.defaultValue = input.value;
+  for (const option of form.querySelectorAll("option")) option.defaultSelected = option.selected && !!option.value;
   history.replaceState(null, "", query ? `/?${query}` : "/");
   refresh();
 }

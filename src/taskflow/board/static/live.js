@@ -15,8 +15,10 @@ export async function refresh() {
   try {
     while (wanted) {
       wanted = false;
-      const response = await fetch(location.href, { headers: { "X-Refresh": "1" } });
-      if (response.headers.get("content-type")?.startsWith("text/html")) show(await response.text());
+      const address = location.href;
+      const response = await fetch(address, { headers: { "X-Refresh": "1" } });
+      const html = await response.text();
+      if (address === location.href && response.headers.get("content-type")?.startsWith("text/html")) show(html);
     }
   } catch {
     // The board is away. The event stream notices that too, and refreshes when it is back.

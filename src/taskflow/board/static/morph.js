@@ -5,7 +5,11 @@ export function isChanged(field) {
     const preset = [...field.options].findIndex((option) => option.defaultSelected);
     return field.selectedIndex !== Math.max(preset, 0);
   }
-  return field.matches("input, textarea") && field.value !== field.defaultValue;
+  if (!field.matches("input, textarea")) return false;
+  // A browser cleans what it is given: it shows a date that it can't read as none.
+  const untouched = field.cloneNode();
+  untouched.value = field.defaultValue;
+  return field.value !== untouched.value;
 }
 
 export function morph(current, fresh) {
