@@ -118,6 +118,7 @@ async def test_a_bad_reason_changes_no_field(agent, state, status, reason):
     assert await state() == before
 
 
-async def test_a_reason_that_is_not_kept_is_not_lost_in_silence(agent):
+async def test_the_reason_for_an_open_status_reaches_the_next_agent(agent):
     await agent.call("create_task", title="T")
-    assert "description" in await agent.call("update_task_status", task_id="t", status="blocked", reason="No key")
+    await agent.call("update_task_status", task_id="t", status="blocked", reason="No key")
+    assert "Status blocked: No key" in await agent.call("resume_task", task_id="t")

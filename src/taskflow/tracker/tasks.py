@@ -9,7 +9,7 @@ from taskflow.store.state.database import DatabaseUnavailable
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import fields, timers
 from taskflow.tracker.fields import Fields
-from taskflow.workflow import completion, guard, views
+from taskflow.workflow import comments, completion, guard, views
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.task import Task, editing, load
 from taskflow.workflow.transitions import change_status
@@ -51,8 +51,9 @@ def update(
         task.save_record(record)
         if status:
             change_status(task, status)
-        unused = f"Updated '{task.id}'. Only done and dropped keep a reason, so add this one to the description."
-        return _reply(task, reason and unused)
+        if reason and reason.strip():
+            comments.append(task, "taskflow", f"Status {task.status}: {reason}")
+        return _reply(task)
 
 
 def _changed(task: Task, wanted: Fields) -> Record:

@@ -61,7 +61,7 @@ def add(workspace: Workspace, title: tuple[str, ...], tags: tuple[str, ...], **g
 @click.option("-t", "--tag", "add_tags", multiple=True, help="Add a tag. Repeatable.")
 @click.option("--remove-tag", "remove_tags", multiple=True, help="Repeatable.")
 @_field_options
-@click.option("-m", "--reason", help="With --status dropped: why. With done: a summary.")
+@click.option("-m", "--reason", help="Why the status changes; needed for dropped. With done: a summary.")
 @with_workspace
 def edit(
     workspace: Workspace,

@@ -22,7 +22,7 @@ from taskflow.workflow.task import load
 
 toolset = Toolset()
 
-Reason = Annotated[str | None, "With status dropped: why. With done: a summary"]
+Reason = Annotated[str | None, "Why the status changes; needed for dropped. With done: a summary"]
 
 
 @toolset.tool(read_only=True, always_load=True)
