@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 pytestmark = pytest.mark.anyio
@@ -107,3 +109,15 @@ async def test_a_deleted_task_takes_its_time_and_questions_to_the_archive(agent,
     await agent.call("create_task", title="Login")
     assert (await agent.data("get_task", task_id="login"))["session_count"] == 0
     assert "Which browser?" not in await agent.call("resume_task", task_id="login")
+
+
+async def test_activity_and_notifications_follow_a_task_into_the_archive(agent, project):
+    project.configure("[gates]\napproval = true")
+    await agent.plan("t")
+    await agent.call("update_task_status", task_id="t", status="blocked")
+    await agent.call("delete_task", task_id="t")
+
+    assert "blocked" in await agent.call("get_activity_log", task_id="_archive/t")
+    assert "blocked" not in await agent.call("get_activity_log", task_id="t")
+    unread = json.loads(project.cli("inbox", "--json"))["notifications"]
+    assert [(news["kind"], news["task_id"]) for news in unread] == [("task_blocked", "_archive/t")]

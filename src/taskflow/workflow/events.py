@@ -7,7 +7,7 @@ from taskflow.model.errors import TaskflowError, explain
 from taskflow.model.status import Status
 from taskflow.model.text import duration, one_line
 from taskflow.store.state import activity, notifications, sessions
-from taskflow.store.state.database import Database, writing
+from taskflow.store.state.database import Database, rename_task, writing
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.task import Task
 
@@ -40,7 +40,8 @@ def created(workspace: Workspace, task_ids: list[str]) -> None:
 def moved(workspace: Workspace, action: str, old_id: str, new_id: str, freed: list[str]) -> None:
     def note(database: Database) -> None:
         stop_timer(database, old_id, "timer_stopped")
-        sessions.rename_task(database, old_id, new_id)
+        _no_plan_waits(database, old_id)
+        rename_task(database, old_id, new_id)
         activity.record(database, action, old_id, f"now '{new_id}'")
         _notify_freed(database, freed, f"'{old_id}' was archived")
 
@@ -52,10 +53,7 @@ def plan_waits(task: Task) -> None:
 
 
 def plan_reviewed(task: Task) -> None:
-    start = f"The plan of '{task.id}'"
-    _after_the_fact(
-        task.workspace, lambda database: notifications.mark_read_starting(database, "approval_needed", start)
-    )
+    _after_the_fact(task.workspace, lambda database: _no_plan_waits(database, task.id))
 
 
 def notify(workspace: Workspace, kind: str, task_id: str | None, message: str) -> None:
@@ -65,6 +63,10 @@ def notify(workspace: Workspace, kind: str, task_id: str | None, message: str) -
 def stop_timer(database: Database, task_id: str, action: str) -> None:
     if session := sessions.stop(database, task_id):
         activity.record(database, action, task_id, f"after {duration(session.seconds)}")
+
+
+def _no_plan_waits(database: Database, task_id: str) -> None:
+    notifications.mark_read_starting(database, "approval_needed", f"The plan of '{task_id}'")
 
 
 def _note_status(database: Database, task: Task, was: Status) -> None:

@@ -46,6 +46,12 @@ def writing(workspace: Workspace) -> Generator[Database]:
             yield database
 
 
+def rename_task(database: Database, old_id: str, new_id: str) -> None:
+    """All that is known of a task follows it into the archive, so that a new task of the same id starts clean."""
+    for table in ("sessions", "messages", "activity", "notifications"):
+        database.execute(f"UPDATE {table} SET task_id = ? WHERE task_id = ?", (new_id, old_id))
+
+
 def page_of(
     database: Database,
     selection: str,

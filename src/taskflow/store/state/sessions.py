@@ -47,9 +47,3 @@ def between(database: Database, start: float, end: float, task_id: str | None = 
     query += " AND task_id = :task" if task_id else ""
     values = {"start": start, "end": end, "now": time.time(), "task": task_id}
     return [Session(*row) for row in database.execute(f"{query} ORDER BY started DESC, id DESC", values)]
-
-
-def rename_task(database: Database, old_id: str, new_id: str) -> None:
-    """Time and questions follow a task into the archive, so that a new task of the same id starts clean."""
-    for table in ("sessions", "messages"):
-        database.execute(f"UPDATE {table} SET task_id = ? WHERE task_id = ?", (new_id, old_id))
