@@ -62,3 +62,13 @@ async def test_a_broken_or_newer_project_hides_no_other_and_is_left_alone(agent,
     for tool in ("update_project", "delete_project"):
         assert problem in await agent.refusal(tool, project_id="bad")
     assert project.text("_projects/bad.json") == text
+
+
+async def test_a_project_id_typed_in_another_case_counts_everywhere_and_a_wrong_one_gets_a_hint(agent, project):
+    await agent.call("create_project", name="Shop")
+    project.put("t/TASK.json", '{"project_id": "Shop"}')
+
+    assert '"task_count":1' in await agent.call("list_projects")
+    assert "in use: 'shop'" in await agent.call("list_tasks", project_id="Web Shop")
+    await agent.call("delete_project", project_id="shop")
+    assert "project_id" not in project.json("t/TASK.json")

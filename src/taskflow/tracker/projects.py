@@ -54,15 +54,15 @@ def get(workspace: Workspace, project_id: str) -> Project:
 
 def overview(workspace: Workspace, tasks: list[Summary]) -> list[View]:
     """Every project with its task counts. A broken one is listed with its problem."""
-    totals = Counter(task.project_id for task in tasks)
-    still_open = Counter(task.project_id for task in tasks if not task.status.is_closed)
+    totals = Counter(task.project_key for task in tasks)
+    still_open = Counter(task.project_key for task in tasks if not task.status.is_closed)
     views: list[View] = []
-    for file in _files(workspace).values():
+    for key, file in _files(workspace).items():
         try:
             view = _read(workspace, file).view()
         except (BrokenFile, OSError) as error:
             view = Project(_id_of(file), file, {}).view() | {"problem": explain(error)}
-        views.append(view | {"task_count": totals[view["id"]], "open_task_count": still_open[view["id"]]})
+        views.append(view | {"task_count": totals[key], "open_task_count": still_open[key]})
     return views
 
 
@@ -90,7 +90,7 @@ def delete(workspace: Workspace, project_id: str) -> list[str]:
     with workspace.lock():
         project = get(workspace, project_id)
         everything = Catalog(workspace).tasks + Catalog(workspace, archived=True).tasks
-        members = [summary.id for summary in everything if summary.project_id == project.id]
+        members = [summary.id for summary in everything if summary.project_key == fold(project.id)]
         for task in (load(workspace, task_id) for task_id in members):
             task.save_record(task.record | {"project_id": ""})
         files.remove(workspace.path(FOLDER, project.file))

@@ -41,6 +41,11 @@ class Summary:
     changed_at: float
     folder: TaskFolder = field(compare=False)
 
+    @property
+    def project_key(self) -> str:
+        """For comparing: a person may have typed the id in another case."""
+        return fold(self.project_id or "")
+
     @cached_property
     def details(self) -> Details:
         task = Task(self.folder)
@@ -88,7 +93,7 @@ class Catalog:
             for task in self.tasks
             if wanted.status in (None, task.status)
             and (wanted.phase is None or wanted.phase is task.details.phase)
-            and (project is None or project == fold(task.project_id or ""))
+            and (project is None or project == task.project_key)
             and wanted.priority in (None, task.priority)
             and (tag is None or tag in map(fold, task.tags))
             and (wanted.ready is None or wanted.ready == self.is_ready(task))

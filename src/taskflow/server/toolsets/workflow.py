@@ -9,7 +9,7 @@ from taskflow.model.documents import Document
 from taskflow.model.pages import Page, paginate
 from taskflow.model.shapes import View
 from taskflow.model.status import Phase, Priority, Status
-from taskflow.model.text import count
+from taskflow.model.text import count, listing
 from taskflow.roles import ROLES, Role
 from taskflow.server.parameters import schema_of
 from taskflow.server.toolset import Handler, Toolset
@@ -127,6 +127,8 @@ def list_tasks(
     catalog = Catalog(workspace)
     page = paginate(catalog.select(Filters(status, phase, project_id, priority, tag, ready)), limit, cursor)
     text = _paged(page, map(catalog.line, page.entries)) if catalog.tasks else _NO_TASKS
+    if project_id and not page.total and (in_use := sorted({task.project_key for task in catalog.tasks} - {""})):
+        text += f"\nProject ids in use: {listing(in_use, 10)}."
     return f"{text}\nWarning: {catalog.warning}" if catalog.warning else text
 
 
