@@ -66,3 +66,11 @@ async def test_every_tool_refuses_an_unknown_argument_and_names_the_valid_ones(p
         for tool in (await agent.client.list_tools()).tools:
             refusal = await agent.refusal(tool.name, no_such_argument=1)
             assert all(name in refusal for name in ["no_such_argument", *tool.input_schema["properties"]]), refusal
+
+
+async def test_a_whole_number_may_have_a_decimal_point(agent):
+    await agent.plan("a")
+    await agent.plan("b")
+
+    assert (await agent.call("list_tasks", limit=1.0)).startswith("1 of 2")
+    assert "whole number" in await agent.refusal("list_tasks", limit=1.5)

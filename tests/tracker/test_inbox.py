@@ -51,3 +51,10 @@ async def test_the_first_answer_stands(agent, project):
     for command in (("answer", "1", "Second"), ("dismiss", "1")):
         assert "already answered" in project.cli(*command, status=1)
     assert (await agent.data("check_response", id=1))["response"] == "First"
+
+
+async def test_an_answer_may_hold_what_looks_like_an_option(agent, project):
+    await agent.call("ask_user", question="How?")
+    project.cli("answer", "1", "use", "--force", "-1")
+
+    assert (await agent.data("check_response", message_id="1"))["response"] == "use --force -1"

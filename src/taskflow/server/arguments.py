@@ -59,6 +59,8 @@ def _convert(value: object, shape: Any, where: str) -> object:
         return str(value)
     if shape in (int, float, bool) and isinstance(value, str) and re.fullmatch(r"true|false|0|[1-9]\d{0,9}", value):
         value = json.loads(value)
+    if shape is int and isinstance(value, float) and value.is_integer():  # To JSON Schema, 30.0 is an integer.
+        return int(value)
     return conform(value, cast(type[object], shape), where)
 
 

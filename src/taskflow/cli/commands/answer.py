@@ -32,7 +32,7 @@ def show_inbox(workspace: Workspace, everything: bool, as_json: bool) -> None:
     return None
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})  # An answer may be "use --force".
 @click.argument("message_id", metavar="ID")
 @click.argument("text", nargs=-1, required=True)
 @with_workspace
