@@ -37,8 +37,7 @@ class Task:
         self.id = folder.id
         self.workspace = folder.workspace
         self._texts: dict[str, str | None] = {}
-        self._damage: dict[str, str] = {}
-        self._is_newer = False
+        self._damage: dict[str, BrokenFile | OSError] = {}
 
     @cached_property
     def config(self) -> Config:
@@ -74,7 +73,7 @@ class Task:
     def problems(self) -> dict[str, str]:
         """What is wrong with each broken file."""
         _ = self.items, self.record, self.text(Document.INVESTIGATION), self.text(Document.PLAN)
-        return self._damage
+        return {file: explain(error) for file, error in self._damage.items()}
 
     @property
     def title(self) -> str:
@@ -190,10 +189,10 @@ class Task:
         return advice if archived.exists else ""
 
     def damage_report(self, file: str) -> str:
-        return f"{self._damage[file]} {self.remedy(file)}".rstrip()
+        return f"{explain(self._damage[file])} {self.remedy(file)}".rstrip()
 
     def remedy(self, file: str) -> str:
-        if file == RECORD_FILE and self._is_newer:
+        if isinstance(self._damage[file], NewerFormat):
             return "Leave the file as it is, and ask the user to upgrade."
         return _REMEDIES.get(file, "")
 
@@ -231,8 +230,7 @@ class Task:
         try:
             return read()
         except (BrokenFile, OSError) as error:
-            self._damage[file] = explain(error)
-            self._is_newer |= isinstance(error, NewerFormat)
+            self._damage[file] = error
             return None
 
     def _similar_ids(self) -> str:
