@@ -250,7 +250,7 @@ async def test_no_hook_imports_a_slow_library(project, agent):
         )
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
-        assert "taskflow.workflow.edit_gate" in imported
+        assert "taskflow.workflow.gates.edit_gate" in imported
         assert imported.isdisjoint({"mcp", "pydantic", "jsonschema", "structlog", "markdown_it", "asyncio"})
     assert "stale" in done.stdout
 

@@ -95,9 +95,9 @@ def test_host_and_origin_must_be_ours_even_with_the_token(server, headers, expec
 def test_beyond_loopback_addresses_and_the_name_that_containers_use_are_ours_too():
     hosts = Hosts("0.0.0.0")
 
-    assert not hosts.objection({"host": "192.0.2.1:3457"})
-    assert not hosts.objection({"host": "host.docker.internal:3457"})
-    assert "--allow-host" in hosts.objection({"host": "other.example:3457"})[1]
+    assert not hosts.denial({"host": "192.0.2.1:3457"})
+    assert not hosts.denial({"host": "host.docker.internal:3457"})
+    assert "--allow-host" in hosts.denial({"host": "other.example:3457"})[1]
 
 
 @posix_only

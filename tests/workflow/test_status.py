@@ -56,5 +56,5 @@ async def test_the_status_shown_follows_the_files_and_reading_never_writes(agent
 async def test_a_record_of_a_newer_format_is_never_rewritten(agent, project):
     project.put("t/TASK.json", '{"format": 2}')
     assert "Upgrade" in await agent.refusal("complete_task", task_id="t", outcome="dropped", summary="So")
-    assert "Mend" not in await agent.call("resume_task", task_id="t")
+    assert "Fix" not in await agent.call("resume_task", task_id="t")
     assert project.text("t/TASK.json") == '{"format": 2}'

@@ -14,18 +14,21 @@ from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError, explain
 from taskflow.model.record import Remark
-from taskflow.model.shapes import conform, load_json
+from taskflow.model.shapes import load_json, parse_as
 from taskflow.model.status import Priority, Status
-from taskflow.model.text import listing, printable
+from taskflow.model.text import printable, quote_list
 from taskflow.store.audit import audited
 from taskflow.store.state import notifications
 from taskflow.store.state.database import writing
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import creation, inbox, preferences, tasks
 from taskflow.tracker.fields import Fields
-from taskflow.workflow import approval, archive, comments, items, versions
+from taskflow.workflow.checklists import items
+from taskflow.workflow.documents import versions
+from taskflow.workflow.gates import approval
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.task import editing
+from taskflow.workflow.tasks import archive, comments
+from taskflow.workflow.tasks.task import editing
 
 _TASK_FIELDS: Mapping[str, Any] = {
     **dict.fromkeys(("title", "description", "project_id", "due_date"), str),
@@ -53,7 +56,7 @@ class Form:
         return self.get(name, str)
 
     def get(self, name: str, shape: Any, default: object = None) -> Any:
-        return conform(self.sent.get(name, default), shape, name)
+        return parse_as(self.sent.get(name, default), shape, name)
 
     def task_fields(self) -> dict[str, Any]:
         return {name: self.get(name, shape) for name, shape in _TASK_FIELDS.items() if name in self.sent}
@@ -63,14 +66,14 @@ def endpoint(workspace: Workspace) -> Callable[[Request], Awaitable[JSONResponse
     @audited(workspace, "board")
     def act(name: str, sent: Mapping[str, Any]) -> Done:
         if name not in _ACTIONS:
-            raise NotFound(f"Unknown action: {listing([name])}.")
+            raise NotFound(f"Unknown action: {quote_list([name])}.")
         done = _ACTIONS[name](workspace, Form(sent))
         return Done(done) if isinstance(done, str) else done
 
     async def respond(request: Request) -> JSONResponse:
         try:
             body = (await request.body()).decode(errors="replace")
-            sent = conform(load_json(body, "The request"), dict[str, object])
+            sent = parse_as(load_json(body, "The request"), dict[str, object])
             done = await to_thread.run_sync(act, request.path_params["name"], sent, abandon_on_cancel=True)
         except Exception as error:
             if not isinstance(error, TaskflowError | OSError | ClientDisconnect):

@@ -10,8 +10,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from taskflow.board import actions, pages, state
+from taskflow.board.auth import AuthMiddleware, board_token
 from taskflow.board.feed import Feed
-from taskflow.board.guard import Guard, board_token
 from taskflow.board.rendering import Renderer
 from taskflow.board.watcher import Watcher
 from taskflow.store.workspace import Workspace
@@ -36,7 +36,7 @@ def serve(
         Route("/sync", state.endpoint(workspace)),
         Mount("/static", StaticFiles(packages=[("taskflow.board", "static")])),
     ]
-    app = Guard(Starlette(routes=routes), token, Hosts(host, allowed_hosts))
+    app = AuthMiddleware(Starlette(routes=routes), token, Hosts(host, allowed_hosts))
     with Watcher(workspace, feed.publish):
         link = f"{listener.url}/?{urlencode({'token': token.secret})}"
         say("\n".join(filter(None, [f"The board of {workspace.root} is at {link}", listener.warning])))

@@ -10,18 +10,18 @@ from starlette.requests import Request
 from taskflow.board.rendering import Content
 from taskflow.model.errors import TaskflowError
 from taskflow.model.pages import Page, paginate
-from taskflow.model.shapes import choose
+from taskflow.model.shapes import parse_choice
 from taskflow.model.status import Phase, Priority, Status
 from taskflow.queues.overview import overview
 from taskflow.store import folders
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects
-from taskflow.workflow import search
-from taskflow.workflow.catalog import Catalog, Filters, Summary
-from taskflow.workflow.task import load
+from taskflow.workflow.finding import search
+from taskflow.workflow.finding.catalog import Catalog, Filters, Summary
+from taskflow.workflow.tasks.task import load
 
-Choice = TypeVar("Choice", bound=StrEnum)
+Member = TypeVar("Member", bound=StrEnum)
 
 _CARDS = 25
 _FILTERS = ("q", "priority", "status", "project", "tag")
@@ -56,7 +56,7 @@ def board(workspace: Workspace, request: Request) -> Content:
     values = {
         "columns": columns,
         "archived": archived,
-        "has_archive": next(folders.sweep(workspace, archived=True), None) is not None,
+        "has_archive": next(folders.scan(workspace, archived=True), None) is not None,
         "is_empty": not (catalog.tasks or archived),
         "is_filtered": any(asked.get(name) for name in _FILTERS),
         "first_pages": dict.fromkeys(phase.value for phase in Phase),
@@ -70,8 +70,8 @@ def board(workspace: Workspace, request: Request) -> Content:
     return Content("board.html", values)
 
 
-def _choice(choices: type[Choice], asked: Mapping[str, str], name: str) -> Choice | None:
-    return choose(choices, asked[name], name) if asked.get(name) else None
+def _choice(choices: type[Member], asked: Mapping[str, str], name: str) -> Member | None:
+    return parse_choice(choices, asked[name], name) if asked.get(name) else None
 
 
 def _claims(workspace: Workspace, task: Summary) -> dict[str, Lease]:

@@ -8,8 +8,8 @@ from taskflow.board.state import local_records
 from taskflow.queues.overview import overview
 from taskflow.store.workspace import CONFIG_FILE, Workspace
 from taskflow.tracker import preferences, projects
-from taskflow.workflow import views
-from taskflow.workflow.catalog import Catalog
+from taskflow.workflow.finding import views
+from taskflow.workflow.finding.catalog import Catalog
 
 _ENTITIES = {"sessions": "session", "messages": "message", "notifications": "notification", "activity": "activity"}
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from taskflow.model.text import plain
+from taskflow.model.text import normalize_text
 
 # Past this, rendering takes seconds.
 _RENDERED_CHARACTERS = 200_000
@@ -16,8 +16,8 @@ _RENDERED_CHARACTERS = 200_000
 
 def render(text: str) -> Markup:
     if len(text) > _RENDERED_CHARACTERS:
-        return Markup('<pre class="source">{}</pre>').format(plain(text))
-    return _rendered(plain(text))
+        return Markup('<pre class="source">{}</pre>').format(normalize_text(text))
+    return _rendered(normalize_text(text))
 
 
 @lru_cache(maxsize=64)

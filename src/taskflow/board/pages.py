@@ -12,7 +12,7 @@ from taskflow.board.rendering import Content, PageFunction
 from taskflow.model import ids
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError
-from taskflow.model.shapes import choose
+from taskflow.model.shapes import parse_choice
 from taskflow.model.status import TRANSITIONS, Status
 from taskflow.model.text import fingerprint
 from taskflow.store import audit_reader
@@ -21,8 +21,10 @@ from taskflow.store.state.database import reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, projects, timers
 from taskflow.tracker.periods import Grouping, Period
-from taskflow.workflow import guard, resume, staleness, versions
-from taskflow.workflow.task import Task, load
+from taskflow.workflow.documents import staleness, versions
+from taskflow.workflow.finding import resume
+from taskflow.workflow.gates import blockers
+from taskflow.workflow.tasks.task import Task, load
 
 _LOG_ENTRIES = 100
 _SPANS_IN_DAYS = ("7", "14", "30")
@@ -45,7 +47,7 @@ def task_page(workspace: Workspace, request: Request) -> Content:
     with suppress(TaskflowError):
         values["time"] = timers.time_spent(task)
     try:
-        obstacles, approval = guard.obstacles(task), guard.missing_approval(task)
+        obstacles, approval = blockers.obstacles(task), blockers.missing_approval(task)
         values["warnings"] = list(resume.warnings(task, [obstacle for obstacle in obstacles if obstacle != approval]))
         values["awaits_approval"] = approval in obstacles and RECORD_FILE not in task.problems
         values["needs_notes"] = task.config.gates.require_notes
@@ -70,7 +72,7 @@ def review(workspace: Workspace, request: Request) -> Content:
 def history(workspace: Workspace, request: Request) -> Content:
     task, asked = _task(workspace, request), request.query_params
     default = Document.PLAN if task.has(Document.PLAN) else Document.INVESTIGATION
-    document = choose(Document, asked.get("document", default), "document")
+    document = parse_choice(Document, asked.get("document", default), "document")
     available = versions.list_versions(task, document)
     values: dict[str, Any] = {"documents": Document, "document": document, "versions": available[::-1]}
     if available:

@@ -15,8 +15,8 @@ from taskflow.store.state.database import reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import preferences, projects, timers
 from taskflow.tracker.periods import Period
-from taskflow.workflow import views
-from taskflow.workflow.catalog import Catalog
+from taskflow.workflow.finding import views
+from taskflow.workflow.finding.catalog import Catalog
 
 
 def endpoint(workspace: Workspace) -> Callable[[Request], Response]:

@@ -7,10 +7,10 @@ import click
 
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput
-from taskflow.model.shapes import choose
+from taskflow.model.shapes import parse_choice
 
 
-class Choice(click.Choice[str]):
+class EnumChoice(click.Choice[str]):
     def __init__(self, members: type[StrEnum]) -> None:
         super().__init__([member.value for member in members])
         self._members = members
@@ -18,6 +18,6 @@ class Choice(click.Choice[str]):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> StrEnum:
         by_file_name = {document.file.lower(): document for document in Document}
         try:
-            return choose(self._members, by_file_name.get(value.lower()) or value, "choice")
+            return parse_choice(self._members, by_file_name.get(value.lower()) or value, "choice")
         except InvalidInput as error:
             self.fail(str(error), param, ctx)

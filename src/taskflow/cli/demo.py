@@ -19,7 +19,7 @@ from taskflow.model.text import clip_bytes
 
 _TASK = "export-last-row"
 _BUGGY = 'def rows(text):\n    return text.split("\\n")[:-1]\n'
-_MENDED = "def rows(text):\n    return text.splitlines()\n"
+_FIXED = "def rows(text):\n    return text.splitlines()\n"
 _TEST = """from export import rows
 
 if (found := rows("a\\nb")) != ["a", "b"]:
@@ -30,7 +30,7 @@ _INVESTIGATION = """# Export drops the last row
 It happens when the file has no final newline: export.py:2 always cuts off the last piece.
 """
 _PLAN = "# Plan\n\nAdd a newline before splitting. Verify with test_export.py.\n"
-_STEPS = ("Add a failing test", "Mend rows()")
+_STEPS = ("Add a failing test", "Fix rows()")
 
 
 def run_demo() -> None:
@@ -92,8 +92,8 @@ async def _work(agent: _Agent, project: Path) -> None:
     _scene('One said "done" without changing the code. The server runs the test itself')
     await agent.call("complete_task", refused=True)
 
-    _scene("With the code mended, the gate opens")
-    (project / "export.py").write_text(_MENDED, encoding="utf-8")
+    _scene("With the code fixed, the gate opens")
+    (project / "export.py").write_text(_FIXED, encoding="utf-8")
     await agent.call("complete_task", summary="rows() uses splitlines().")
 
 

@@ -11,14 +11,13 @@ from taskflow.model.text import printable
 
 # A command's module is imported only when it runs, which keeps hooks and short commands quick.
 _SECTIONS = {
-    "Look": {"board": "board", "list": "look", "show": "look", "search": "look", "log": "log", "check": "look"},
+    "Look": {"board": "board", "list": "read", "show": "read", "search": "read", "log": "log", "check": "read"},
     "Decide": dict.fromkeys(["approve", "reject", "trust", "complete", "drop", "reopen"], "decide"),
-    "Track": dict.fromkeys(["add", "edit", "report"], "track")
-    | dict.fromkeys(["inbox", "answer", "dismiss"], "answer"),
+    "Track": dict.fromkeys(["add", "edit", "report"], "track") | dict.fromkeys(["inbox", "answer", "dismiss"], "inbox"),
     "Small work": {"queue": "queue"},
-    "Undo and tidy": dict.fromkeys(["history", "diff", "restore", "archive", "unarchive"], "undo"),
+    "Undo and tidy": dict.fromkeys(["history", "diff", "restore", "archive", "unarchive"], "history"),
     "Set up": dict.fromkeys(["init", "doctor", "demo", "completion"], "setup"),
-    "Called by other programs": dict.fromkeys(["hook", "merge-driver"], "called"),
+    "Called by other programs": dict.fromkeys(["hook", "merge-driver"], "integrations"),
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from taskflow.model.errors import EXPECTED, NotFound, TaskflowError, explain
-from taskflow.store.discovery import Project, find_project
+from taskflow.store.discovery import ProjectRoot, find_project
 from taskflow.store.workspace import Workspace
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ def named_folder(context: click.Context | None = None) -> str | None:
     return (context or click.get_current_context()).meta.get(_FOLDER)
 
 
-def current_project(context: click.Context | None = None) -> Project:
+def current_project(context: click.Context | None = None) -> ProjectRoot:
     return find_project(named_folder(context), os.environ, Path.cwd())
 
 
@@ -79,11 +79,11 @@ def for_each_task(workspace: Workspace, task_ids: Iterable[str], change: Callabl
 
 
 def _complete_id(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
-    from taskflow.store.folders import sweep
+    from taskflow.store.folders import scan
 
     with suppress(TaskflowError):
         archived = context.command.name == "unarchive"
-        found = sweep(Workspace(current_project(context).root), archived=archived)
+        found = scan(Workspace(current_project(context).root), archived=archived)
         names = (folder.id.partition("/")[2] if archived else folder.id for folder in found)
         return sorted(name for name in names if name.startswith(typed))
     return []

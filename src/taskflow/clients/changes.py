@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.shapes import conform, load_json
-from taskflow.model.text import fingerprint, plain
+from taskflow.model.shapes import load_json, parse_as
+from taskflow.model.text import fingerprint, normalize_text
 from taskflow.store import files
 
 Json = dict[str, Any]
 
-_SEAL = re.compile(r"\n<!-- From taskflow init \((\w+)\), which leaves this file alone once you edit it\. -->\n*\Z")
+_CHECKSUM = re.compile(r"\n<!-- From taskflow init \((\w+)\), which leaves this file alone once you edit it\. -->\n*\Z")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def read(root: Path, name: str) -> str | None:
 def read_json(root: Path, name: str) -> Json:
     text = read(root, name) or ""
     try:
-        return conform(load_json(text, name), dict[str, object]) if plain(text).strip() else {}
+        return parse_as(load_json(text, name), dict[str, object]) if normalize_text(text).strip() else {}
     except InvalidInput as error:
         raise BrokenFile(f"{name}: {error}") from None
 
@@ -81,13 +81,13 @@ def in_style_of(old: str | None, new: str) -> str:
 
 
 def generated(root: Path, name: str, text: str | None, *, force: bool) -> Change:
-    """Put, refresh or remove a Markdown file of ours. A seal tells whether somebody has edited it since."""
+    """Put, refresh or remove a Markdown file of ours. A checksum tells whether somebody has edited it since."""
     old = read(root, name)
     if old is not None and not force:
-        seal = _SEAL.search(plain(old))
-        if not seal or seal[1] != fingerprint(plain(old)[: seal.start()]):
+        checksum = _CHECKSUM.search(normalize_text(old))
+        if not checksum or checksum[1] != fingerprint(normalize_text(old)[: checksum.start()]):
             return Change(root, name, old, old, "it is yours or you edited it; --force overrides")
     if text is None:
         return Change(root, name, old, None)
     new = f"{text}\n<!-- From taskflow init ({fingerprint(text)}), which leaves this file alone once you edit it. -->\n"
-    return Change(root, name, old, old if old and plain(old) == new else new)
+    return Change(root, name, old, old if old and normalize_text(old) == new else new)

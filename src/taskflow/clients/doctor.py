@@ -1,4 +1,4 @@
-"""`taskflow doctor`: what is in force and why, and how to mend what is wrong."""
+"""`taskflow doctor`: what is in force and why, and how to fix what is wrong."""
 
 import os
 import shlex
@@ -17,11 +17,11 @@ from taskflow.host.home import home_folder
 from taskflow.host.invocation import join, user_command
 from taskflow.host.notion_settings import notion_settings
 from taskflow.model.errors import TaskflowError, explain
-from taskflow.model.text import count, listing
+from taskflow.model.text import count, quote_list
 from taskflow.store import folders
-from taskflow.store.discovery import WORKING_DIR, Project
-from taskflow.store.workspace import CONFIG_FILE, Workspace, shown
-from taskflow.workflow import inspection
+from taskflow.store.discovery import WORKING_DIR, ProjectRoot
+from taskflow.store.workspace import CONFIG_FILE, Workspace, display_path
+from taskflow.workflow.finding import inspection
 from taskflow.workflow.toolsets import choose_toolsets
 
 
@@ -32,7 +32,7 @@ class Finding:
     remedy: str | None = None
 
 
-def examine(project: Project) -> Iterator[Finding]:
+def examine(project: ProjectRoot) -> Iterator[Finding]:
     """A finding with a remedy is a problem."""
     yield Finding("Project", f"{project.root} ({project.reason})")
     here = Workspace(project.root)
@@ -41,7 +41,7 @@ def examine(project: Project) -> Iterator[Finding]:
         if launch := entry.configured(project.root, os.environ):
             served = Workspace(launch.project(os.environ, project.root).root)
     except TaskflowError as error:
-        yield Finding("Server", str(error), f"Mend the taskflow entry in {entry.FILE}.")
+        yield Finding("Server", str(error), f"Fix the taskflow entry in {entry.FILE}.")
     if served.root != here.root:
         yield Finding("Project", f"{entry.FILE} points the server and the hooks at {served.root}, examined below")
     examinations = {
@@ -56,19 +56,19 @@ def examine(project: Project) -> Iterator[Finding]:
         try:
             yield from findings
         except (TaskflowError, OSError) as error:
-            yield Finding(subject, explain(error), "Mend that, then run doctor again.")
+            yield Finding(subject, explain(error), "Fix that, then run doctor again.")
 
 
 def _store(workspace: Workspace) -> Iterator[Finding]:
     if not workspace.store.is_dir():
         yield Finding("Store", f"{workspace.store} will be created by the first call")
         return
-    yield Finding("Store", f"{workspace.store}, {count(sum(1 for _ in folders.sweep(workspace)), 'task')}")
+    yield Finding("Store", f"{workspace.store}, {count(sum(1 for _ in folders.scan(workspace)), 'task')}")
     if not os.access(workspace.store, os.W_OK):
-        yield Finding("Store", "it is not writable", "Mend the folder's permissions.")
+        yield Finding("Store", "it is not writable", "Fix the folder's permissions.")
     if troubled := list(dict.fromkeys(problem.task_id for problem in inspection.inspect(workspace) if problem.task_id)):
         yield Finding(
-            "Store", f"problems in {listing(troubled)}", f"Run {user_command(workspace, 'check')} for details."
+            "Store", f"problems in {quote_list(troubled)}", f"Run {user_command(workspace, 'check')} for details."
         )
 
 
@@ -76,7 +76,8 @@ def _settings(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
     config = workspace.config()
     has_file = workspace.read(CONFIG_FILE) is not None
     yield Finding(
-        "Settings", f"from {shown(CONFIG_FILE)}" if has_file else f"the defaults, without {shown(CONFIG_FILE)}"
+        "Settings",
+        f"from {display_path(CONFIG_FILE)}" if has_file else f"the defaults, without {display_path(CONFIG_FILE)}",
     )
     yield Finding("Gates", ", ".join(f"{key} = {str(value).lower()}" for key, value in asdict(config.gates).items()))
     choice = choose_toolsets(
@@ -84,9 +85,9 @@ def _settings(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
     )
     yield Finding("Toolsets", f"{', '.join(choice.names)} ({choice.reason})")
     if untrusted := trust.untrusted(workspace, config.checks):
-        yield Finding("Checks", f"not trusted: {listing(untrusted)}", f"Run {user_command(workspace, 'trust')}.")
+        yield Finding("Checks", f"not trusted: {quote_list(untrusted)}", f"Run {user_command(workspace, 'trust')}.")
     else:
-        trusted = f"{listing(list(config.checks))}, trusted in {home_folder()}"
+        trusted = f"{quote_list(list(config.checks))}, trusted in {home_folder()}"
         yield Finding("Checks", trusted if config.checks else "none, so completion runs no tests")
 
 
@@ -100,7 +101,7 @@ def _server(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
         )
     except TaskflowError as error:
         yield Finding(
-            "Server", f"{server}: {error}", f"Mend that, or run {_init(workspace, '--force')} for a new entry."
+            "Server", f"{server}: {error}", f"Fix that, or run {_init(workspace, '--force')} for a new entry."
         )
 
 
@@ -119,7 +120,7 @@ def _claude_code(workspace: Workspace) -> Iterator[Finding]:
     elif lost := _not_runnable(commands):
         yield Finding("Claude Code", f"the hooks run {lost}, which isn't there", f"Run {_init(workspace, '--force')}.")
     elif outdated:
-        yield Finding("Claude Code", f"missing or out of date: {listing(outdated)}", f"Run {_init(workspace)}.")
+        yield Finding("Claude Code", f"missing or out of date: {quote_list(outdated)}", f"Run {_init(workspace)}.")
     else:
         yield Finding("Claude Code", "hooks, sub-agents and /taskflow are installed")
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
 from taskflow.host.invocation import program
-from taskflow.store.discovery import WORKING_DIR, Project, find_project
+from taskflow.store.discovery import WORKING_DIR, ProjectRoot, find_project
 
 SERVER_NAME = "taskflow"
 _PROGRAMS = ("taskflow-mcp", "taskflow-mcp.exe", "start-mcp.sh", "taskflow.cli.serve")
@@ -50,7 +50,7 @@ class Launch:
     def names_project(self) -> bool:
         return bool(self._folder_argument() or self.env.get(WORKING_DIR))
 
-    def project(self, environment: Mapping[str, str], launch_folder: Path) -> Project:
+    def project(self, environment: Mapping[str, str], launch_folder: Path) -> ProjectRoot:
         """The project that a server started in this way would serve."""
         return find_project(self._folder_argument(), {**environment, **self.env}, launch_folder)
 

@@ -11,8 +11,8 @@ from taskflow.clients.claude_code import entry
 from taskflow.clients.claude_code import install as claude_code
 from taskflow.clients.git import install as git
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
-from taskflow.model.text import plain
-from taskflow.store.workspace import CONFIG_FILE, Workspace, shown
+from taskflow.model.text import normalize_text
+from taskflow.store.workspace import CONFIG_FILE, Workspace, display_path
 
 CLAUDE_CODE = "claude-code"
 
@@ -36,7 +36,7 @@ def install(workspace: Workspace, options: Options) -> list[str]:
     if options.git:
         git.require_repository(root)
         planned.append(git.attributes(root, wanted=True))
-    report = _carry_out(planned, options)
+    report = _apply(planned, options)
     if options.git:
         if not options.dry_run:
             git.register(root)
@@ -54,12 +54,12 @@ def remove(workspace: Workspace, options: Options) -> list[str]:
     planned: list[Change] = []
     if options.client == CLAUDE_CODE:
         planned += claude_code.remove(root, force=options.force)
-        config = changes.read(root, shown(CONFIG_FILE))
-        if config is not None and plain(config) == changes.template(CONFIG_FILE):
-            planned.append(Change(root, shown(CONFIG_FILE), config, None))
+        config = changes.read(root, display_path(CONFIG_FILE))
+        if config is not None and normalize_text(config) == changes.template(CONFIG_FILE):
+            planned.append(Change(root, display_path(CONFIG_FILE), config, None))
     if with_git := options.git or options.client == CLAUDE_CODE:
         planned.append(git.attributes(root, wanted=False))
-    report = _carry_out([change for change in planned if change.old != change.new or change.remark], options)
+    report = _apply([change for change in planned if change.old != change.new or change.remark], options)
     if with_git and git.registered_driver(root):
         if not options.dry_run:
             git.unregister(root)
@@ -76,12 +76,12 @@ def _config(root: Path) -> Change:
         if (launch := entry.written_in(root, os.environ)) and launch.names_project:
             served = launch.project({}, root).root
     Workspace(served).config()
-    old = changes.read(served, shown(CONFIG_FILE))
+    old = changes.read(served, display_path(CONFIG_FILE))
     remark = "" if served == root else f"in {served}, where {entry.FILE} points the server"
-    return Change(served, shown(CONFIG_FILE), old, changes.template(CONFIG_FILE) if old is None else old, remark)
+    return Change(served, display_path(CONFIG_FILE), old, changes.template(CONFIG_FILE) if old is None else old, remark)
 
 
-def _carry_out(planned: list[Change], options: Options) -> list[str]:
+def _apply(planned: list[Change], options: Options) -> list[str]:
     for change in planned if not options.dry_run else ():
         change.apply()
     return [change.describe(dry_run=options.dry_run) for change in planned]

@@ -3,15 +3,15 @@
 from taskflow.host import home
 from taskflow.model.config import Check
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.shapes import conform, dump_json, load_json
+from taskflow.model.shapes import dump_json, load_json, parse_as
 from taskflow.model.text import fingerprint
 from taskflow.store.workspace import Workspace
 
 
 def untrusted(workspace: Workspace, checks: dict[str, Check]) -> list[str]:
     try:
-        stored = conform(load_json(home.read(_file(workspace)) or "{}", ""), dict[str, object])
-        commands = conform(stored.get("commands", []), list[str])
+        stored = parse_as(load_json(home.read(_file(workspace)) or "{}", ""), dict[str, object])
+        commands = parse_as(stored.get("commands", []), list[str])
     except (BrokenFile, InvalidInput):
         commands = []
     return [name for name, check in checks.items() if check.run not in commands]

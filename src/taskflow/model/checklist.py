@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, Refused
-from taskflow.model.shapes import choose, load_json
-from taskflow.model.text import closest, fold, listing, one_line
+from taskflow.model.shapes import load_json, parse_choice
+from taskflow.model.text import caseless_key, closest_matches, one_line, quote_list
 
 if TYPE_CHECKING:
     from jsonschema.exceptions import ValidationError
@@ -35,7 +35,7 @@ def validate(data: object) -> list[Item]:
     if isinstance(data, list):
         entries = cast(list[object], data)
         limits.require_within(len(entries), limits.CHECKLIST_ITEMS, "The checklist", "items")
-        data = [_respell(entry) for entry in entries]
+        data = [_normalize_status(entry) for entry in entries]
     if error := next(_validator().iter_errors(cast(Any, data)), None):
         raise InvalidInput(_describe(error, data))
     # Models vary the order of keys, which would show in a diff as a change to every item.
@@ -48,8 +48,8 @@ def parse(text: str, name: str) -> list[Item]:
     data = load_json(text, name)
     if isinstance(data, list):
         # Hooks and long lists can't afford to import and run the validator for files that are plainly fine.
-        entries = [_respell(entry) for entry in cast(list[object], data)]
-        if all(map(_is_plain_item, entries)):
+        entries = [_normalize_status(entry) for entry in cast(list[object], data)]
+        if all(map(_is_valid_item, entries)):
             return cast(list[Item], entries)
     try:
         return validate(cast(object, data))
@@ -60,11 +60,11 @@ def parse(text: str, name: str) -> list[Item]:
 def check_text(item: Item, earlier: Item | None) -> None:
     """Limits apply to new text only, so that a checklist from before the limits can be carried on."""
     if earlier is None:
-        limits.require_within(len(item["label"]), limits.LABEL_CHARACTERS, f"The label {listing([item['label']])}")
+        limits.require_within(len(item["label"]), limits.LABEL_CHARACTERS, f"The label {quote_list([item['label']])}")
         if not item["label"].strip():
             raise InvalidInput("A checklist item's label can't be blank. Name the step.")
     if (notes := item.get("notes")) and (earlier is None or notes != earlier.get("notes")):
-        limits.require_within(len(notes), limits.NOTES_CHARACTERS, f"The notes text of {listing([item['label']])}")
+        limits.require_within(len(notes), limits.NOTES_CHARACTERS, f"The notes text of {quote_list([item['label']])}")
 
 
 def clashing_labels(items: Sequence[Item]) -> list[str]:
@@ -80,33 +80,33 @@ def find(items: Sequence[Item], label: str) -> int:
     limits.require_within(len(label), limits.FILE_BYTES, "The label")
     labels = [item["label"] for item in items]
     exact = [position for position, other in enumerate(labels) if other == label]
-    key = fold(label).strip()
-    fitting = exact or [position for position, other in enumerate(labels) if fold(other).strip() == key]
+    key = caseless_key(label).strip()
+    fitting = exact or [position for position, other in enumerate(labels) if caseless_key(other).strip() == key]
     if len(fitting) == 1:
         return fitting[0]
     near = list(dict.fromkeys(labels[position] for position in fitting))
     if len(near) == 1:
         raise Refused(
-            f"{len(fitting)} items share the label {listing(near)} "
+            f"{len(fitting)} items share the label {quote_list(near)} "
             f"(items {', '.join(str(n + 1) for n in fitting[:9])}). Give each its own label with write_checklist."
         )
-    near = near or closest(label, labels)
-    whole = listing(near, width=limits.LABEL_CHARACTERS)  # The caller will send one back.
+    near = near or closest_matches(label, labels)
+    whole = quote_list(near, width=limits.LABEL_CHARACTERS)  # The caller will send one back.
     advice = f"Closest labels: {whole}." if near else "Call read_checklist for the labels."
-    raise NotFound(f"Checklist item not found: {listing([label])}. {advice}")
+    raise NotFound(f"Checklist item not found: {quote_list([label])}. {advice}")
 
 
-def _respell(entry: object) -> object:
+def _normalize_status(entry: object) -> object:
     with suppress(InvalidInput):
         match entry:
             case {"status": str(status)}:
-                return {**cast(dict[str, object], entry), "status": choose(ItemStatus, status, "status")}
+                return {**cast(dict[str, object], entry), "status": parse_choice(ItemStatus, status, "status")}
             case _:
                 pass
     return entry
 
 
-def _is_plain_item(entry: object) -> bool:
+def _is_valid_item(entry: object) -> bool:
     fields = cast(dict[str, object], entry) if isinstance(entry, dict) else {}
     return (
         fields.keys() <= Item.__annotations__.keys()
@@ -136,7 +136,7 @@ def _describe(error: "ValidationError", data: Any) -> str:
     if error.validator == "type" and len(error.path) == 1:
         return f"Invalid {subject}: it must be an object with {fields}."
     if isinstance(entry.get("label"), str):
-        subject += f" ({listing([entry['label']])})"
+        subject += f" ({quote_list([entry['label']])})"
     match error.validator:
         case "enum":
             got = one_line(str(error.instance), 40)
@@ -145,6 +145,6 @@ def _describe(error: "ValidationError", data: Any) -> str:
             return f"Invalid {subject}: '{'status' if 'label' in entry else 'label'}' is missing."
         case "additionalProperties":
             unknown = [key for key in entry if key not in Item.__annotations__]
-            return f"Invalid {subject}: unknown field {listing(unknown)}. An item has {fields}."
+            return f"Invalid {subject}: unknown field {quote_list(unknown)}. An item has {fields}."
         case _:
             return f"Invalid {subject}: '{error.path[1]}' must be text."

@@ -6,8 +6,8 @@ from enum import StrEnum
 
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.shapes import conform
-from taskflow.model.text import plain
+from taskflow.model.shapes import parse_as
+from taskflow.model.text import normalize_text
 
 _YEAR_IN_MINUTES = 525_600
 
@@ -65,10 +65,10 @@ class Config:
 
 def parse(text: str, name: str) -> Config:
     try:
-        config = conform(tomllib.loads(plain(text)), Config)
+        config = parse_as(tomllib.loads(normalize_text(text)), Config)
         _check_values(config)
     except (tomllib.TOMLDecodeError, InvalidInput) as error:
-        raise BrokenFile(f"{name}: {str(error).removesuffix('.')}. Only the user may mend this file.") from None
+        raise BrokenFile(f"{name}: {str(error).removesuffix('.')}. Only the user may fix this file.") from None
     return config
 
 

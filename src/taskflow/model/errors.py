@@ -44,7 +44,7 @@ def _cause(error: BaseException) -> str:
             return str(error)
         case OSError(strerror=str(cause)):
             where = f" ({error.filename})" if error.filename else ""
-            return f"File operation failed: {cause}{where}. Existing files are whole. Mend the cause and try again."
+            return f"File operation failed: {cause}{where}. Existing files are whole. Fix the cause and try again."
         case UnicodeEncodeError():
             return "The text is not valid Unicode. Give it as UTF-8, with no half of a surrogate pair."
         case _:

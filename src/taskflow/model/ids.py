@@ -6,7 +6,7 @@ import unicodedata
 from taskflow.model import limits
 from taskflow.model.documents import TASK_FILES
 from taskflow.model.errors import InvalidInput
-from taskflow.model.text import byte_size, fold, one_line, printable
+from taskflow.model.text import byte_size, caseless_key, one_line, printable
 
 ARCHIVE = "_archive"
 _STORE_NAMES = re.compile(r"_projects|_queues|_notes|_archive|config\.toml|tool_actions\.log(\.\d+)?")
@@ -30,7 +30,9 @@ def parse_id(task_id: str) -> list[str]:
 def check_new_id(task_id: str) -> None:
     """The stricter rules for a task that doesn't exist yet. Older stores may hold names that break them."""
     segments = parse_id(task_id)
-    if _STORE_NAMES.fullmatch(fold(segments[0])) or any(fold(part) in map(fold, TASK_FILES) for part in segments):
+    if _STORE_NAMES.fullmatch(caseless_key(segments[0])) or any(
+        caseless_key(part) in map(caseless_key, TASK_FILES) for part in segments
+    ):
         raise _invalid(task_id, "the store uses that name itself")
     if any(segment != segment.strip() for segment in segments):
         raise _invalid(task_id, "a part of it starts or ends with a space")
@@ -42,7 +44,7 @@ def is_portable(file_name: str) -> bool:
     from pathvalidate import is_valid_filename
 
     # `git~1` is Windows' short name for `.git`, and git on every system refuses to add it.
-    if printable(file_name) != file_name or fold(file_name) == "git~1":
+    if printable(file_name) != file_name or caseless_key(file_name) == "git~1":
         return False
     return is_valid_filename(file_name, platform="universal")
 

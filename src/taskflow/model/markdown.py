@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from taskflow.model.text import one_line, plain, squash
+from taskflow.model.text import loose_key, normalize_text, one_line
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -29,12 +29,12 @@ class Section(NamedTuple):
 
 def title(text: str) -> str:
     """The heading that an investigation opens with, unless it only says "Investigation"."""
-    heading = _TITLE.match(plain(text[:1_000]))
+    heading = _TITLE.match(normalize_text(text[:1_000]))
     return one_line(_GENERIC_TITLE.sub("", _CLOSING_HASHES.sub("", heading[1]))) if heading else ""
 
 
 def blocks(text: str) -> list["Token"]:
-    return _block_parser().parse(plain(text))
+    return _block_parser().parse(normalize_text(text))
 
 
 def sections(text: str) -> list[Section]:
@@ -57,7 +57,9 @@ def outline(text: str) -> list[str]:
     """The headings, each with its `#` marks."""
     if len(text) <= _MOST_TO_PARSE_FOR_OUTLINE:
         return [f"{'#' * level} {one_line(heading)}" for level, heading, _ in sections(text) if level]
-    return [f"{marks} {one_line(heading)}" for _, marks, heading in _FENCE_OR_HEADING.findall(plain(text)) if marks]
+    return [
+        f"{marks} {one_line(heading)}" for _, marks, heading in _FENCE_OR_HEADING.findall(normalize_text(text)) if marks
+    ]
 
 
 def has_text(text: str) -> bool:
@@ -72,7 +74,7 @@ def missing_sections(text: str, required: list[str]) -> list[str]:
 
 
 def _heading_key(heading: str) -> str:
-    return squash(_NUMBERING.sub("", heading.strip("#*_`: \t")).strip("*_`"))
+    return loose_key(_NUMBERING.sub("", heading.strip("#*_`: \t")).strip("*_`"))
 
 
 @cache

@@ -4,9 +4,9 @@ from enum import StrEnum
 from typing import NotRequired, TypedDict, cast
 
 from taskflow.model.errors import BrokenFile, InvalidInput, NewerFormat
-from taskflow.model.shapes import conform, dump_json, load_json
+from taskflow.model.shapes import dump_json, load_json, parse_as
 from taskflow.model.status import Priority, Status
-from taskflow.model.text import squash
+from taskflow.model.text import loose_key
 
 FORMAT = 1
 CODE_TAG = "code"
@@ -86,7 +86,7 @@ class Record(TypedDict, total=False):
 
 
 def asks_for_code(record: Record) -> bool:
-    return "notion_page" in record or CODE_TAG in map(squash, record.get("tags", []))
+    return "notion_page" in record or CODE_TAG in map(loose_key, record.get("tags", []))
 
 
 def with_report(record: Record, state: ReportState | None) -> Record:
@@ -109,7 +109,7 @@ def parse(text: str, name: str) -> Record:
     data = load_json(text, name)
     require_known_format(data, name)
     try:
-        return conform(data, Record)
+        return parse_as(data, Record)
     except InvalidInput as error:
         raise BrokenFile(f"{name}: {error}") from None
 

@@ -12,13 +12,13 @@ from functools import cache, partial
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints, is_typeddict
 
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.text import one_line, plain, squash
+from taskflow.model.text import loose_key, normalize_text, one_line
 
 # Something as programs get it: plain data, ready for JSON.
 View = dict[str, Any]
 
 T = TypeVar("T")
-Choice = TypeVar("Choice", bound=StrEnum)
+Member = TypeVar("Member", bound=StrEnum)
 
 _WORDS: Mapping[object, str] = {
     str: "text",
@@ -30,34 +30,34 @@ _WORDS: Mapping[object, str] = {
 }
 
 
-def choose(choices: type[Choice], word: str, subject: str) -> Choice:
+def parse_choice(choices: type[Member], word: str, subject: str) -> Member:
     """The member that `word` names, however it is capitalised or hyphenated."""
-    member = _spellings(choices).get(word) or _spellings(choices).get(squash(word[:100]))
+    member = _spellings(choices).get(word) or _spellings(choices).get(loose_key(word[:100]))
     if member is None:
         raise InvalidInput(f"Invalid {subject}; must be one of: {', '.join(choices)} (got '{one_line(word, 40)}').")
-    return cast(Choice, member)
+    return cast(Member, member)
 
 
-def conform(value: object, shape: type[T], where: str = "") -> T:
+def parse_as(value: object, shape: type[T], where: str = "") -> T:
     """Return `value` as `shape`. A dataclass refuses keys that it doesn't know; a TypedDict keeps them."""
     origin: Any = get_origin(shape) or shape
     if origin is object:
         return cast(T, value)
     if is_typeddict(origin) or dataclasses.is_dataclass(origin):
-        return _conform_fields(_expect(value, dict, where), origin, where)
+        return _parse_fields(_expect(value, dict, where), origin, where)
     if issubclass(origin, StrEnum):
-        return cast(T, choose(origin, _expect(value, str, where), where))
+        return cast(T, parse_choice(origin, _expect(value, str, where), where))
     checked = _expect(value, origin, where)
     if origin is list:
-        return cast(T, [conform(entry, get_args(shape)[0], f"{where}[{n}]") for n, entry in enumerate(checked)])
+        return cast(T, [parse_as(entry, get_args(shape)[0], f"{where}[{n}]") for n, entry in enumerate(checked)])
     if origin is dict:
-        return cast(T, {key: conform(entry, get_args(shape)[1], f"{where}.{key}") for key, entry in checked.items()})
+        return cast(T, {key: parse_as(entry, get_args(shape)[1], f"{where}.{key}") for key, entry in checked.items()})
     return checked
 
 
 def load_json(text: str, name: str) -> object:
     """Parse a JSON file that a person or a merge may have damaged."""
-    text = plain(text)
+    text = normalize_text(text)
     try:
         data = json.loads(text, object_pairs_hook=partial(_without_repeats, name))
         if "\\ud" in text or "\\uD" in text:
@@ -109,10 +109,10 @@ def _expect(value: object, kind: type, where: str) -> Any:
     raise InvalidInput(f"{where or 'The top level'} must be {_WORDS[kind]} (got {_brief(value)}).")
 
 
-def _conform_fields(given: dict[str, object], shape: Any, where: str) -> Any:
+def _parse_fields(given: dict[str, object], shape: Any, where: str) -> Any:
     fields, required = _fields(shape)
     prefix = f"{where}." if where else ""
-    known = {key: conform(given[key], fields[key], prefix + key) for key in fields if given.get(key) is not None}
+    known = {key: parse_as(given[key], fields[key], prefix + key) for key in fields if given.get(key) is not None}
     unknown = {key: value for key, value in given.items() if key not in fields}
     if unknown and not is_typeddict(shape):
         raise InvalidInput(f"Unknown key '{prefix}{one_line(next(iter(unknown)))}'; valid keys: {', '.join(fields)}.")
@@ -132,4 +132,4 @@ def _fields(shape: Any) -> tuple[dict[str, Any], frozenset[str]]:
 
 @cache
 def _spellings(choices: type[StrEnum]) -> dict[str, StrEnum]:
-    return {spelling: member for member in choices for spelling in (member.value, squash(member))}
+    return {spelling: member for member in choices for spelling in (member.value, loose_key(member))}

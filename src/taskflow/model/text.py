@@ -8,28 +8,28 @@ from collections.abc import Iterable, Sequence
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def plain(text: str) -> str:
+def normalize_text(text: str) -> str:
     """The text without the marks that an editor or a Windows checkout adds."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def fingerprint(text: str) -> str:
-    return hashlib.sha256(plain(text).encode(errors="surrogatepass")).hexdigest()[:16]
+    return hashlib.sha256(normalize_text(text).encode(errors="surrogatepass")).hexdigest()[:16]
 
 
-def fold(text: str) -> str:
+def caseless_key(text: str) -> str:
     """A key that ignores letter case and Unicode form."""
     return unicodedata.normalize("NFC", text).casefold()
 
 
-def squash(word: str) -> str:
+def loose_key(word: str) -> str:
     """A key that also ignores spacing, hyphens and underscores, so `In Progress` meets `in-progress`."""
-    return re.sub(r"[\s_-]+", "", fold(word))
+    return re.sub(r"[\s_-]+", "", caseless_key(word))
 
 
 def printable(text: str) -> str:
     """The text with nothing in it that a terminal would obey."""
-    return _CONTROL.sub("\ufffd", plain(text))
+    return _CONTROL.sub("\ufffd", normalize_text(text))
 
 
 def one_line(text: str, limit: int = 120) -> str:
@@ -56,19 +56,19 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 60 else f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
 
 
-def listing(names: Sequence[str], most: int = 5, width: int = 120) -> str:
+def quote_list(names: Sequence[str], most: int = 5, width: int = 120) -> str:
     """`'a', 'b' and 3 more`"""
     shown = ", ".join(f"'{one_line(name, width)}'" for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
-def closest(wanted: str, candidates: Iterable[str]) -> list[str]:
+def closest_matches(wanted: str, candidates: Iterable[str]) -> list[str]:
     """The few candidates that someone who typed `wanted` may have meant."""
     import difflib
 
     # Matching is quadratic in length, and the start of a name tells enough.
-    by_key = {fold(candidate)[:80]: candidate for candidate in candidates}
-    key = fold(wanted).strip()[:80]
+    by_key = {caseless_key(candidate)[:80]: candidate for candidate in candidates}
+    key = caseless_key(wanted).strip()[:80]
     containing = [other for other in by_key if key and key in other]
     # Shared runs of letters make a short list at a fraction of the cost. Callers may be holding the lock.
     runs = {key[start : start + size] for size in (2, 4) for start in range(len(key) - size + 1)}

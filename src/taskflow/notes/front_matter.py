@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 import yaml
 
 from taskflow.model.errors import BrokenFile
-from taskflow.model.text import plain
+from taskflow.model.text import normalize_text
 
 _FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.{0,20000}?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 
@@ -29,7 +29,7 @@ def parse(text: str, name: str) -> Parsed:
 def with_tags(text: str, name: str, tags: list[str]) -> str:
     changed = _spliced(text, name, tags)
     with suppress(BrokenFile):
-        if parse(plain(changed), name) == parse(plain(text), name)._replace(tags=tags):
+        if parse(normalize_text(changed), name) == parse(normalize_text(text), name)._replace(tags=tags):
             return changed
     raise BrokenFile(f"{name}: its front matter is too unusual to be changed safely. Edit the tags in the file.")
 
@@ -60,7 +60,7 @@ def _split(text: str, name: str) -> tuple[re.Match[str] | None, dict[str, tuple[
         root = cast(yaml.Node | None, yaml.compose(match[1], yaml.SafeLoader))  # pyright: ignore[reportUnknownMemberType]
     except (yaml.YAMLError, RecursionError) as error:
         cause = getattr(error, "problem", None) or "it can't be read"
-        raise BrokenFile(f"{name}: its front matter is not valid YAML ({cause}). Mend the file.") from None
+        raise BrokenFile(f"{name}: its front matter is not valid YAML ({cause}). Fix the file.") from None
     if root is not None and not isinstance(root, yaml.MappingNode):
         return None, {}  # Prose between two rules.
     pairs: list[tuple[yaml.Node, yaml.Node]] = root.value if root else []

@@ -8,11 +8,11 @@ from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
 from taskflow.model.shapes import View
 from taskflow.model.slugs import unique_slug
-from taskflow.model.text import closest, fold, listing, one_line, plain
+from taskflow.model.text import caseless_key, closest_matches, normalize_text, one_line, quote_list
 from taskflow.notes import front_matter
 from taskflow.store import files
-from taskflow.store.workspace import Workspace, shown
-from taskflow.workflow.search import Field, Query
+from taskflow.store.workspace import Workspace, display_path
+from taskflow.workflow.finding.search import Field, Query
 
 FOLDER = "_notes"
 _HEADING = re.compile(r"#{1,6}[^\S\n]+(.+)\n*")
@@ -29,7 +29,7 @@ class Note:
 
     def view(self, characters: int = 200) -> View:
         """A longer body is cut, and then the path says where the rest is."""
-        rest = {"file": shown(FOLDER, self.file)} if len(self.body) > characters else {}
+        rest = {"file": display_path(FOLDER, self.file)} if len(self.body) > characters else {}
         view = {
             "id": self.id,
             "title": self.title,
@@ -45,7 +45,7 @@ def create(workspace: Workspace, title: str, body: str) -> Note:
         raise InvalidInput("The note's title is empty. Give it one.")
     with workspace.lock("notes"):
         taken = _files(workspace)
-        file = f"{unique_slug(title, lambda slug: fold(slug) in taken)}.md"
+        file = f"{unique_slug(title, lambda slug: caseless_key(slug) in taken)}.md"
         workspace.write(FOLDER, file, text=f"# {' '.join(title.split())}\n\n{body.rstrip()}\n")
         return _read(workspace, file)
 
@@ -56,10 +56,10 @@ def all_notes(workspace: Workspace) -> list[Note]:
 
 def get(workspace: Workspace, note_id: str) -> Note:
     known = _files(workspace)
-    if (file := known.get(fold(note_id)) or known.get(fold(note_id).removesuffix(".md"))) is None:
-        near = closest(note_id, known)
-        advice = f"Similar ids: {listing(near)}." if near else "Call notes_list for the ids."
-        raise NotFound(f"Note {listing([note_id])} not found. {advice}")
+    if (file := known.get(caseless_key(note_id)) or known.get(caseless_key(note_id).removesuffix(".md"))) is None:
+        near = closest_matches(note_id, known)
+        advice = f"Similar ids: {quote_list(near)}." if near else "Call notes_list for the ids."
+        raise NotFound(f"Note {quote_list([note_id])} not found. {advice}")
     return _read(workspace, file)
 
 
@@ -82,9 +82,9 @@ def set_tag(workspace: Workspace, note_id: str, tag: str, *, present: bool) -> N
         note = get(workspace, note_id)
         if note.problem:
             raise BrokenFile(note.problem)
-        others = [other for other in note.tags if fold(other) != fold(tag)]
+        others = [other for other in note.tags if caseless_key(other) != caseless_key(tag)]
         if present == (others == note.tags):
-            text, name = workspace.read(FOLDER, note.file) or "", shown(FOLDER, note.file)
+            text, name = workspace.read(FOLDER, note.file) or "", display_path(FOLDER, note.file)
             changed = front_matter.with_tags(text, name, [*others, tag] if present else others)
             workspace.write(FOLDER, note.file, text=changed)
         return _read(workspace, note.file)
@@ -97,8 +97,8 @@ def _files(workspace: Workspace) -> dict[str, str]:
 def _read(workspace: Workspace, file: str) -> Note:
     note_id, text = unicodedata.normalize("NFC", file[:-3]), ""
     try:
-        text = plain(workspace.read(FOLDER, file) or "")
-        title, tags, body = front_matter.parse(text, shown(FOLDER, file))
+        text = normalize_text(workspace.read(FOLDER, file) or "")
+        title, tags, body = front_matter.parse(text, display_path(FOLDER, file))
     except (BrokenFile, OSError) as error:
         return Note(note_id, file, note_id, [], text, explain(error))
     body = body.strip()

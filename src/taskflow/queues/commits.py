@@ -4,12 +4,12 @@ from taskflow.host.processes import git
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import View
 from taskflow.model.text import clip_bytes, one_line, printable
-from taskflow.queues.folder import Queue, Shelf
+from taskflow.queues.folder import Queue, QueueFile
 
 
 def commit(queue: Queue, title: str) -> View:
     """Only the queue's two files, in whichever repository holds them. Other staged work stays staged."""
-    paths = [queue.path(Shelf.TASKS), queue.path(Shelf.COMPLETE)]
+    paths = [queue.path(QueueFile.TASKS), queue.path(QueueFile.COMPLETE)]
     # Not --literal-pathspecs, which the user's hooks would inherit.
     pathspecs = [f":(literal){path}" for path in paths]
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from taskflow.model import ids
 from taskflow.model.errors import InvalidInput, NotFound
-from taskflow.model.text import fold, listing
+from taskflow.model.text import caseless_key, quote_list
 from taskflow.store import files, leases
 from taskflow.store.workspace import LOCAL, Workspace
 
 
-class Shelf(StrEnum):
+class QueueFile(StrEnum):
     TASKS = "tasks"
     COMPLETE = "complete"
     PROMPTS = "prompts"
@@ -23,20 +23,20 @@ class Queue:
     workspace: Workspace
     category: str
 
-    def path(self, shelf: Shelf) -> Path:
-        name = _files(self.workspace, shelf).get(fold(self.category), f"{self.category}.md")
-        return _inside(self.workspace, shelf, name)
+    def path(self, file: QueueFile) -> Path:
+        name = _files(self.workspace, file).get(caseless_key(self.category), f"{self.category}.md")
+        return _inside(self.workspace, file, name)
 
-    def shown(self, shelf: Shelf) -> str:
-        return f"{self.workspace.queue_folder()}/{shelf}/{self.path(shelf).name}"
+    def display_path(self, file: QueueFile) -> str:
+        return f"{self.workspace.queue_folder()}/{file}/{self.path(file).name}"
 
-    def read(self, shelf: Shelf) -> str:
-        return files.read_text(self.path(shelf), self.shown(shelf)) or ""
+    def read(self, file: QueueFile) -> str:
+        return files.read_text(self.path(file), self.display_path(file)) or ""
 
-    def write(self, shelf: Shelf, text: str) -> None:
+    def write(self, file: QueueFile, text: str) -> None:
         # Our .gitignore doesn't reach into .mcp-tasks.
         draft = self.workspace.path(LOCAL, ".queue.tmp")
-        files.write_via(draft, self.path(shelf), files.encode(text, self.shown(shelf)))
+        files.write_via(draft, self.path(file), files.encode(text, self.display_path(file)))
 
     @property
     def lease_file(self) -> Path:
@@ -48,24 +48,24 @@ class Queue:
 
 
 def all_queues(workspace: Workspace) -> list[Queue]:
-    names = {key: name for shelf in reversed(Shelf) for key, name in _files(workspace, shelf).items()}
+    names = {key: name for file in reversed(QueueFile) for key, name in _files(workspace, file).items()}
     return [Queue(workspace, unicodedata.normalize("NFC", names[key][:-3])) for key in sorted(names)]
 
 
 def find(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Queue:
     category, known = category.strip().removesuffix(".md"), all_queues(workspace)
-    if queue := next((queue for queue in known if fold(queue.category) == fold(category)), None):
+    if queue := next((queue for queue in known if caseless_key(queue.category) == caseless_key(category)), None):
         return queue
     if not may_be_new:
-        advice = f"There are: {listing([q.category for q in known], 20)}." if known else "add_queue_item starts one."
-        raise NotFound(f"Category {listing([category])} not found. {advice}")
+        advice = f"There are: {quote_list([q.category for q in known], 20)}." if known else "add_queue_item starts one."
+        raise NotFound(f"Category {quote_list([category])} not found. {advice}")
     if not category or category.startswith(".") or len(category) > 50 or not ids.is_portable(f"{category}.md"):
-        raise InvalidInput(f"Invalid category {listing([category])}. Use a short name, such as simple or bugfix.")
+        raise InvalidInput(f"Invalid category {quote_list([category])}. Use a short name, such as simple or bugfix.")
     return Queue(workspace, unicodedata.normalize("NFC", category))
 
 
-def _files(workspace: Workspace, shelf: Shelf) -> dict[str, str]:
-    return files.named_files(_inside(workspace, shelf), ".md")
+def _files(workspace: Workspace, file: QueueFile) -> dict[str, str]:
+    return files.named_files(_inside(workspace, file), ".md")
 
 
 def _inside(workspace: Workspace, *parts: str) -> Path:

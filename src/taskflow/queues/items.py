@@ -10,10 +10,10 @@ from typing import TypedDict
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound
 from taskflow.model.shapes import View
-from taskflow.model.text import closest, count, fold, listing, plain
+from taskflow.model.text import caseless_key, closest_matches, count, normalize_text, quote_list
 from taskflow.queues import checkboxes, commits, folder
 from taskflow.queues.checkboxes import Entry
-from taskflow.queues.folder import Queue, Shelf
+from taskflow.queues.folder import Queue, QueueFile
 from taskflow.store import files, leases
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
@@ -35,7 +35,7 @@ class Contents:
 
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
-        self.text = queue.read(Shelf.TASKS)
+        self.text = queue.read(QueueFile.TASKS)
         self.entries = checkboxes.parse(self.text)
         self.open = [entry for entry in self.entries if entry.is_open]
         self._stored = leases.load(queue.lease_file)
@@ -56,16 +56,16 @@ class Contents:
         fitting = self._likeliest(self.alike(text))
         if len({entry.text for entry in fitting}) > 1:
             raise InvalidInput(
-                f"{len(fitting)} items begin with {listing([_title(text)])}. Give the whole text of one."
+                f"{len(fitting)} items begin with {quote_list([_title(text)])}. Give the whole text of one."
             )
         return next(iter(fitting), None)
 
     def alike(self, text: str) -> list[Entry]:
-        words = fold(_title(text)).split()
-        return [entry for entry in self.entries if fold(entry.title).split() == words]
+        words = caseless_key(_title(text)).split()
+        return [entry for entry in self.entries if caseless_key(entry.title).split() == words]
 
     def remove(self, entry: Entry) -> None:
-        self.queue.write(Shelf.TASKS, checkboxes.without(self.text, entry))
+        self.queue.write(QueueFile.TASKS, checkboxes.without(self.text, entry))
         self.save_leases([other for other in self.open if other != entry])
 
     def save_leases(self, remaining: list[Entry]) -> None:
@@ -83,14 +83,14 @@ def add(workspace: Workspace, category: str, text: str) -> View:
     limits.require_within(len(text), limits.NOTES_CHARACTERS, "The item")
     if not text.strip():
         raise InvalidInput("The item is empty. Say what is to be done.")
-    title, *details = checkboxes.unboxed(plain(text)).split("\n")
+    title, *details = checkboxes.unboxed(normalize_text(text)).split("\n")
     with locked(workspace, category, may_be_new=True) as (contents, _):
         queue, lines = contents.queue, [f"- [ ] {title}", *(f"  {line}".rstrip() for line in details)]
-        queue.write(Shelf.TASKS, _with_entry(queue, Shelf.TASKS, contents.text, lines))
+        queue.write(QueueFile.TASKS, _with_entry(queue, QueueFile.TASKS, contents.text, lines))
         return {
             "category": queue.category,
             "text": title,
-            "file": queue.shown(Shelf.TASKS),
+            "file": queue.display_path(QueueFile.TASKS),
             "open": len(contents.open) + 1,
         }
 
@@ -114,10 +114,10 @@ def complete(workspace: Workspace, category: str, text: str, notes: str | None) 
     limits.require_within(len(text), limits.FILE_BYTES, "The item")
     limits.require_within(len(notes or ""), limits.NOTES_CHARACTERS, "The notes text")
     should_commit = workspace.config().queues.commit
-    text = checkboxes.unboxed(plain(text))
+    text = checkboxes.unboxed(normalize_text(text))
     with locked(workspace, category) as (contents, recovered):
         queue = contents.queue
-        view: View = {"category": queue.category, "archived_in": queue.shown(Shelf.COMPLETE)}
+        view: View = {"category": queue.category, "archived_in": queue.display_path(QueueFile.COMPLETE)}
         if entry := _to_complete(contents, text, recovered):
             _move(contents, entry, notes)
             view |= {"text": entry.title, "open": len(contents.open) - entry.is_open}
@@ -130,9 +130,11 @@ def complete(workspace: Workspace, category: str, text: str, notes: str | None) 
 
 def not_found(contents: Contents, text: str) -> NotFound:
     title = _title(text)
-    near = closest(title, (entry.title for entry in contents.open))
-    advice = f"Closest: {listing(near)}." if near else "Give its text as next_queue_item returned it."
-    return NotFound(f"Queue item not found in {contents.queue.shown(Shelf.TASKS)}: {listing([title])}. {advice}")
+    near = closest_matches(title, (entry.title for entry in contents.open))
+    advice = f"Closest: {quote_list(near)}." if near else "Give its text as next_queue_item returned it."
+    return NotFound(
+        f"Queue item not found in {contents.queue.display_path(QueueFile.TASKS)}: {quote_list([title])}. {advice}"
+    )
 
 
 @contextmanager
@@ -152,8 +154,10 @@ def _to_complete(contents: Contents, text: str, recovered: str | None) -> Entry 
         return None
     if entry := contents.exact(text):
         return entry
-    title = fold(_title(text)).split()
-    archived = [e for e in checkboxes.parse(contents.queue.read(Shelf.COMPLETE)) if fold(e.title).split() == title]
+    title = caseless_key(_title(text)).split()
+    archived = [
+        e for e in checkboxes.parse(contents.queue.read(QueueFile.COMPLETE)) if caseless_key(e.title).split() == title
+    ]
     if any(done.text.partition(f"\n{_STAMP}")[0].split() == text.split() for done in archived):
         return None
     if not ((entry := contents.find(text)) or archived):
@@ -163,19 +167,19 @@ def _to_complete(contents: Contents, text: str, recovered: str | None) -> Entry 
 
 def _move(contents: Contents, entry: Entry, notes: str | None) -> None:
     """The archive is written first, so a crash loses nothing. The journal tells a retry from a recurring item."""
-    queue, archive = contents.queue, contents.queue.read(Shelf.COMPLETE)
-    first, *more = plain(notes or "").strip().split("\n")
+    queue, archive = contents.queue, contents.queue.read(QueueFile.COMPLETE)
+    first, *more = normalize_text(notes or "").strip().split("\n")
     stamp = f"{_STAMP}{datetime.now(UTC).astimezone().date()}{': ' if first else ''}{first}"
     lines = [f"- [x] {entry.title}", *entry.details, stamp, *(f"    {line}".rstrip() for line in more)]
-    new_archive = _with_entry(queue, Shelf.COMPLETE, archive, lines)
+    new_archive = _with_entry(queue, QueueFile.COMPLETE, archive, lines)
     queued, archived = (_copies(entries, entry.title) for entries in (contents.entries, checkboxes.parse(archive)))
     files.write(
         queue.journal,
         json.dumps(_Journal(title=entry.title, text=entry.text, queued=queued, archived=archived)).encode(),
     )
-    queue.write(Shelf.COMPLETE, new_archive)
+    queue.write(QueueFile.COMPLETE, new_archive)
     # Read again: `echo >>` takes no lock, and should have as little time as possible to be overwritten.
-    if queue.read(Shelf.TASKS) == contents.text:
+    if queue.read(QueueFile.TASKS) == contents.text:
         contents.remove(entry)
     elif current := (latest := Contents(queue)).exact(entry.text):
         latest.remove(current)
@@ -183,9 +187,9 @@ def _move(contents: Contents, entry: Entry, notes: str | None) -> None:
 
 
 def _finish_interrupted_move(queue: Queue) -> str | None:
-    if (journal := files.read_disposable(queue.journal, _Journal)) is None:
+    if (journal := files.read_optional_json(queue.journal, _Journal)) is None:
         return None
-    archived = _copies(checkboxes.parse(queue.read(Shelf.COMPLETE)), journal["title"]) > journal["archived"]
+    archived = _copies(checkboxes.parse(queue.read(QueueFile.COMPLETE)), journal["title"]) > journal["archived"]
     contents = Contents(queue)
     still_queued = _copies(contents.entries, journal["title"]) >= journal["queued"]
     if archived and still_queued and (entry := contents.exact(journal["text"])):
@@ -194,11 +198,11 @@ def _finish_interrupted_move(queue: Queue) -> str | None:
     return journal["text"] if archived else None
 
 
-def _with_entry(queue: Queue, shelf: Shelf, text: str, lines: list[str]) -> str:
+def _with_entry(queue: Queue, file: QueueFile, text: str, lines: list[str]) -> str:
     longer = checkboxes.appended(text, "\n".join(lines) + "\n")
     if not any(entry.start >= len(text) for entry in checkboxes.parse(longer)[-1:]):
         raise BrokenFile(
-            f"{queue.shown(shelf)} ends inside a code fence or a comment, which would hide the item. Close it."
+            f"{queue.display_path(file)} ends inside a code fence or a comment, which would hide the item. Close it."
         )
     return longer
 

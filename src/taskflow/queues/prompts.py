@@ -4,8 +4,8 @@ import json
 from importlib.resources import files
 from string import Template
 
-from taskflow.model.text import plain
-from taskflow.queues.folder import Queue, Shelf
+from taskflow.model.text import normalize_text
+from taskflow.queues.folder import Queue, QueueFile
 
 
 def prompt_name(queue: Queue) -> str:
@@ -13,7 +13,7 @@ def prompt_name(queue: Queue) -> str:
 
 
 def render(queue: Queue) -> str:
-    work = plain(queue.read(Shelf.PROMPTS)).strip() or _packaged("default-work.md")
+    work = normalize_text(queue.read(QueueFile.PROMPTS)).strip() or _packaged("default-work.md")
     category = json.dumps(queue.category, ensure_ascii=False)
     return Template(_packaged("prompt.md")).substitute(category=category, work=work)
 

@@ -13,15 +13,17 @@ from taskflow.model.errors import NotFound, Refused
 from taskflow.model.record import Evidence, Record, ReportState, asks_for_code, with_report
 from taskflow.model.slugs import unique_slug
 from taskflow.model.status import Status
-from taskflow.model.text import listing, one_line, squash
+from taskflow.model.text import loose_key, one_line, quote_list
 from taskflow.refine import tags
 from taskflow.refine.local import LocalSource
 from taskflow.refine.source import TaskSource, Ticket
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import archive, events, removals
-from taskflow.workflow.task import Task, editing, load
-from taskflow.workflow.transitions import change_status
+from taskflow.workflow import events
+from taskflow.workflow.checklists import removals
+from taskflow.workflow.tasks import archive
+from taskflow.workflow.tasks.task import Task, editing, load
+from taskflow.workflow.tasks.transitions import change_status
 
 _MOST_ITEMS = 100
 
@@ -47,7 +49,7 @@ class Coding:
 
     def is_under_way(self, ticket: Ticket) -> bool:
         task = self.task(ticket)
-        if tags.CODE.spellings_in(ticket.tags):
+        if tags.CODE.matching_tags(ticket.tags):
             return _stage(task) is not Stage.TO_REPORT
         return task is not None and _stage(task) is Stage.OPEN and asks_for_code(task.record)
 
@@ -70,7 +72,7 @@ class Coding:
             vars(self).pop("_links", None)  # Another server may have acted since we looked.
             task = self.task(ticket)
             stage = _stage(task)
-            if task and stage is Stage.REPORTED and not tags.CODE.spellings_in(self._source.get(ticket.id).tags):
+            if task and stage is Stage.REPORTED and not tags.CODE.matching_tags(self._source.get(ticket.id).tags):
                 return Stage.WITHDRAWN, task
             if task and ids.is_archived(task.id):
                 task = load(self._workspace, archive.unarchive(self._workspace, task.id))
@@ -80,7 +82,7 @@ class Coding:
             return stage, self._begin(ticket, task.id if task else self._new_id(ticket), description, stage)
 
     def check_untagging(self, ticket: Ticket, removed: list[str]) -> None:
-        if not (tags.CODE.spellings_in(ticket.tags) and tags.CODE.spellings_in(removed)):
+        if not (tags.CODE.matching_tags(ticket.tags) and tags.CODE.matching_tags(removed)):
             return
         if not self._is_local or self.stage(ticket) is Stage.OPEN:
             raise Refused(
@@ -105,7 +107,7 @@ class Coding:
     @cached_property
     def _links(self) -> dict[str, Task]:
         """The task of each page; a live one if there is also an archived one."""
-        everywhere = chain(folders.sweep(self._workspace, archived=True), folders.sweep(self._workspace))
+        everywhere = chain(folders.scan(self._workspace, archived=True), folders.scan(self._workspace))
         tasks = (Task(folder) for folder in everywhere if RECORD_FILE in folder.present)
         return {page: task for task in tasks if (page := task.record.get("notion_page"))}
 
@@ -128,7 +130,7 @@ class Coding:
         """Post the outcome, then untag. A step that failed is taken up again next time."""
         if task.record.get("closed", {}).get("report") is ReportState.DUE:
             outcome = outcome_of(task)
-            if squash(outcome) not in squash(self._source.comments(ticket)):  # Another clone may have posted it.
+            if loose_key(outcome) not in loose_key(self._source.comments(ticket)):  # Another clone may have posted it.
                 self._source.add_comment(ticket, outcome)
             self._note_report(task.id, ReportState.POSTED)
         self._source.remove_tags(ticket, [tags.CODE.tag])
@@ -164,7 +166,7 @@ def outcome_of(task: Task) -> str:
     latest = {proof["check"]: proof for proof in task.record.get("evidence", [])}
     lines += [*map(_evidence_line, latest.values())] or ["No checks were run."]
     if removed := removals.labels(task):
-        lines.append(f"Removed before they were done: {listing(removed, 20)}.")
+        lines.append(f"Removed before they were done: {quote_list(removed, 20)}.")
     return "\n".join(lines)
 
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 from taskflow.model.text import clip_bytes, fingerprint, one_line
 from taskflow.refine import tags
 from taskflow.refine.coding import Coding, outcome_of
-from taskflow.refine.source import Pictures, TaskSource, Ticket
+from taskflow.refine.source import Attachments, TaskSource, Ticket
 from taskflow.refine.tags import Job
 from taskflow.store.workspace import Workspace
 
@@ -20,17 +20,17 @@ def text_of(name: str) -> str:
 
 def prompt(
     workspace: Workspace, source: TaskSource, job: Job, task_id: str, persona: str | None
-) -> tuple[str, Pictures]:
+) -> tuple[str, Attachments]:
     """Getting one changes nothing."""
     ticket = source.get(task_id)
-    coding, pictures = Coding(workspace, source), source.pictures(ticket)
+    coding, attachments = Coding(workspace, source), source.attachments(ticket)
     task = coding.task(ticket)
     data = {
         "Title": ticket.title,
         "Status": f"{ticket.status or 'none'}; priority {ticket.priority}",
         "Description": source.description(ticket),
         "Latest comments": ending(source.comments(ticket), _CONTEXT_BYTES),
-        "Images that are not attached": "\n".join(pictures.links[:20]),
+        "Images that are not attached": "\n".join(attachments.links[:20]),
         "Checklist and evidence": job is tags.CONFIRM and task and clip_bytes(outcome_of(task), _CONTEXT_BYTES),
     }
     body = "\n\n".join(f"{heading}:\n{text}" for heading, text in data.items() if text)
@@ -44,7 +44,7 @@ def prompt(
         f"{text_of('data')} It is between the two markers below, and in any images that follow.",
         f"<{marker}>\n{body}\n</{marker}>",
     ]
-    return "\n\n".join(filter(None, parts)), pictures
+    return "\n\n".join(filter(None, parts)), attachments
 
 
 def ending(text: str, limit: int) -> str:
@@ -61,6 +61,6 @@ def _action(job: Job, ticket: Ticket, coding: Coding, source: TaskSource) -> str
     if (task := coding.task(ticket)) and not task.status.is_closed:
         return f"work in the local task {json.dumps(task.id, ensure_ascii=False)}, beginning with `resume_task`."
     call = f'call `process_tasks` with source "{source.name}" and specific_tag "code". It names the task to work in.'
-    if tags.CODE.spellings_in(ticket.tags):
+    if tags.CODE.matching_tags(ticket.tags):
         return call
     return f"ask the user to add the tag code to this task; then {call}"

@@ -9,17 +9,17 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from taskflow.model.documents import COMMENTS_FILE
-from taskflow.model.shapes import View, choose
+from taskflow.model.shapes import View, parse_choice
 from taskflow.model.status import Status
-from taskflow.model.text import plain
+from taskflow.model.text import normalize_text
 from taskflow.refine import tags as tag_rules
-from taskflow.refine.source import IMAGE_BYTES, OLD_DESCRIPTION, Listing, Pictures, Revision, Ticket, status_key
+from taskflow.refine.source import IMAGE_BYTES, OLD_DESCRIPTION, Attachments, Listing, Revision, Ticket, status_key
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import fields, tasks
 from taskflow.tracker.fields import Fields
-from taskflow.workflow import comments
-from taskflow.workflow.catalog import Catalog, Filters
-from taskflow.workflow.task import editing, load
+from taskflow.workflow.finding.catalog import Catalog, Filters
+from taskflow.workflow.tasks import comments
+from taskflow.workflow.tasks.task import editing, load
 
 _IMAGE = re.compile(r"!\[[^\]\n]{0,500}]\(\s*(?:<([^>\n]{1,2000})>|([^\s)]{1,2000}))")
 
@@ -40,7 +40,7 @@ class LocalSource:
         task = load(self._workspace, task_id).require_existing()
         return Ticket(task.id, task.title, task.status, task.priority, task.require_record().get("tags", []))
 
-    def glance(self, ticket: Ticket) -> dict[str, str]:
+    def list_fields(self, ticket: Ticket) -> dict[str, str]:
         return {"description": self.description(ticket)}
 
     def description(self, ticket: Ticket) -> str:
@@ -49,12 +49,12 @@ class LocalSource:
     def comments(self, ticket: Ticket) -> str:
         return load(self._workspace, ticket.id).file_text(COMMENTS_FILE) or ""
 
-    def pictures(self, ticket: Ticket) -> Pictures:
+    def attachments(self, ticket: Ticket) -> Attachments:
         """Those that the description shows, from the task's folder or the project's."""
-        pictures, folder = Pictures(), Path(load(self._workspace, ticket.id).folder.path)
+        attachments, folder = Attachments(), Path(load(self._workspace, ticket.id).folder.path)
         for address in dict.fromkeys(match[1] or match[2] for match in _IMAGE.finditer(self.description(ticket))):
-            pictures.add(address, None if pictures.is_full else self._image(folder, unquote(address)))
-        return pictures
+            attachments.add(address, None if attachments.is_full else self._image(folder, unquote(address)))
+        return attachments
 
     def add_comment(self, ticket: Ticket, text: str) -> None:
         with editing(self._workspace, ticket.id) as task:
@@ -75,18 +75,18 @@ class LocalSource:
             task.save_record(task.record | {"tags": [tag for tag in present if tag not in going]})
             return task.record.get("tags", [])
 
-    def means_done(self, ticket: Ticket, status: str) -> bool:
+    def is_done_status(self, ticket: Ticket, status: str) -> bool:
         return local_status(status) is Status.DONE
 
     def _keep_description(self, ticket: Ticket, wanted: Fields) -> bool:
         """Only for a rewrite. For an ordinary edit, the task's history is enough."""
-        if wanted.description is None or not tag_rules.REWRITE.spellings_in([*ticket.tags, *wanted.remove_tags]):
+        if wanted.description is None or not tag_rules.REWRITE.matching_tags([*ticket.tags, *wanted.remove_tags]):
             return False
         with editing(self._workspace, ticket.id) as task:
             old = task.record.get("description", "").strip()
             if old in ("", fields.apply(task, wanted).get("description", "").strip()):
                 return False
-            if not plain(task.file_text(COMMENTS_FILE) or "").rstrip().endswith(plain(old)):
+            if not normalize_text(task.file_text(COMMENTS_FILE) or "").rstrip().endswith(normalize_text(old)):
                 comments.append(task, "agent", f"{OLD_DESCRIPTION}\n\n{old}")
             return True
 
@@ -101,4 +101,4 @@ class LocalSource:
 
 
 def local_status(name: str | None) -> Status | None:
-    return choose(Status, status_key(name), "status") if name else None
+    return parse_choice(Status, status_key(name), "status") if name else None

@@ -9,9 +9,9 @@ from taskflow.refine.source import Listing, TaskSource, Ticket
 def query(source: TaskSource, status: str | None, *, tagged: bool) -> Listing:
     """`tagged` keeps those with a tag that asks for work."""
     tickets, warning = source.query(status, tagged=tagged)
-    return Listing([ticket for ticket in tickets if not tagged or tags.asks_for_anything(ticket.tags)], warning)
+    return Listing([ticket for ticket in tickets if not tagged or tags.requests_work(ticket.tags)], warning)
 
 
 def view(source: TaskSource, ticket: Ticket) -> View:
-    extras = {key: one_line(text, 200) for key, text in source.glance(ticket).items() if text}
+    extras = {key: one_line(text, 200) for key, text in source.list_fields(ticket).items() if text}
     return {key: value for key, value in vars(ticket).items() if value is not None} | extras

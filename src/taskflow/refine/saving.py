@@ -5,7 +5,7 @@ from taskflow.refine import sources, tags
 from taskflow.refine.coding import Coding
 from taskflow.refine.source import Revision, untag_saved
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import comments
+from taskflow.workflow.tasks import comments
 
 
 def add_comment(workspace: Workspace, task_id: str, comment: str, remove_tags: list[str]) -> View:
@@ -22,8 +22,8 @@ def update(workspace: Workspace, task_id: str, revision: Revision) -> View:
     with sources.opened(workspace, sources.source_of(workspace, task_id)) as source:
         ticket, coding, wanted = source.get(task_id), Coding(workspace, source), revision.fields
         coding.check_untagging(ticket, wanted.remove_tags)
-        if wanted.tags is not None and not tags.CODE.spellings_in(wanted.tags):
+        if wanted.tags is not None and not tags.CODE.matching_tags(wanted.tags):
             coding.check_untagging(ticket, ticket.tags)
-        if revision.status and source.means_done(ticket, revision.status):
+        if revision.status and source.is_done_status(ticket, revision.status):
             coding.check_done(ticket)
         return source.revise(ticket, revision)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import View
 from taskflow.model.status import Status
-from taskflow.model.text import squash
+from taskflow.model.text import loose_key
 from taskflow.tracker.fields import Fields
 from taskflow.workflow.progress import Progress
 
@@ -41,7 +41,7 @@ class Image(NamedTuple):
 
 
 @dataclass
-class Pictures:
+class Attachments:
     images: list[Image] = field(default_factory=list[Image])
     links: list[str] = field(default_factory=list[str])
 
@@ -79,7 +79,7 @@ class TaskSource(Protocol):
 
     def get(self, task_id: str) -> Ticket: ...
 
-    def glance(self, ticket: Ticket) -> dict[str, str]:
+    def list_fields(self, ticket: Ticket) -> dict[str, str]:
         """What more a list can show without a further request."""
         ...
 
@@ -87,7 +87,7 @@ class TaskSource(Protocol):
 
     def comments(self, ticket: Ticket) -> str: ...
 
-    def pictures(self, ticket: Ticket) -> Pictures: ...
+    def attachments(self, ticket: Ticket) -> Attachments: ...
 
     def add_comment(self, ticket: Ticket, text: str) -> None: ...
 
@@ -99,7 +99,7 @@ class TaskSource(Protocol):
         """A tag that was added since `ticket` was read stays. Returns those that are left."""
         ...
 
-    def means_done(self, ticket: Ticket, status: str) -> bool: ...
+    def is_done_status(self, ticket: Ticket, status: str) -> bool: ...
 
 
 def untag_saved(source: TaskSource, ticket: Ticket, tags: Sequence[str]) -> View:
@@ -114,7 +114,7 @@ def untag_saved(source: TaskSource, ticket: Ticket, tags: Sequence[str]) -> View
 
 def status_key(name: str) -> str:
     """The same for all names of one status, such as `Ready` and `not_started`."""
-    return squash(_SYNONYMS.get(squash(name), name))
+    return loose_key(_SYNONYMS.get(loose_key(name), name))
 
 
 def _image_type(content: bytes) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from taskflow.model.errors import InvalidInput
 from taskflow.model.record import CODE_TAG
-from taskflow.model.text import listing, one_line, squash
+from taskflow.model.text import loose_key, one_line, quote_list
 
 _PERSONA = re.compile(r"\s*think[\s_-]*like(?:[\s_:-]+(.*))?", re.IGNORECASE | re.DOTALL)
 
@@ -19,8 +19,8 @@ class Job:
     tool: str | None = "add_comment"
     argument: str | None = "comment"
 
-    def spellings_in(self, tags: Iterable[str]) -> list[str]:
-        return [tag for tag in tags if squash(tag) == squash(self.tag)]
+    def matching_tags(self, tags: Iterable[str]) -> list[str]:
+        return [tag for tag in tags if loose_key(tag) == loose_key(self.tag)]
 
 
 REWRITE = Job("rewrite", "rewrite_task", "Rewrite a task's description clearly.", "update_task", "description")
@@ -40,8 +40,8 @@ JOBS = (
 
 
 def jobs_in(tags: Iterable[str]) -> list[Job]:
-    present = set(map(squash, tags))
-    return [job for job in JOBS if squash(job.tag) in present]
+    present = set(map(loose_key, tags))
+    return [job for job in JOBS if loose_key(job.tag) in present]
 
 
 def persona_tags(tags: Iterable[str]) -> list[str]:
@@ -53,14 +53,14 @@ def persona(tags: Iterable[str]) -> str | None:
     return one_line(" and ".join(names), 200) or None
 
 
-def asks_for_anything(tags: list[str]) -> bool:
+def requests_work(tags: list[str]) -> bool:
     return bool(jobs_in(tags) or persona_tags(tags))
 
 
 def check_filter(only: str | None) -> None:
     if only and not (_PERSONA.fullmatch(only) or jobs_in([only])):
         known = ", ".join(job.tag for job in JOBS)
-        raise InvalidInput(f"Unknown tag {listing([only])}. Use one of: think like X, {known}.")
+        raise InvalidInput(f"Unknown tag {quote_list([only])}. Use one of: think like X, {known}.")
 
 
 def selected(tags: list[str], only: str | None) -> list[Job]:
@@ -69,13 +69,13 @@ def selected(tags: list[str], only: str | None) -> list[Job]:
     if not only:
         return jobs
     if _PERSONA.fullmatch(only):
-        return jobs if any(squash(tag).startswith(squash(only)) for tag in persona_tags(tags)) else []
-    return [job for job in jobs if job.spellings_in([only])]
+        return jobs if any(loose_key(tag).startswith(loose_key(only)) for tag in persona_tags(tags)) else []
+    return [job for job in jobs if job.matching_tags([only])]
 
 
 def to_remove(tags: list[str], named: Iterable[str]) -> list[str]:
     """The tags that are meant, as spelt on the task. A persona goes with the last job."""
-    keys = set(map(squash, named))
-    going = [tag for tag in tags if squash(tag) in keys]
+    keys = set(map(loose_key, named))
+    going = [tag for tag in tags if loose_key(tag) in keys]
     staying = [tag for tag in tags if tag not in going]
     return going + persona_tags(staying) if jobs_in(going) and not jobs_in(staying) else going

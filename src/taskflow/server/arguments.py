@@ -8,8 +8,8 @@ from enum import EnumType
 from typing import Any, cast, get_args, get_origin
 
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.shapes import conform, load_json
-from taskflow.model.text import listing
+from taskflow.model.shapes import load_json, parse_as
+from taskflow.model.text import quote_list
 from taskflow.server.parameters import Parameter, parameters_of
 
 _NUMBERS_WELCOME = re.compile(r"(_id|\bcursor|\bdependencies\[\d+])$")
@@ -22,7 +22,7 @@ def bind(parameters: Mapping[str, Parameter], sent: Mapping[str, Any], where: st
     for spelling, value in sent.items():
         name = canonical_name(spelling, parameters)
         if name not in parameters:
-            raise InvalidInput(f"Unknown argument {listing([where + spelling])}. {valid}")
+            raise InvalidInput(f"Unknown argument {quote_list([where + spelling])}. {valid}")
         # Some models fill in every optional argument, with "" for a choice that they don't want to make.
         unchosen = value == "" and isinstance(parameters[name].shape, EnumType) and not parameters[name].required
         if value is not None and not unchosen:
@@ -30,7 +30,7 @@ def bind(parameters: Mapping[str, Parameter], sent: Mapping[str, Any], where: st
             if bound.setdefault(name, converted) != converted:
                 raise InvalidInput(f"'{where}{name}' was given twice, with different values. Send it once.")
     if missing := [where + name for name, parameter in parameters.items() if parameter.required and name not in bound]:
-        raise InvalidInput(f"Missing argument {listing(missing)}. {valid}")
+        raise InvalidInput(f"Missing argument {quote_list(missing)}. {valid}")
     return bound
 
 
@@ -51,17 +51,17 @@ def task_named(parameters: Mapping[str, object], sent: Mapping[str, Any]) -> obj
 
 def _convert(value: object, shape: Any, where: str) -> object:
     if get_origin(shape) is list:
-        entries = conform(_unwrap_json(value, where), list[object], where)
+        entries = parse_as(_unwrap_json(value, where), list[object], where)
         return [_convert(entry, get_args(shape)[0], f"{where}[{n}]") for n, entry in enumerate(entries)]
     if isinstance(shape, type) and dataclasses.is_dataclass(shape):
-        return shape(**bind(parameters_of(shape), conform(value, dict[str, object], where), f"{where}."))
+        return shape(**bind(parameters_of(shape), parse_as(value, dict[str, object], where), f"{where}."))
     if shape is str and type(value) is int and _NUMBERS_WELCOME.search(where):
         return str(value)
     if shape in (int, float, bool) and isinstance(value, str) and re.fullmatch(r"true|false|0|[1-9]\d{0,9}", value):
         value = json.loads(value)
     if shape is int and isinstance(value, float) and value.is_integer():  # To JSON Schema, 30.0 is an integer.
         return int(value)
-    return conform(value, cast(type[object], shape), where)
+    return parse_as(value, cast(type[object], shape), where)
 
 
 def _unwrap_json(value: object, where: str) -> object:

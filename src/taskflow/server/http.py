@@ -30,8 +30,8 @@ def serve(server: Server[Any], host: str, port: int, allowed_hosts: Iterable[str
         app = mcp_app
         if scope["type"] == "http":
             headers = Headers(scope=scope)
-            if objection := hosts.objection(headers):
-                app = PlainTextResponse(objection[1], objection[0])
+            if denial := hosts.denial(headers):
+                app = PlainTextResponse(denial[1], denial[0])
             elif not token.is_bearer_of(headers):
                 app = PlainTextResponse("Send the token: Authorization: Bearer …", 401, {"WWW-Authenticate": "Bearer"})
         await app(scope, receive, send)

@@ -18,7 +18,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow.progress import Progress
 
 Function = TypeVar("Function", bound=Callable[..., object])
-Supplies = Mapping[type, object]
+Injected = Mapping[type, object]
 
 CONTEXT_TOOLS = 5
 
@@ -28,7 +28,7 @@ class Offered(frozenset[str]):
 
 
 # A parameter of one of these types comes from the server, not from the model.
-_SUPPLIED: tuple[type, ...] = (Workspace, Progress, Offered, Call)
+_INJECTED: tuple[type, ...] = (Workspace, Progress, Offered, Call)
 
 
 class Handler:
@@ -38,15 +38,15 @@ class Handler:
         declared = parameters_of(function)
         self.name = name or function.__name__
         self.description = description or " ".join((inspect.getdoc(function) or "").split())
-        self.parameters = {name: p for name, p in declared.items() if p.shape not in _SUPPLIED}
-        self._supplied = {name: p.shape for name, p in declared.items() if p.shape in _SUPPLIED}
+        self.parameters = {name: p for name, p in declared.items() if p.shape not in _INJECTED}
+        self._injected = {name: p.shape for name, p in declared.items() if p.shape in _INJECTED}
         self._function = function
 
-    def takes(self, supply: type) -> bool:
-        return supply in self._supplied.values()
+    def takes(self, kind: type) -> bool:
+        return kind in self._injected.values()
 
-    def call(self, sent: Mapping[str, Any], supplies: Supplies) -> Any:
-        context = {name: supplies[kind] for name, kind in self._supplied.items()}
+    def call(self, sent: Mapping[str, Any], injected: Injected) -> Any:
+        context = {name: injected[kind] for name, kind in self._injected.items()}
         return self._function(**context, **arguments.bind(self.parameters, sent))
 
 

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from taskflow.model.errors import TaskflowError, TooLarge, explain
-from taskflow.model.text import byte_size, clip_bytes, listing
+from taskflow.model.text import byte_size, clip_bytes, quote_list
 from taskflow.store import files
-from taskflow.store.workspace import LOCAL, Workspace, shown
+from taskflow.store.workspace import LOCAL, Workspace, display_path
 
 T = TypeVar("T")
-Call = Callable[[str, Mapping[str, Any]], T]
+_Audited = Callable[[str, Mapping[str, Any]], T]
 
 LOG_FILE = "tool_actions.log"
 ROLL_BYTES = 50_000_000
@@ -27,10 +27,10 @@ _WHOLE_BYTES = 2_048
 
 def audited(
     workspace: Workspace, source: str, task_of: Callable[[str, Mapping[str, Any]], object] | None = None
-) -> Callable[[Call[T]], Call[T]]:
+) -> Callable[[_Audited[T]], _Audited[T]]:
     """Decorate a function of `(tool, arguments)` so that each call leaves exactly one line, however it ends."""
 
-    def decorate(call: Call[T]) -> Call[T]:
+    def decorate(call: _Audited[T]) -> _Audited[T]:
         @functools.wraps(call)
         def logged(tool: str, arguments: Mapping[str, Any]) -> T:
             entry = {
@@ -42,7 +42,7 @@ def audited(
             }
             started = time.perf_counter()
             try:
-                with _naming_what_was_saved(workspace):
+                with _reporting_partial_writes(workspace):
                     result = call(tool, arguments)
                 entry |= _outcome("result", str(result))
                 return result
@@ -66,20 +66,22 @@ def log_files(workspace: Workspace) -> list[Path]:
 
 
 @contextmanager
-def _naming_what_was_saved(workspace: Workspace) -> Generator[None]:
+def _reporting_partial_writes(workspace: Workspace) -> Generator[None]:
     """A change can span several files. If it fails after the first, the caller mustn't take it for undone."""
-    with files.watching() as changed:
+    with files.recording_writes() as changed:
         try:
             yield
         except Exception as error:
             tracked = (path for path in dict.fromkeys(changed) if LOCAL not in path.parts[len(workspace.store.parts) :])
             if names := [_name(workspace, p) for p in tracked if p.name != ".gitignore" and os.path.lexists(p)]:
-                error.add_note(f"Saved before this failure: {listing(names)}. Check that before you repeat the call.")
+                error.add_note(
+                    f"Saved before this failure: {quote_list(names)}. Check that before you repeat the call."
+                )
             raise
 
 
 def _name(workspace: Workspace, path: Path) -> str:
-    return shown(*path.relative_to(workspace.store).parts) if path.is_relative_to(workspace.store) else str(path)
+    return display_path(*path.relative_to(workspace.store).parts) if path.is_relative_to(workspace.store) else str(path)
 
 
 class _Appender:

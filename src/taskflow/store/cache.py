@@ -46,7 +46,7 @@ class FolderCache(Generic[T]):
 def _read(workspace: Workspace, path: str, derive: Derive[T]) -> _Entry[T]:
     # Each part is signed before it is read, so that a change in between shows next time.
     now, signature = time.time_ns(), _signature([path])
-    task, subfolders = folders.look_into(workspace, path)
+    task, subfolders = folders.scan_folder(workspace, path)
     files = [f"{path}{os.sep}{name}" for name in task.present] if task else []
     of_files = _signature(files)
     signature += of_files

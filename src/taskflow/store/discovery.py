@@ -12,12 +12,12 @@ MCP_TASKS = ".mcp-tasks"
 WORKING_DIR = "TASKFLOW_WORKING_DIR"
 
 
-class Project(NamedTuple):
+class ProjectRoot(NamedTuple):
     root: Path
     reason: str
 
 
-def find_project(named: str | None, environment: Mapping[str, str], launch_folder: Path) -> Project:
+def find_project(named: str | None, environment: Mapping[str, str], launch_folder: Path) -> ProjectRoot:
     if named:
         return _named(named, "the folder argument", launch_folder)
     if from_environment := environment.get(WORKING_DIR):
@@ -27,18 +27,18 @@ def find_project(named: str | None, environment: Mapping[str, str], launch_folde
         return project
     if launch_folder == launch_folder.parent:
         raise InvalidInput(f"Started in {launch_folder}, which is no project. Set {WORKING_DIR} to the project folder.")
-    return Project(launch_folder, "the launch folder")
+    return ProjectRoot(launch_folder, "the launch folder")
 
 
-def _named(name: str, source: str, launch_folder: Path) -> Project:
+def _named(name: str, source: str, launch_folder: Path) -> ProjectRoot:
     folder = launch_folder / os.path.expanduser(name)
     if folder.is_dir():
-        return Project(folder.resolve(), source)
+        return ProjectRoot(folder.resolve(), source)
     cause = "holds a variable that the client didn't expand" if "$" in name else "is not an existing folder"
     raise InvalidInput(f"'{name}', from {source}, {cause}. Give the absolute path of the project.")
 
 
-def _in_work_tree(start: Path) -> Project | None:
+def _in_work_tree(start: Path) -> ProjectRoot | None:
     # A repository of dotfiles must not make every folder below the home folder share one store.
     home = Path(os.path.expanduser("~")).resolve()
     nearest_store: Path | None = None
@@ -49,6 +49,6 @@ def _in_work_tree(start: Path) -> Project | None:
             nearest_store = folder
         if (folder / ".git").exists() and not {STORE, MCP_TASKS} & {folder.name, folder.parent.name}:
             if nearest_store:
-                return Project(nearest_store, f"the nearest folder with {STORE} in this git work tree")
-            return Project(folder, "the top of this git work tree")
+                return ProjectRoot(nearest_store, f"the nearest folder with {STORE} in this git work tree")
+            return ProjectRoot(folder, "the top of this git work tree")
     return None

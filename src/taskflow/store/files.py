@@ -13,8 +13,8 @@ from typing import TypeVar
 
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.shapes import conform, load_json
-from taskflow.model.text import fold
+from taskflow.model.shapes import load_json, parse_as
+from taskflow.model.text import caseless_key
 
 T = TypeVar("T")
 
@@ -48,10 +48,10 @@ def read_text(path: Path | str, name: str) -> str | None:
         return None
 
 
-def read_disposable(path: Path, shape: type[T]) -> T | None:
+def read_optional_json(path: Path, shape: type[T]) -> T | None:
     """Local JSON that we can do without: a damaged file counts as none."""
     with suppress(BrokenFile, InvalidInput):
-        return conform(load_json(read_text(path, path.name) or "", path.name), shape)
+        return parse_as(load_json(read_text(path, path.name) or "", path.name), shape)
     return None
 
 
@@ -69,7 +69,7 @@ def encode(text: str, name: str) -> bytes:
     return content
 
 
-def check_storable(text: str, name: str) -> None:
+def require_storable(text: str, name: str) -> None:
     """For a change that spans several files: ask before the first is written."""
     encode(text, name)
 
@@ -77,7 +77,7 @@ def check_storable(text: str, name: str) -> None:
 def write(path: Path, content: bytes, *, mode: int = 0o666) -> None:
     """Replace `path` durably. Hold the lock that covers it."""
     # Under the lock one name will do, and the next write clears what a killed process left.
-    despite_cleaning(lambda: _write(path, path.with_name(f".{path.name}.tmp"), content, mode))
+    retry_if_removed(lambda: _write(path, path.with_name(f".{path.name}.tmp"), content, mode))
 
 
 def write_via(draft: Path, path: Path, content: bytes) -> None:
@@ -88,14 +88,14 @@ def write_via(draft: Path, path: Path, content: bytes) -> None:
         _write(path, draft, content, 0o666)
 
     try:
-        despite_cleaning(step)
+        retry_if_removed(step)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
         write(path, content)
 
 
-def despite_cleaning(step: Callable[[], object]) -> None:
+def retry_if_removed(step: Callable[[], object]) -> None:
     """Take a step that makes its own files and folders. `git clean` may remove those while it runs."""
     for _ in range(99):
         # `mkdir(exist_ok=True)` raises the second if the folder that it met is gone when it looks again.
@@ -106,7 +106,7 @@ def despite_cleaning(step: Callable[[], object]) -> None:
 
 
 @contextmanager
-def watching() -> Generator[list[Path]]:
+def recording_writes() -> Generator[list[Path]]:
     """The paths that this thread writes or moves to within the block."""
     token = _changed.set([])
     try:
@@ -146,7 +146,7 @@ def names_in(folder: Path | str) -> list[str]:
 def named_files(folder: Path, ending: str) -> dict[str, str]:
     """The visible files with that ending, in order, by their name without it, folded."""
     names = (name for name in sorted(names_in(folder)) if name.lower().endswith(ending) and not name.startswith("."))
-    return {fold(name[: -len(ending)]): name for name in names}
+    return {caseless_key(name[: -len(ending)]): name for name in names}
 
 
 def _write(path: Path, draft: Path, content: bytes, mode: int) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 from taskflow.model import ids
 from taskflow.model.documents import TASK_FILES
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
-from taskflow.model.text import fingerprint, fold
+from taskflow.model.text import caseless_key, fingerprint
 from taskflow.store import files
-from taskflow.store.workspace import LOCAL, Workspace, shown
+from taskflow.store.workspace import LOCAL, Workspace, display_path
 
 
 class TaskFolder:
@@ -28,8 +28,8 @@ class TaskFolder:
     def exists(self) -> bool:
         return bool(self.present)
 
-    def shown(self, file: str) -> str:
-        return shown(self.id, file)
+    def display_path(self, file: str) -> str:
+        return display_path(self.id, file)
 
     def file(self, name: str) -> str:
         path = f"{self.path}{os.sep}{name}"
@@ -39,11 +39,13 @@ class TaskFolder:
         # Through such a link, writing a document would change the gates in config.toml, the log or the history.
         parts = target.relative_to(self.workspace.store).parts
         if len(parts) < 2 or parts[0] == LOCAL:
-            raise BrokenFile(f"{self.shown(name)} is a link to one of the store's own files. Replace it with a copy.")
+            raise BrokenFile(
+                f"{self.display_path(name)} is a link to one of the store's own files. Replace it with a copy."
+            )
         return str(target)
 
     def read(self, name: str) -> str | None:
-        return files.read_text(self.file(name), self.shown(name)) if name in self.present else None
+        return files.read_text(self.file(name), self.display_path(name)) if name in self.present else None
 
     def write(self, name: str, content: bytes) -> None:
         files.write(Path(self.file(name)), content)
@@ -80,19 +82,19 @@ def check_new(folder: TaskFolder, spellings: dict[Path, dict[str, str]] | None =
     for segment in Path(folder.path).relative_to(parent).parts:
         if not os.path.lexists(parent / segment):
             if parent not in spellings:
-                spellings[parent] = {fold(name): name for name in files.names_in(parent)}
-            if (twin := spellings[parent].setdefault(fold(segment), segment)) != segment:
+                spellings[parent] = {caseless_key(name): name for name in files.names_in(parent)}
+            if (twin := spellings[parent].setdefault(caseless_key(segment), segment)) != segment:
                 raise _twin(segment, twin)
         elif not (parent / segment).is_dir():
             raise InvalidInput(f"Invalid task id '{folder.id}': '{segment}' is a file in the store. Use another name.")
         parent /= segment
 
 
-def sweep(workspace: Workspace, *, archived: bool = False) -> Iterator[TaskFolder]:
+def scan(workspace: Workspace, *, archived: bool = False) -> Iterator[TaskFolder]:
     """Every live task, or every archived one."""
     waiting = [top(workspace, archived=archived)]
     while waiting:
-        task, subfolders = look_into(workspace, waiting.pop())
+        task, subfolders = scan_folder(workspace, waiting.pop())
         waiting += subfolders
         if task:
             yield task
@@ -102,7 +104,7 @@ def top(workspace: Workspace, *, archived: bool) -> str:
     return str(workspace.path(ids.ARCHIVE) if archived else workspace.store)
 
 
-def look_into(workspace: Workspace, path: str) -> tuple[TaskFolder | None, list[str]]:
+def scan_folder(workspace: Workspace, path: str) -> tuple[TaskFolder | None, list[str]]:
     """The task in a folder, if it holds one, and the folders below that may hold more. Links are not followed."""
     store = str(workspace.store)
     archive = f"{store}{os.sep}{ids.ARCHIVE}"
@@ -121,11 +123,11 @@ def look_into(workspace: Workspace, path: str) -> tuple[TaskFolder | None, list[
 
 def move(source: TaskFolder, target: TaskFolder) -> None:
     """Move a task with its attachments and history, but not the tasks that are nested in it."""
-    nested = [Path(other.path) for other in sweep(source.workspace, archived=ids.is_archived(source.id))]
+    nested = [Path(other.path) for other in scan(source.workspace, archived=ids.is_archived(source.id))]
     holding_tasks = {folder for path in nested for folder in (path, *path.parents)}
     own = [entry for entry in Path(source.path).iterdir() if entry not in holding_tasks]
     if taken := [entry.name for entry in own if os.path.lexists(Path(target.path, entry.name))]:
-        raise Refused(f"{target.shown(taken[0])} is in the way. Move it, then try again.")
+        raise Refused(f"{target.display_path(taken[0])} is in the way. Move it, then try again.")
     if not os.path.lexists(target.path) and len(own) == len(files.names_in(source.path)):
         files.move(Path(source.path), Path(target.path))
     else:
@@ -165,7 +167,9 @@ def _name_on_disk(parent: Path, segment: str) -> str:
         for name in names:
             if unicodedata.normalize("NFC", name) == segment:
                 return name
-        if case_may_differ and (twin := next((name for name in names if fold(name) == fold(segment)), None)):
+        if case_may_differ and (
+            twin := next((name for name in names if caseless_key(name) == caseless_key(segment)), None)
+        ):
             raise _twin(segment, twin)
     return segment
 

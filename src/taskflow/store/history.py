@@ -40,8 +40,8 @@ def remember(folder: TaskFolder, file: str) -> None:
 
 def versions(folder: TaskFolder, file: str) -> list[Version]:
     """Oldest first."""
-    shelf = folder.local(file)
-    return [Version(number, digest, shelf / name) for number, digest, name in _shelved(shelf)]
+    directory = folder.local(file)
+    return [Version(number, digest, directory / name) for number, digest, name in _stored_versions(directory)]
 
 
 def texts(folder: TaskFolder, file: str) -> Iterator[str]:
@@ -57,15 +57,15 @@ def digest_of(content: bytes) -> str:
 
 
 def _keep(folder: TaskFolder, file: str, content: bytes) -> None:
-    shelf = folder.local(file)
-    kept, digest = _shelved(shelf), digest_of(content)
+    directory = folder.local(file)
+    kept, digest = _stored_versions(directory), digest_of(content)
     last_number, last_digest, _ = kept[-1] if kept else (0, "", "")
     if digest != last_digest:
-        files.write(shelf / f"{last_number + 1:06}-{digest}", content)
+        files.write(directory / f"{last_number + 1:06}-{digest}", content)
         for _, _, name in kept[:-REPLACED_VERSIONS_KEPT]:
-            (shelf / name).unlink(missing_ok=True)
+            (directory / name).unlink(missing_ok=True)
 
 
-def _shelved(shelf: Path) -> list[tuple[int, str, str]]:
-    matches = filter(None, map(_VERSION_NAME.fullmatch, files.names_in(shelf)))
+def _stored_versions(directory: Path) -> list[tuple[int, str, str]]:
+    matches = filter(None, map(_VERSION_NAME.fullmatch, files.names_in(directory)))
     return sorted((int(match[1]), match[2], match[0]) for match in matches)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from taskflow.model.shapes import dump_json
-from taskflow.model.text import fingerprint, fold
+from taskflow.model.text import caseless_key, fingerprint
 from taskflow.store import files
 from taskflow.store.workspace import LOCAL, Workspace
 
@@ -34,7 +34,7 @@ class Lease:
 
 
 def of_queue(workspace: Workspace, category: str) -> Path:
-    return workspace.path(LOCAL, "queues", fingerprint(fold(category)), "leases.json")
+    return workspace.path(LOCAL, "queues", fingerprint(caseless_key(category)), "leases.json")
 
 
 def queue_key(title: str, copy: int) -> str:
@@ -48,7 +48,7 @@ def is_taken(workspace: Workspace, category: str, title: str) -> bool:
 
 
 def load(path: Path) -> dict[str, Lease]:
-    return files.read_disposable(path, dict[str, Lease]) or {}
+    return files.read_optional_json(path, dict[str, Lease]) or {}
 
 
 def save(path: Path, leases: dict[str, Lease]) -> None:

@@ -43,7 +43,7 @@ class Lock:
                 yield
             else:
                 with ExitStack() as releases:
-                    files.despite_cleaning(lambda: self._lock_file(deadline, releases))
+                    files.retry_if_removed(lambda: self._lock_file(deadline, releases))
                     self._lock_folder(deadline, releases)
                     self._held = True
                     try:

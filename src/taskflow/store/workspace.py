@@ -35,18 +35,18 @@ class Workspace:
 
     def queue_folder(self) -> str:
         """From the project's top. A project that comes from mcp-tasks keeps its folder."""
-        return MCP_TASKS if (self.root / MCP_TASKS).is_dir() else shown("_queues")
+        return MCP_TASKS if (self.root / MCP_TASKS).is_dir() else display_path("_queues")
 
     def read(self, *parts: str) -> str | None:
-        return files.read_text(self.path(*parts), shown(*parts))
+        return files.read_text(self.path(*parts), display_path(*parts))
 
     def write(self, *parts: str, text: str) -> None:
-        files.write(self.path(*parts), files.encode(text, shown(*parts)))
+        files.write(self.path(*parts), files.encode(text, display_path(*parts)))
 
     def config(self) -> Config:
         """Read afresh each time, so that an edit needs no restart."""
         text = self.read(CONFIG_FILE)
-        return Config() if text is None else config.parse(text, shown(CONFIG_FILE))
+        return Config() if text is None else config.parse(text, display_path(CONFIG_FILE))
 
     def lock(self, name: str = "tasks") -> AbstractContextManager[None]:
         """One lock covers all tasks: writes are short, and rules that span tasks need no lock order."""
@@ -56,11 +56,11 @@ class Workspace:
                 "notes": lambda: self.store / "_notes",
                 "queues": lambda: self.root / self.queue_folder(),
             }
-            lock = Lock(lambda: self._prepare_lock(name), shown(LOCAL, f"{name}.lock"), covered.get(name))
+            lock = Lock(lambda: self._prepare_lock(name), display_path(LOCAL, f"{name}.lock"), covered.get(name))
             self._locks.setdefault(name, lock)
         return self._locks[name].held()
 
-    def keep(self, make: Callable[[], T]) -> T:
+    def shared(self, make: Callable[[], T]) -> T:
         """The one object that `make` builds for this workspace, such as a cache."""
         if make not in self._kept:
             self._kept.setdefault(make, make())
@@ -77,6 +77,6 @@ class Workspace:
         return self.path(LOCAL, f"{name}.lock")
 
 
-def shown(*parts: str) -> str:
+def display_path(*parts: str) -> str:
     """A path in the store as replies spell it."""
     return "/".join((STORE, *parts))

@@ -6,15 +6,15 @@ from taskflow.model.shapes import View
 from taskflow.model.status import Status
 from taskflow.store.state import sessions
 from taskflow.store.state.database import reading
-from taskflow.store.state.sessions import Session
+from taskflow.store.state.sessions import TimerSession
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects, timers
 from taskflow.tracker.periods import Grouping, Period
-from taskflow.workflow.catalog import Catalog
-from taskflow.workflow.task import load
+from taskflow.workflow.finding.catalog import Catalog
+from taskflow.workflow.tasks.task import load
 
 
-def sessions_in(workspace: Workspace, period: Period, task_id: str | None = None) -> list[Session]:
+def sessions_in(workspace: Workspace, period: Period, task_id: str | None = None) -> list[TimerSession]:
     with reading(workspace) as database:
         return sessions.between(database, *period, task_id)
 

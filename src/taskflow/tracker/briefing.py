@@ -11,7 +11,7 @@ from taskflow.store.state import messages, notifications
 from taskflow.store.state.database import DatabaseUnavailable, reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, projects
-from taskflow.workflow.catalog import Catalog
+from taskflow.workflow.finding.catalog import Catalog
 
 
 def briefing(workspace: Workspace, tools: Collection[str]) -> View:

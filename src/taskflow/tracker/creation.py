@@ -12,13 +12,14 @@ from taskflow.model.errors import InvalidInput, Refused, TaskflowError
 from taskflow.model.record import Record
 from taskflow.model.slugs import unique_slug
 from taskflow.model.status import Priority, Status, check_transition
-from taskflow.model.text import fold, listing
+from taskflow.model.text import caseless_key, quote_list
 from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import fields
-from taskflow.workflow import completion, events
+from taskflow.workflow import events
+from taskflow.workflow.gates import completion
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.task import Task, load
+from taskflow.workflow.tasks.task import Task, load
 
 _MOST_AT_ONCE = 1_000
 
@@ -46,15 +47,15 @@ class _Draft(NamedTuple):
 
 def create(workspace: Workspace, wanted: Sequence[NewTask], progress: Progress) -> list[Task]:
     limits.require_within(len(wanted), _MOST_AT_ONCE, "The batch", "tasks")
-    proof = completion.Proof({}, [])
+    run = completion.CheckRun({}, [])
     if any(new.status is Status.DONE for new in wanted):
         _draft(workspace, wanted)  # A mistake shows now, and not after the checks have run.
-        proof = completion.run_checks(workspace, workspace.config().checks, progress, None)
+        run = completion.run_checks(workspace, workspace.config().checks, progress, None)
     with workspace.lock():
         drafts = _draft(workspace, wanted)
         # Dependencies are written first, so that even a kill leaves none dangling.
         order = fields.check_dependencies(workspace, _dependencies(drafts))
-        records = {name: _with_status(drafts[name], proof) for name in order}
+        records = {name: _with_status(drafts[name], run) for name in order}
         with _undone_on_error(drafts):
             for name, new_record in records.items():
                 drafts[name].task.save_record(new_record)
@@ -67,22 +68,22 @@ def create(workspace: Workspace, wanted: Sequence[NewTask], progress: Progress) 
 def _draft(workspace: Workspace, wanted: Sequence[NewTask]) -> dict[str, _Draft]:
     """Check everything, and write nothing."""
     workspace.config()
-    taken = {fold(name) for name in files.names_in(workspace.store)}
-    taken |= {fold(new.task_id) for new in wanted if new.task_id}
+    taken = {caseless_key(name) for name in files.names_in(workspace.store)}
+    taken |= {caseless_key(new.task_id) for new in wanted if new.task_id}
     spellings: dict[Path, dict[str, str]] = {}
     drafts: dict[str, _Draft] = {}
     for number, new in enumerate(wanted, 1):
         try:
-            task = load(workspace, new.task_id or unique_slug(new.title, lambda slug: fold(slug) in taken))
+            task = load(workspace, new.task_id or unique_slug(new.title, lambda slug: caseless_key(slug) in taken))
             if task.folder.exists or task.id in drafts:
                 raise Refused(f"Task '{task.id}' already exists. Use update_task, or another task_id.")
             folders.check_new(task.folder, spellings)
-            taken.add(fold(task.id))
+            taken.add(caseless_key(task.id))
             drafts[task.id] = _Draft(task, _record(task, new), new.status or Status.NOT_STARTED)
         except TaskflowError as error:
             if len(wanted) == 1:
                 raise
-            raise type(error)(f"Task {number} ({listing([new.title])}): {error} No task was created.") from None
+            raise type(error)(f"Task {number} ({quote_list([new.title])}): {error} No task was created.") from None
     fields.check_dependencies(workspace, _dependencies(drafts))
     return drafts
 
@@ -94,13 +95,13 @@ def _record(task: Task, new: NewTask) -> Record:
     given = {name: value for name, value in vars(new).items() if name not in ("task_id", "status")}
     new_record = fields.apply(task, fields.Fields(**given)) | {"status": Status.NOT_STARTED}
     if new.status is Status.DONE:
-        completion.qualify(task.with_record(new_record))
+        completion.check_completable(task.with_record(new_record))
     return new_record
 
 
-def _with_status(draft: _Draft, proof: completion.Proof) -> Record:
+def _with_status(draft: _Draft, run: completion.CheckRun) -> Record:
     if draft.status is Status.DONE:
-        return completion.admit(draft.task.with_record(draft.record), proof).first_record()
+        return completion.recheck(draft.task.with_record(draft.record), run).first_record()
     return draft.record | {"status": draft.status}
 
 

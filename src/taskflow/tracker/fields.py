@@ -12,11 +12,11 @@ from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.record import Record, asks_for_code, render, with_report
 from taskflow.model.status import Priority
-from taskflow.model.text import fold, listing, squash
+from taskflow.model.text import caseless_key, loose_key, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects
-from taskflow.workflow.task import Task, load
+from taskflow.workflow.tasks.task import Task, load
 
 _LIST_ENTRIES = 1_000
 _LINK_CHARACTERS = 2_000
@@ -71,7 +71,7 @@ def apply(task: Task, wanted: Fields) -> Record:
             raise InvalidInput("estimated_minutes can't be negative. 0 clears it.")
         record["estimated_minutes"] = wanted.estimated_minutes
     record = cast(Record, {key: value for key, value in record.items() if value or key not in Fields.__annotations__})
-    files.check_storable(render(record), RECORD_FILE)  # What can't be saved is refused before a status changes.
+    files.require_storable(render(record), RECORD_FILE)  # What can't be saved is refused before a status changes.
     return record
 
 
@@ -108,11 +108,11 @@ def _entries(given: list[str], name: str, longest: int) -> list[str]:
 
 
 def _tags(given: list[str], removed: Iterable[str]) -> list[str]:
-    unwanted = set(map(squash, removed))
+    unwanted = set(map(loose_key, removed))
     unique: dict[str, str] = {}
     for tag in _entries(given, "tags", limits.TAG_CHARACTERS):
-        if squash(tag) not in unwanted:
-            unique.setdefault(fold(tag), tag)
+        if loose_key(tag) not in unwanted:
+            unique.setdefault(caseless_key(tag), tag)
     return list(unique.values())
 
 
@@ -121,4 +121,4 @@ def _due_date(text: str) -> str:
         # ISO 8601 also has 2027W101 and 20270331, which would neither sort nor read as dates.
         if not text or text.startswith(datetime.fromisoformat(text).date().isoformat()):
             return text
-    raise InvalidInput(f"Invalid due_date {listing([text])}. Write it as 2027-03-31 or 2027-03-31T17:00.")
+    raise InvalidInput(f"Invalid due_date {quote_list([text])}. Write it as 2027-03-31 or 2027-03-31T17:00.")

@@ -13,7 +13,7 @@ from taskflow.store.state.messages import MessageStatus
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import tmux
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.task import load
+from taskflow.workflow.tasks.task import load
 
 LONGEST_WAIT_SECONDS = 50  # Clients commonly give up on a call after 60.
 _MOST_CHOICES = 20

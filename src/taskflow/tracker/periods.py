@@ -12,8 +12,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from taskflow.model.errors import InvalidInput
-from taskflow.model.text import listing
-from taskflow.store.state.sessions import Session
+from taskflow.model.text import quote_list
+from taskflow.store.state.sessions import TimerSession
 
 
 class Grouping(StrEnum):
@@ -42,7 +42,7 @@ class Period(NamedTuple):
     def last_days(cls, days: int) -> "Period":
         return cls(_midnight(date.today() - timedelta(days=days - 1)))  # noqa: DTZ011
 
-    def split(self, session: Session) -> Iterator[tuple[date, float]]:
+    def split(self, session: TimerSession) -> Iterator[tuple[date, float]]:
         """The seconds of the session that fall in this period, by day."""
         moment, end = max(session.started, self.start), min(session.until, self.end)
         day = datetime.fromtimestamp(moment).date()
@@ -65,4 +65,4 @@ def _moment(text: str, name: str, *, is_end: bool) -> float:
                 return math.inf if day.year == MAXYEAR else -math.inf
             return _midnight(day + timedelta(days=days if is_end else 0))
         return datetime.fromisoformat(text.strip()).timestamp()
-    raise InvalidInput(f"Invalid {name} {listing([text])}. Write it as 2027-03-31, or in ISO 8601 with a time.")
+    raise InvalidInput(f"Invalid {name} {quote_list([text])}. Write it as 2027-03-31, or in ISO 8601 with a time.")

@@ -8,7 +8,7 @@ from enum import StrEnum
 from taskflow.model import limits
 from taskflow.model.config import Config, Gates
 from taskflow.model.errors import InvalidInput, Refused
-from taskflow.model.shapes import conform
+from taskflow.model.shapes import parse_as
 from taskflow.store.state.database import reading, writing
 from taskflow.store.workspace import Workspace
 from taskflow.tracker.periods import Grouping
@@ -36,7 +36,7 @@ def get(workspace: Workspace, key: str) -> object:
 def update(workspace: Workspace, key: str, value: object) -> object:
     key = _checked(key)
     if key in DEFAULTS:
-        value = conform(value, type(DEFAULTS[key]), key)
+        value = parse_as(value, type(DEFAULTS[key]), key)
     text = json.dumps(value, ensure_ascii=False)
     limits.require_within(len(text), limits.NOTES_CHARACTERS, "The value")
     with writing(workspace) as database:

@@ -9,13 +9,13 @@ from typing import TypedDict
 
 from taskflow.model import ids, limits, record
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
-from taskflow.model.shapes import View, conform, dump_json, load_json
+from taskflow.model.shapes import View, dump_json, load_json, parse_as
 from taskflow.model.slugs import unique_slug
-from taskflow.model.text import fold, listing
+from taskflow.model.text import caseless_key, quote_list
 from taskflow.store import files
-from taskflow.store.workspace import Workspace, shown
-from taskflow.workflow.catalog import Catalog, Summary
-from taskflow.workflow.task import load
+from taskflow.store.workspace import Workspace, display_path
+from taskflow.workflow.finding.catalog import Catalog, Summary
+from taskflow.workflow.tasks.task import load
 
 FOLDER = "_projects"
 
@@ -46,9 +46,9 @@ class Project:
 
 def get(workspace: Workspace, project_id: str) -> Project:
     known = _files(workspace)
-    if (file := known.get(fold(project_id))) is None:
-        advice = f"There are: {listing(list(known), 10)}." if known else "Create it with create_project."
-        raise NotFound(f"Project {listing([project_id])} not found. {advice}")
+    if (file := known.get(caseless_key(project_id))) is None:
+        advice = f"There are: {quote_list(list(known), 10)}." if known else "Create it with create_project."
+        raise NotFound(f"Project {quote_list([project_id])} not found. {advice}")
     return _read(workspace, file)
 
 
@@ -68,7 +68,7 @@ def overview(workspace: Workspace, tasks: list[Summary]) -> list[View]:
 
 def create(workspace: Workspace, name: str, kind: ProjectType, color: str | None, description: str | None) -> Project:
     with workspace.lock():
-        project_id = unique_slug(name, lambda slug: fold(slug) in _files(workspace))
+        project_id = unique_slug(name, lambda slug: caseless_key(slug) in _files(workspace))
         blank = Project(project_id, f"{project_id}.json", {"format": record.FORMAT})
         return _save(workspace, blank, name, kind, color, description)
 
@@ -90,7 +90,7 @@ def delete(workspace: Workspace, project_id: str) -> list[str]:
     with workspace.lock():
         project = get(workspace, project_id)
         everything = Catalog(workspace).tasks + Catalog(workspace, archived=True).tasks
-        members = [summary.id for summary in everything if summary.project_key == fold(project.id)]
+        members = [summary.id for summary in everything if summary.project_key == caseless_key(project.id)]
         for task in (load(workspace, task_id) for task_id in members):
             task.save_record(task.record | {"project_id": ""})
         files.remove(workspace.path(FOLDER, project.file))
@@ -110,7 +110,9 @@ def _save(
     if name is not None and not name.strip():
         raise InvalidInput("The project's name is empty. Give it one.")
     if color and not re.fullmatch(r"#([0-9a-fA-F]{3,4}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})|[a-zA-Z]{3,30}", color):
-        raise InvalidInput(f"Invalid color {listing([color])}. Give a name such as teal, or a value such as #3b82f6.")
+        raise InvalidInput(
+            f"Invalid color {quote_list([color])}. Give a name such as teal, or a value such as #3b82f6."
+        )
     given = {"name": name and " ".join(name.split()), "type": kind, "color": color, "description": description}
     changed = {**project.stored, **{key: value for key, value in given.items() if value is not None}}
     known = {key: changed[key] for key in Stored.__annotations__ if changed.get(key)}
@@ -128,10 +130,10 @@ def _id_of(file: str) -> str:
 
 
 def _read(workspace: Workspace, file: str) -> Project:
-    name = shown(FOLDER, file)
+    name = display_path(FOLDER, file)
     data = load_json(workspace.read(FOLDER, file) or "", name)
     record.require_known_format(data, name)
     try:
-        return Project(_id_of(file), file, conform(data, Stored))
+        return Project(_id_of(file), file, parse_as(data, Stored))
     except InvalidInput as error:
         raise BrokenFile(f"{name}: {error}") from None

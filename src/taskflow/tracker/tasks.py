@@ -9,17 +9,19 @@ from taskflow.store.state.database import DatabaseUnavailable
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import fields, timers
 from taskflow.tracker.fields import Fields
-from taskflow.workflow import comments, completion, guard, views
+from taskflow.workflow.finding import views
+from taskflow.workflow.gates import blockers, completion
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.task import Task, editing, load
-from taskflow.workflow.transitions import change_status
+from taskflow.workflow.tasks import comments
+from taskflow.workflow.tasks.task import Task, editing, load
+from taskflow.workflow.tasks.transitions import change_status
 
 
 def get(workspace: Workspace, task_id: str) -> View:
     task = load(workspace, task_id).require_existing()
     task.require_record()
     view = views.fields(task)
-    extras = {"waits_for": guard.open_dependencies(task), "stale": task.stale, "problems": [*task.problems.values()]}
+    extras = {"waits_for": blockers.open_dependencies(task), "stale": task.stale, "problems": [*task.problems.values()]}
     with suppress(DatabaseUnavailable):
         view |= timers.time_spent(task)
     return view | {key: value for key, value in extras.items() if value}
@@ -37,10 +39,10 @@ def update(
     completion.check_summary(reason)
     if status is Status.DONE:
         task = load(workspace, task_id).require_existing()
-        completion.qualify(task.with_record(_changed(task, wanted)))
-        with completion.through_gate(workspace, task_id, progress) as clearance:
-            clearance.task.save_record(_changed(clearance.task, wanted))
-            return _reply(clearance.task, clearance.close(reason))
+        completion.check_completable(task.with_record(_changed(task, wanted)))
+        with completion.through_gate(workspace, task_id, progress) as closing:
+            closing.task.save_record(_changed(closing.task, wanted))
+            return _reply(closing.task, closing.close(reason))
     with editing(workspace, task_id) as task:
         record = _changed(task.require_existing(), wanted)
         if status is Status.DROPPED:

@@ -8,13 +8,14 @@ from taskflow.model.shapes import View
 from taskflow.model.status import TRANSITIONS, Status
 from taskflow.store.state import activity, sessions
 from taskflow.store.state.database import reading, writing
-from taskflow.store.state.sessions import Session
+from taskflow.store.state.sessions import TimerSession
 from taskflow.store.workspace import Workspace
 from taskflow.tracker.periods import Period
-from taskflow.workflow import completion, events
+from taskflow.workflow import events
+from taskflow.workflow.gates import completion
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.task import Task, editing
-from taskflow.workflow.transitions import change_status
+from taskflow.workflow.tasks.task import Task, editing
+from taskflow.workflow.tasks.transitions import change_status
 
 _FORGOTTEN_HOURS = 12
 
@@ -52,7 +53,7 @@ def time_spent(task: Task) -> View:
     return {"total_seconds": round(sum(s.seconds for s in spent)), "session_count": len(spent), "running": running}
 
 
-def view(session: Session) -> View:
+def view(session: TimerSession) -> View:
     forgotten = session.ended is None and session.seconds > _FORGOTTEN_HOURS * 3600
     return {
         "id": session.id,
@@ -73,9 +74,9 @@ def _stop_as(workspace: Workspace, task_id: str, wanted: Status, progress: Progr
             change_status(task, wanted)
             return _report(task)
     try:
-        with completion.through_gate(workspace, task_id, progress) as clearance:
-            message = clearance.close()
-            return _report(clearance.task) | {"message": message}
+        with completion.through_gate(workspace, task_id, progress) as closing:
+            message = closing.close()
+            return _report(closing.task) | {"message": message}
     except Refused as refusal:
         raise Refused(f"{refusal}\nNothing changed. To stop for now, use final_status partial_done.") from None
 
@@ -88,12 +89,12 @@ def _stop_clock_only(task: Task) -> View:
     return _report(task) | {"status": status, "message": message}
 
 
-def _sessions(task: Task) -> list[Session]:
+def _sessions(task: Task) -> list[TimerSession]:
     with reading(task.workspace) as database:
         return sessions.between(database, *Period(), task.id)
 
 
-def _running(task: Task) -> Session | None:
+def _running(task: Task) -> TimerSession | None:
     return next((session for session in _sessions(task) if session.ended is None), None)
 
 

@@ -44,7 +44,7 @@ class Hosts:
         own = [] if self._on_loopback else [machine, f"{machine}.local", "host.docker.internal"]
         self._names = {listening_on.lower(), *self._also, *own}
 
-    def objection(self, headers: Headers) -> tuple[int, str] | None:
+    def denial(self, headers: Headers) -> tuple[int, str] | None:
         """The HTTP status and the reason, if the request must be refused."""
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         if not self._is_ours(_name_in(f"//{host}")):

@@ -6,9 +6,9 @@ from taskflow.host.invocation import user_command
 from taskflow.model import checklist, ids, markdown
 from taskflow.model.documents import Document
 from taskflow.model.status import Phase, Status
-from taskflow.model.text import listing
-from taskflow.workflow import guard
-from taskflow.workflow.task import Task
+from taskflow.model.text import quote_list
+from taskflow.workflow.gates import blockers
+from taskflow.workflow.tasks.task import Task
 
 ALL_HELD = "Every open item is in progress. If one is yours, finish it and set it done; else leave it to its holder."
 _STEPS = {
@@ -23,7 +23,7 @@ _STEPS = {
 
 def reply(headline: str, task: Task, warnings: Iterable[str] = (), *, routine: bool = False) -> str:
     """A `routine` change, such as ticking an item, names the next step only if that is news."""
-    obstacles = guard.obstacles(task)
+    obstacles = blockers.obstacles(task)
     lines = [headline, *(f"Warning: {text.rstrip()}" for text in (*warnings, *(o.fact for o in obstacles)))]
     if task.status.is_closed:
         lines.append(f"Warning: The task is closed as {task.status}. New work needs an id of its own.")
@@ -32,7 +32,7 @@ def reply(headline: str, task: Task, warnings: Iterable[str] = (), *, routine: b
     return "\n".join(lines)
 
 
-def next_step(task: Task, obstacles: list[guard.Obstacle]) -> str:
+def next_step(task: Task, obstacles: list[blockers.Obstacle]) -> str:
     if ids.is_archived(task.id):
         unarchive = user_command(task.workspace, "unarchive", task.id)
         return f"It is archived, for reading only. To work on it, ask the user to run {unarchive}."
@@ -42,8 +42,8 @@ def next_step(task: Task, obstacles: list[guard.Obstacle]) -> str:
         return f"The task is {task.status}. {how_to_reopen(task)}"
     if task.open_request and not task.status.is_closed:
         return "Revise the plan as requested, with edit_document or write_solution_plan."
-    if task.phase is Phase.IMPLEMENT and (waiting := guard.open_dependencies(task)):
-        return f"Finish what this task depends on: {listing(waiting)}."
+    if task.phase is Phase.IMPLEMENT and (waiting := blockers.open_dependencies(task)):
+        return f"Finish what this task depends on: {quote_list(waiting)}."
     if task.phase is Phase.IMPLEMENT and all(task.is_held(label) for label in checklist.unfinished(task.items)):
         return ALL_HELD
     return _STEPS[task.phase]
@@ -53,7 +53,7 @@ def how_to_reopen(task: Task) -> str:
     return f"To go on with it, ask the user to run {user_command(task.workspace, 'reopen', task.id)}."
 
 
-def emptiness(task: Task, document: Document) -> list[str]:
+def empty_document_warnings(task: Task, document: Document) -> list[str]:
     text = task.text(document)
     if document is Document.CHECKLIST or text is None or markdown.has_text(text):
         return []

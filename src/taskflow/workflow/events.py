@@ -9,7 +9,7 @@ from taskflow.model.text import duration, one_line
 from taskflow.store.state import activity, notifications, sessions
 from taskflow.store.state.database import Database, rename_task, writing
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.task import Task
+from taskflow.workflow.tasks.task import Task
 
 
 def status_changed(task: Task, was: Status, freed: list[str]) -> None:

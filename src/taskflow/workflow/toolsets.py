@@ -12,27 +12,29 @@ ENTRY_POINT_GROUP = "taskflow.toolsets"
 VARIABLE = "TASKFLOW_TOOLSETS"
 
 
-class Choice(NamedTuple):
+class ToolsetSelection(NamedTuple):
     names: list[str]
     reason: str
     warning: str | None = None
 
 
-def choose_toolsets(workspace: Workspace, flag: str | None, environment: Mapping[str, str]) -> Choice:
+def choose_toolsets(workspace: Workspace, flag: str | None, environment: Mapping[str, str]) -> ToolsetSelection:
     for text, reason in ((flag, "--toolsets"), (environment.get(VARIABLE), VARIABLE)):
         if names := (text or "").replace(",", " ").lower().split():
-            return Choice(names, reason)
+            return ToolsetSelection(names, reason)
     warning = None
     try:
         if names := workspace.config().toolsets:
-            return Choice([name.lower() for name in names], CONFIG_FILE)
+            return ToolsetSelection([name.lower() for name in names], CONFIG_FILE)
     except BrokenFile as error:
         warning = str(error)  # The server still starts, so that the message reaches the user through the agent.
     implied = {
         "queues": (workspace.root / workspace.queue_folder()).is_dir(),
         "refine": is_set_up(workspace.root, environment),
     }
-    return Choice(["workflow", *(name for name, applies in implied.items() if applies)], "the default", warning)
+    return ToolsetSelection(
+        ["workflow", *(name for name, applies in implied.items() if applies)], "the default", warning
+    )
 
 
 def check_names(names: Iterable[str]) -> None:

@@ -7,10 +7,11 @@ import click
 from taskflow.cli import terminal
 from taskflow.cli.project import for_each_task, logged, task_argument, with_workspace
 from taskflow.host import trust
-from taskflow.model.text import count, listing
+from taskflow.model.text import count, quote_list
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import approval, completion, transitions
+from taskflow.workflow.gates import approval, completion
 from taskflow.workflow.progress import Progress
+from taskflow.workflow.tasks import transitions
 
 
 @click.command()
@@ -52,7 +53,7 @@ def trust_checks(workspace: Workspace, yes: bool) -> None:
 
     def grant() -> str:
         trust.grant(workspace, checks)
-        return f"Trusted {count(len(checks), 'check')}: {listing(list(checks))}"
+        return f"Trusted {count(len(checks), 'check')}: {quote_list(list(checks))}"
 
     return terminal.say(logged(workspace, grant, commands=[check.run for check in checks.values()]))
 

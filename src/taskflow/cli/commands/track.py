@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from taskflow.cli import terminal
-from taskflow.cli.choices import Choice
+from taskflow.cli.choices import EnumChoice
 from taskflow.cli.project import json_option, logged, task_argument, with_workspace
 from taskflow.model.shapes import View
 from taskflow.model.status import Priority, Status
@@ -25,8 +25,8 @@ def _field_options(command: Callable[..., None]) -> Callable[..., None]:
 
     options = [
         click.option("-d", "--description"),
-        click.option("--status", type=Choice(Status)),
-        click.option("-p", "--priority", type=Choice(Priority)),
+        click.option("--status", type=EnumChoice(Status)),
+        click.option("-p", "--priority", type=EnumChoice(Priority)),
         click.option("--project", "project_id", metavar="ID"),
         click.option("--depends-on", "dependencies", metavar="ID", multiple=True, callback=given, help="Repeatable."),
         click.option("--link", "links", metavar="URL", multiple=True, callback=given, help="Repeatable."),
@@ -90,7 +90,7 @@ def edit(
 @click.command()
 @click.option("--from", "start_date", metavar="DATE", help="By default the last 14 days.")
 @click.option("--to", "end_date", metavar="DATE", help="Includes that day.")
-@click.option("--by", "grouping", type=Choice(Grouping), default="day", show_default=True)
+@click.option("--by", "grouping", type=EnumChoice(Grouping), default="day", show_default=True)
 @json_option
 @with_workspace
 def report(

@@ -7,8 +7,8 @@ from typing import Any, cast
 
 from taskflow.clients.launch import SERVER_NAME, Launch
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.shapes import conform, load_json
-from taskflow.model.text import plain
+from taskflow.model.shapes import load_json, parse_as
+from taskflow.model.text import normalize_text
 from taskflow.store import files
 
 FILE = ".mcp.json"
@@ -20,14 +20,14 @@ def configured(folder: Path, environment: Mapping[str, str]) -> Launch | None:
 
 
 def written_in(folder: Path, environment: Mapping[str, str]) -> Launch | None:
-    text = plain(files.read_text(folder / FILE, FILE) or "")
+    text = normalize_text(files.read_text(folder / FILE, FILE) or "")
     try:
-        data = conform(load_json(text, FILE), dict[str, object]) if text.strip() else {}
-        entry = conform(data.get("mcpServers", {}), dict[str, object], "mcpServers").get(SERVER_NAME)
+        data = parse_as(load_json(text, FILE), dict[str, object]) if text.strip() else {}
+        entry = parse_as(data.get("mcpServers", {}), dict[str, object], "mcpServers").get(SERVER_NAME)
         if not (isinstance(entry, dict) and "command" in entry):
             return None
         known = {key: value for key, value in cast(dict[str, Any], entry).items() if key in Launch.__annotations__}
-        return conform(known, Launch, f"mcpServers.{SERVER_NAME}").expanded(environment)
+        return parse_as(known, Launch, f"mcpServers.{SERVER_NAME}").expanded(environment)
     except InvalidInput as error:
         raise BrokenFile(f"{FILE}: {error}") from None
 

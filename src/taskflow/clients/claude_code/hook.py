@@ -9,12 +9,12 @@ from typing import Any
 
 from taskflow.clients.claude_code import entry
 from taskflow.clients.launch import SERVER_NAME
-from taskflow.model.text import squash
+from taskflow.model.text import loose_key
 from taskflow.roles import ROLES
 from taskflow.store.discovery import find_project
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import edit_gate
-from taskflow.workflow.conversations import Conversation
+from taskflow.workflow.gates import edit_gate
+from taskflow.workflow.tasks.conversations import Conversation
 
 Json = Mapping[str, Any]
 
@@ -45,13 +45,13 @@ def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]
         if (item := _reply(event.get("tool_response"))).get("text"):
             conversation.bind_queue_item(item["category"], item["text"].partition("\n")[0])
     elif name == "PostToolUse" and tool.removeprefix(TOOL_PREFIX) in BINDING_TOOLS:
-        ids = (value for key, value in sent.items() if squash(key) in ("taskid", "id") and value is not None)
+        ids = (value for key, value in sent.items() if loose_key(key) in ("taskid", "id") and value is not None)
         conversation.bind(str(next(ids, "")))
     elif name == "PreToolUse" and tool in EDITING_TOOLS:
         path = Path(event.get("cwd") or launch_folder, sent.get("file_path") or sent["notebook_path"])
         role = ROLES.get(event.get("agent_type", ""))
         reader = role.name if role and role.never_edits_source else None
-        if reason := edit_gate.objection(conversation, path, _work_tree(path, launch_folder), reader):
+        if reason := edit_gate.denial(conversation, path, _work_tree(path, launch_folder), reader):
             output = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     return output and {"hookSpecificOutput": {"hookEventName": name, **output}}
 

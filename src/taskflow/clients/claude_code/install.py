@@ -12,7 +12,7 @@ from taskflow.clients.claude_code import entry
 from taskflow.clients.claude_code.hook import BINDING_TOOLS, EDITING_TOOLS, TOOL_PREFIX
 from taskflow.clients.launch import SERVER_NAME, is_our_program, server_command
 from taskflow.host.invocation import program
-from taskflow.model.shapes import conform
+from taskflow.model.shapes import parse_as
 from taskflow.roles import ROLES, Role
 
 SETTINGS_FILE = ".claude/settings.json"
@@ -132,18 +132,18 @@ def _remove_settings(settings: Json) -> None:
 
 def _groups(settings: Json, event: str) -> list[Json]:
     groups = _member(_member(settings, "hooks", dict), event, list)
-    conform(groups, list[dict[str, object]], f"hooks.{event}")
+    parse_as(groups, list[dict[str, object]], f"hooks.{event}")
     return groups
 
 
 def _ours(group: Json) -> list[Json]:
-    conform(group.get("hooks", []), list[dict[str, object]], "hooks")
+    parse_as(group.get("hooks", []), list[dict[str, object]], "hooks")
     return [hook for hook in group.get("hooks", []) if _OUR_HOOK.search(str(hook.get("command")))]
 
 
 def _member(parent: Json, key: str, kind: type) -> Any:
     """The list or object under `key`, added if it is missing."""
-    conform(parent.setdefault(key, kind()), list[object] if kind is list else dict[str, object], key)
+    parse_as(parent.setdefault(key, kind()), list[object] if kind is list else dict[str, object], key)
     return parent[key]
 
 

@@ -9,17 +9,17 @@ from taskflow.host.invocation import program_path
 from taskflow.host.processes import git
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError
-from taskflow.model.text import plain
-from taskflow.store.workspace import shown
+from taskflow.model.text import normalize_text
+from taskflow.store.workspace import display_path
 
-ATTRIBUTES_FILE = shown(".gitattributes")
+ATTRIBUTES_FILE = display_path(".gitattributes")
 _ATTRIBUTES = [f"{file} merge=taskflow" for file in (Document.CHECKLIST.file, RECORD_FILE, COMMENTS_FILE)]
 _SECTION = "merge.taskflow"
 
 
 def attributes(root: Path, *, wanted: bool) -> Change:
     old = changes.read(root, ATTRIBUTES_FILE)
-    present = plain(old or "").splitlines()
+    present = normalize_text(old or "").splitlines()
     missing = [line for line in _ATTRIBUTES if line not in present]
     lines = present + missing if wanted else [line for line in present if line not in _ATTRIBUTES]
     new = changes.in_style_of(old, "".join(f"{line}\n" for line in lines)) or None

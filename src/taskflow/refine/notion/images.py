@@ -10,22 +10,22 @@ import httpx
 
 from taskflow.model.errors import NotFound
 from taskflow.refine.notion.api import BASE_URL, TIMEOUT_SECONDS, Api, Json
-from taskflow.refine.source import IMAGE_BYTES, MOST_IMAGES, Pictures
+from taskflow.refine.source import IMAGE_BYTES, MOST_IMAGES, Attachments
 
 _HOSTS = (".amazonaws.com", ".notion.so", ".notion.com", ".notion-static.com", ".notionusercontent.com")
 _MOST_LISTINGS = 10
 
 
-def pictures_of(api: Api, page: Json) -> Pictures:
-    pictures, downloads = Pictures(), 0
+def attachments_of(api: Api, page: Json) -> Attachments:
+    attachments, downloads = Attachments(), 0
     attached = [file for value in page["properties"].values() if value["type"] == "files" for file in value["files"]]
     with httpx.Client(timeout=TIMEOUT_SECONDS) as anonymous:
         for image in (*_in_body(api, page["id"]), *attached):
             address: str = image.get(image["type"], {}).get("url", "")
             wanted = image["type"] == "file" and downloads < MOST_IMAGES
             downloads += wanted
-            pictures.add(address, _download(anonymous, address) if wanted else None)
-    return pictures
+            attachments.add(address, _download(anonymous, address) if wanted else None)
+    return attachments
 
 
 def _in_body(api: Api, page_id: str) -> Iterator[Json]:

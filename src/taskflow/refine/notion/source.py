@@ -14,8 +14,8 @@ from taskflow.refine.notion import images, rich_text
 from taskflow.refine.notion.addresses import notion_id
 from taskflow.refine.notion.api import Api, Json
 from taskflow.refine.notion.table import Table, tables_of
-from taskflow.refine.source import OLD_DESCRIPTION, Listing, Pictures, Revision, Ticket, untag_saved
-from taskflow.store.workspace import LOCAL, Workspace, shown
+from taskflow.refine.source import OLD_DESCRIPTION, Attachments, Listing, Revision, Ticket, untag_saved
+from taskflow.store.workspace import LOCAL, Workspace, display_path
 from taskflow.tracker.fields import Fields
 
 _ITEMS_IN_A_COMMENT = 40  # Far below the size of a request, in any script.
@@ -64,7 +64,7 @@ class NotionSource:
             raise NotFound("Page not found in Notion: it is in the trash. Ask the user to restore it.")
         return self._ticket(table, page)
 
-    def glance(self, ticket: Ticket) -> dict[str, str]:
+    def list_fields(self, ticket: Ticket) -> dict[str, str]:
         page, described = self._pages[ticket.id][1], self._described_in_property(ticket)
         times = {key: page[key] for key in ("created_time", "last_edited_time")}
         return {"description": described.text if described else ""} | times
@@ -75,8 +75,8 @@ class NotionSource:
     def comments(self, ticket: Ticket) -> str:
         return "\n\n".join(self._comments(ticket) or [])
 
-    def pictures(self, ticket: Ticket) -> Pictures:
-        return images.pictures_of(self._api, self._pages[ticket.id][1])
+    def attachments(self, ticket: Ticket) -> Attachments:
+        return images.attachments_of(self._api, self._pages[ticket.id][1])
 
     def add_comment(self, ticket: Ticket, text: str) -> None:
         items = rich_text.from_text(text)
@@ -110,8 +110,8 @@ class NotionSource:
         with self._lock(ticket):
             return self._ticket(table, self._api.request("PATCH", f"pages/{ticket.id}", without_them)).tags
 
-    def means_done(self, ticket: Ticket, status: str) -> bool:
-        return self._pages[ticket.id][0].means_done(status)
+    def is_done_status(self, ticket: Ticket, status: str) -> bool:
+        return self._pages[ticket.id][0].is_done_status(status)
 
     def check_comment_rights(self) -> None:
         """Integrations lack them at first. Only reading can be tried without leaving a trace."""
@@ -190,7 +190,7 @@ class NotionSource:
             return "The old description is in a comment on the page."
         path = (LOCAL, "notion", f"{ticket.id}-{fingerprint(old)}.md")
         self._workspace.write(*path, text=old)
-        return f"The old description is in {shown(*path)}."
+        return f"The old description is in {display_path(*path)}."
 
     def _post_comment(self, ticket: Ticket, items: list[Json], copies: int, among_last: int) -> None:
         """`copies` is more than one where a long comment has parts that are alike."""

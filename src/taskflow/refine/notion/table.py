@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.status import Status
-from taskflow.model.text import listing, squash
+from taskflow.model.text import loose_key, quote_list
 from taskflow.refine.notion import rich_text
 from taskflow.refine.notion.api import Api, Json
 from taskflow.refine.source import Ticket, status_key
@@ -35,7 +35,7 @@ class Table:
     def statuses_like(self, name: str) -> list[str]:
         """The same name first, then its synonyms."""
         fitting = [option for option in self._status_names() if status_key(option) == status_key(name)]
-        return [option for option in fitting if squash(option) == squash(name)] or fitting
+        return [option for option in fitting if loose_key(option) == loose_key(name)] or fitting
 
     def question(self, status: str | None, *, tagged: bool) -> Json:
         """The body of a query, oldest page first."""
@@ -58,9 +58,11 @@ class Table:
             return InvalidInput(
                 "The Notion database has no Status property. Leave out status, or ask the user to add it."
             )
-        return InvalidInput(f"Invalid status {listing([name])}; the database has {listing(self._status_names(), 30)}.")
+        return InvalidInput(
+            f"Invalid status {quote_list([name])}; the database has {quote_list(self._status_names(), 30)}."
+        )
 
-    def means_done(self, name: str) -> bool:
+    def is_done_status(self, name: str) -> bool:
         """By its name, or by standing in the status group Complete."""
         groups: list[Json] = self._status_settings().get("groups", [])
         complete = {id for group in groups if status_key(group["name"]) == Status.DONE for id in group["option_ids"]}
@@ -78,7 +80,7 @@ class Table:
 
     def _named(self, key: str, *kinds: str) -> str | None:
         return next(
-            (name for name, spec in self._properties.items() if squash(name) == key and spec["type"] in kinds), None
+            (name for name, spec in self._properties.items() if loose_key(name) == key and spec["type"] in kinds), None
         )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from taskflow.model.documents import Document
 from taskflow.model.status import Phase
 from taskflow.server.focus.stages import BY_PHASE, CHOOSING, NOTES, REVISING_PLAN, TAGGING, WAYS_OUT, Tools
-from taskflow.store.workspace import shown
-from taskflow.workflow.task import Task
+from taskflow.store.workspace import display_path
+from taskflow.workflow.tasks.task import Task
 
 
 def way_to(tool: str, here: str | None, task: Task | None, contexts: Mapping[str, Tools]) -> str:
@@ -25,7 +25,7 @@ def way_to(tool: str, here: str | None, task: Task | None, contexts: Mapping[str
     if phases := [phase for phase in Phase if tool in BY_PHASE[phase]]:
         when = f"It appears when a task is in phase {' or '.join(phases)}."
         if task:
-            return f"{when} The task's files are in {shown(task.id)}/." if tool.startswith("read_") else when
+            return f"{when} The task's files are in {display_path(task.id)}/." if tool.startswith("read_") else when
         return (
             f"{when} Choose one with resume_task." if here == "task" else f'{when} {enter} start_task("task", task_id).'
         )

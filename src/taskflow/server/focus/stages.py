@@ -3,8 +3,8 @@
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile
 from taskflow.model.status import Phase
-from taskflow.workflow import guard
-from taskflow.workflow.task import Task
+from taskflow.workflow.gates import blockers
+from taskflow.workflow.tasks.task import Task
 
 Tools = tuple[str, ...]
 
@@ -30,7 +30,7 @@ BY_PHASE: dict[Phase, Tools] = {
     ),
     Phase.DONE: ("read_investigation", "read_solution_plan", "read_checklist", "resume_task"),
 }
-_FOR_MENDING = {
+_FOR_REPAIR = {
     Document.INVESTIGATION: BY_PHASE[Phase.INVESTIGATE],
     Document.PLAN: REVISING_PLAN,
     Document.CHECKLIST: BY_PHASE[Phase.CHECKLIST],
@@ -43,11 +43,13 @@ def tools_for(task: Task) -> Tools:
         troubled = [] if task.status.is_closed else [document for document in Document if _needs_work(task, document)]
     except BrokenFile:  # The config; every tool will say so.
         troubled = []
-    return _FOR_MENDING[troubled[0]] if troubled else BY_PHASE[task.phase]
+    return _FOR_REPAIR[troubled[0]] if troubled else BY_PHASE[task.phase]
 
 
 def _needs_work(task: Task, document: Document) -> bool:
     requested = document is Document.PLAN and task.open_request is not None
     # Approval comes from outside, so waiting for it must not hide the tool that is needed next.
-    in_the_way = guard.out_of_order(task, document) or (task.has(document) and guard.missing_sections(task, document))
+    in_the_way = blockers.out_of_order(task, document) or (
+        task.has(document) and blockers.missing_sections(task, document)
+    )
     return requested or document.file in task.problems or bool(in_the_way)

@@ -41,7 +41,7 @@ def _from_package(name: str) -> Toolset:
             toolset = point.load()
     except Exception as error:
         raise InvalidInput(
-            f"The toolset {name} ({point.value}) failed to load: {error!r}. Mend or remove it."
+            f"The toolset {name} ({point.value}) failed to load: {error!r}. Fix or remove it."
         ) from error
     if not isinstance(toolset, Toolset):
         raise InvalidInput(f"The entry point of the toolset {name}, {point.value}, is not a taskflow.extend.Toolset.")

@@ -86,8 +86,8 @@ def _tagged_pages(workspace: Workspace, status: str | None) -> list[View]:
 def _prompt(job: tags.Job) -> Handler:
     def render(workspace: Workspace, task_id: str, persona: str | None = None) -> list[types.ContentBlock]:
         with sources.opened(workspace, sources.source_of(workspace, task_id)) as source:
-            text, pictures = instructions.prompt(workspace, source, job, task_id, persona)
-        encoded = ((base64.b64encode(content).decode(), kind) for content, kind in pictures.images)
+            text, attachments = instructions.prompt(workspace, source, job, task_id, persona)
+        encoded = ((base64.b64encode(content).decode(), kind) for content, kind in attachments.images)
         return [
             text_block(text),
             *(types.ImageContent(type="image", data=data, mime_type=kind) for data, kind in encoded),

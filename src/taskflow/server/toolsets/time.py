@@ -3,14 +3,14 @@
 from typing import Annotated
 
 from taskflow.model.pages import paginate
-from taskflow.model.shapes import View, conform
+from taskflow.model.shapes import View, parse_as
 from taskflow.server.toolset import Toolset
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, preferences, timers
 from taskflow.tracker.periods import Grouping, Period
 from taskflow.tracker.timers import FinalStatus
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.task import load
+from taskflow.workflow.tasks.task import load
 
 toolset = Toolset()
 
@@ -66,7 +66,7 @@ def get_timeline(
     workspace: Workspace, start_date: Start = None, end_date: End = None, group_by: Grouping | None = None
 ) -> View:
     """Get focused time by day or by ISO week, in local time."""
-    grouping = group_by or conform(str(preferences.get(workspace, "timeline_group_by")), Grouping, "group_by")
+    grouping = group_by or parse_as(str(preferences.get(workspace, "timeline_group_by")), Grouping, "group_by")
     return {
         "group_by": grouping,
         "timeline": analytics.timeline(workspace, Period.parse(start_date, end_date), grouping),

@@ -15,10 +15,11 @@ from taskflow.tracker import briefing, creation, preferences, projects, tasks
 from taskflow.tracker.creation import NewTask
 from taskflow.tracker.fields import Fields
 from taskflow.tracker.projects import ProjectType
-from taskflow.workflow import archive, views
-from taskflow.workflow.catalog import Catalog, Filters
+from taskflow.workflow.finding import views
+from taskflow.workflow.finding.catalog import Catalog, Filters
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.task import load
+from taskflow.workflow.tasks import archive
+from taskflow.workflow.tasks.task import load
 
 toolset = Toolset()
 

@@ -9,15 +9,18 @@ from taskflow.model.documents import Document
 from taskflow.model.pages import Page, paginate
 from taskflow.model.shapes import View
 from taskflow.model.status import Phase, Priority, Status
-from taskflow.model.text import count, listing
+from taskflow.model.text import count, quote_list
 from taskflow.roles import ROLES, Role
 from taskflow.server.parameters import schema_of
 from taskflow.server.toolset import Handler, Toolset
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import claims, completion, documents, items, resume, search, views
-from taskflow.workflow.catalog import Catalog, Filters
+from taskflow.workflow.checklists import claims, items
+from taskflow.workflow.documents import writing
+from taskflow.workflow.finding import resume, search, views
+from taskflow.workflow.finding.catalog import Catalog, Filters
+from taskflow.workflow.gates import completion
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.task import load
+from taskflow.workflow.tasks.task import load
 
 T = TypeVar("T")
 
@@ -43,14 +46,14 @@ def write_investigation(
     content: str | None = None,
 ) -> str:
     """Phase 1. Start a task, or replace its findings, in Markdown: symptom, cause, and evidence as path:line."""
-    return documents.write(workspace, task_id, Document.INVESTIGATION, content)
+    return writing.write(workspace, task_id, Document.INVESTIGATION, content)
 
 
 @toolset.tool(destructive=True, idempotent=True)
 def write_solution_plan(workspace: Workspace, task_id: str, content: str | None = None) -> str:
     """Phase 2. Write or replace the plan, in Markdown: approach, alternatives, how to verify. Needs the
     investigation first."""
-    return documents.write(workspace, task_id, Document.PLAN, content)
+    return writing.write(workspace, task_id, Document.PLAN, content)
 
 
 @toolset.tool(destructive=True, idempotent=True)
@@ -59,25 +62,25 @@ def write_checklist(
 ) -> str:
     """Phase 3. Write or replace the whole checklist; labels must be unique. Needs the plan first. To change one
     item, use the item tools: they are safe beside other agents."""
-    return documents.write_checklist(workspace, task_id, checklist)
+    return writing.write_checklist(workspace, task_id, checklist)
 
 
 @toolset.tool(read_only=True)
 def read_investigation(workspace: Workspace, task_id: str) -> str:
     """Read a task's whole investigation."""
-    return documents.read(workspace, task_id, Document.INVESTIGATION)
+    return writing.read(workspace, task_id, Document.INVESTIGATION)
 
 
 @toolset.tool(read_only=True)
 def read_solution_plan(workspace: Workspace, task_id: str) -> str:
     """Read a task's whole plan."""
-    return documents.read(workspace, task_id, Document.PLAN)
+    return writing.read(workspace, task_id, Document.PLAN)
 
 
 @toolset.tool(read_only=True)
 def read_checklist(workspace: Workspace, task_id: str) -> str:
     """Read a task's whole checklist, as JSON."""
-    return documents.read(workspace, task_id, Document.CHECKLIST)
+    return writing.read(workspace, task_id, Document.CHECKLIST)
 
 
 @toolset.tool(idempotent=True)
@@ -128,7 +131,7 @@ def list_tasks(
     page = paginate(catalog.select(Filters(status, phase, project_id, priority, tag, ready)), limit, cursor)
     text = _paged(page, map(catalog.line, page.entries)) if catalog.tasks else _NO_TASKS
     if project_id and not page.total and (in_use := sorted({task.project_key for task in catalog.tasks} - {""})):
-        text += f"\nProject ids in use: {listing(in_use, 10)}."
+        text += f"\nProject ids in use: {quote_list(in_use, 10)}."
     return f"{text}\nWarning: {catalog.warning}" if catalog.warning else text
 
 
@@ -152,13 +155,13 @@ def edit_document(
     new_text: str,
 ) -> str:
     """Replace one passage of the investigation or plan, without sending all of it again."""
-    return documents.edit(workspace, task_id, document, old_text, new_text)
+    return writing.edit(workspace, task_id, document, old_text, new_text)
 
 
 @toolset.tool(idempotent=True)
 def confirm_document(workspace: Workspace, task_id: str, document: Document) -> str:
     """Clear a stale document's mark, after checking that it still holds against the changed one before it."""
-    return documents.confirm(workspace, task_id, document)
+    return writing.confirm(workspace, task_id, document)
 
 
 @toolset.tool()
@@ -197,7 +200,7 @@ def tasks(workspace: Workspace) -> list[View]:
 @toolset.resource("taskflow://tasks/{+task_id}/{file}", "text/markdown")
 def task_file(workspace: Workspace, task_id: str, file: str) -> str:
     """One file of a task, such as INVESTIGATION.md, SOLUTION_PLAN.md or CHECKLIST.json."""
-    return documents.read_file(workspace, task_id, file)
+    return writing.read_file(workspace, task_id, file)
 
 
 def _phase_prompt(role: Role) -> Handler:

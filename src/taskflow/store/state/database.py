@@ -11,14 +11,14 @@ from taskflow.model import limits
 from taskflow.model.errors import TaskflowError
 from taskflow.model.pages import Page, page_bounds
 from taskflow.store import files
-from taskflow.store.workspace import LOCAL, Workspace, shown
+from taskflow.store.workspace import LOCAL, Workspace, display_path
 
 T = TypeVar("T")
 Database = sqlite3.Connection
 
 FILE = "state.db"
 _VERSION = 1
-_SHOWN = shown(LOCAL, FILE)
+_SHOWN = display_path(LOCAL, FILE)
 
 
 class DatabaseUnavailable(TaskflowError):
@@ -120,6 +120,6 @@ def _explained() -> Generator[None]:
         remedy = (
             "Ask the user to move that file away. A new one is then made, without past timers, questions and activity."
             if damaged
-            else "The disk may be full, or the folder read-only. Mend the cause, and try again."
+            else "The disk may be full, or the folder read-only. Fix the cause, and try again."
         )
         raise DatabaseUnavailable(f"{_SHOWN} can't be used: {error}. Task files are not affected. {remedy}") from None

@@ -9,7 +9,7 @@ from taskflow.model.clock import timestamp
 from taskflow.model.errors import NotFound, Refused
 from taskflow.model.pages import Page
 from taskflow.model.shapes import View
-from taskflow.model.text import listing
+from taskflow.model.text import quote_list
 from taskflow.store.state.database import Database, page_of
 
 
@@ -61,7 +61,7 @@ def about(database: Database, task_id: str) -> list[View]:
 def _row(database: Database, message_id: str) -> sqlite3.Row:
     if row := database.execute("SELECT * FROM messages WHERE id = ?", (message_id,)).fetchone():
         return row
-    raise NotFound(f"Question {listing([message_id])} not found. Use the id that ask_user or `taskflow inbox` gave.")
+    raise NotFound(f"Question {quote_list([message_id])} not found. Use the id that ask_user or `taskflow inbox` gave.")
 
 
 def _view(row: sqlite3.Row) -> View:

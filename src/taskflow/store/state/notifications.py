@@ -7,7 +7,7 @@ from taskflow.model.clock import timestamp
 from taskflow.model.errors import NotFound
 from taskflow.model.pages import Page
 from taskflow.model.shapes import View
-from taskflow.model.text import listing
+from taskflow.model.text import quote_list
 from taskflow.store.state.database import Database, page_of
 
 
@@ -24,7 +24,7 @@ def latest(database: Database, *, unread_only: bool, limit: int | None = None, c
 
 def mark_read(database: Database, notification_id: str) -> None:
     if not database.execute("UPDATE notifications SET read = 1 WHERE id = ?", (notification_id,)).rowcount:
-        raise NotFound(f"Notification {listing([notification_id])} not found. Call list_notifications for the ids.")
+        raise NotFound(f"Notification {quote_list([notification_id])} not found. Call list_notifications for the ids.")
 
 
 def mark_read_starting(database: Database, kind: str, start: str) -> None:

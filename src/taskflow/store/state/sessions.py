@@ -6,7 +6,7 @@ from typing import NamedTuple
 from taskflow.store.state.database import Database
 
 
-class Session(NamedTuple):
+class TimerSession(NamedTuple):
     id: int
     task_id: str
     started: float
@@ -22,13 +22,13 @@ class Session(NamedTuple):
         return self.until - self.started
 
 
-def start(database: Database, task_id: str) -> Session:
+def start(database: Database, task_id: str) -> TimerSession:
     now = time.time()
     inserted = database.execute("INSERT INTO sessions (task_id, started) VALUES (?, ?)", (task_id, now))
-    return Session(inserted.lastrowid or 0, task_id, now, None)
+    return TimerSession(inserted.lastrowid or 0, task_id, now, None)
 
 
-def stop(database: Database, task_id: str) -> Session | None:
+def stop(database: Database, task_id: str) -> TimerSession | None:
     for session in running(database, task_id):
         ended = session._replace(ended=session.until)
         database.execute("UPDATE sessions SET ended = ? WHERE id = ?", (ended.ended, ended.id))
@@ -36,14 +36,14 @@ def stop(database: Database, task_id: str) -> Session | None:
     return None
 
 
-def running(database: Database, task_id: str | None = None) -> list[Session]:
+def running(database: Database, task_id: str | None = None) -> list[TimerSession]:
     rows = database.execute("SELECT * FROM sessions WHERE ended IS NULL ORDER BY id")
-    return [Session(*row) for row in rows if task_id in (None, row["task_id"])]
+    return [TimerSession(*row) for row in rows if task_id in (None, row["task_id"])]
 
 
-def between(database: Database, start: float, end: float, task_id: str | None = None) -> list[Session]:
+def between(database: Database, start: float, end: float, task_id: str | None = None) -> list[TimerSession]:
     """Those that overlap the span, newest first."""
     query = "SELECT * FROM sessions WHERE started < :end AND (started >= :start OR coalesce(ended, :now) > :start)"
     query += " AND task_id = :task" if task_id else ""
     values = {"start": start, "end": end, "now": time.time(), "task": task_id}
-    return [Session(*row) for row in database.execute(f"{query} ORDER BY started DESC, id DESC", values)]
+    return [TimerSession(*row) for row in database.execute(f"{query} ORDER BY started DESC, id DESC", values)]

@@ -1,0 +1,87 @@
+"""History and the archive."""
+
+import click
+
+from taskflow.cli import terminal
+from taskflow.cli.choices import EnumChoice
+from taskflow.cli.project import for_each_task, json_option, logged, task_argument, with_workspace
+from taskflow.model.documents import Document
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.documents import versions
+from taskflow.workflow.tasks import archive
+from taskflow.workflow.tasks.task import load
+
+
+@click.command()
+@task_argument()
+@click.argument("document", type=EnumChoice(Document), required=False)
+@json_option
+@with_workspace
+def history(workspace: Workspace, task_id: str, document: Document | None, as_json: bool) -> None:
+    """List the earlier versions of a task's documents."""
+    task = load(workspace, task_id)
+    found = [(d, v) for d in ([document] if document else Document) for v in versions.list_versions(task, d)]
+    if not found:
+        task.require_existing()
+    if as_json:
+        keys = ("document", "version", "saved_at", "size_bytes", "current")
+        values = ((d, v.number, v.saved_at, v.size_bytes, v.is_current) for d, v in found)
+        terminal.say_json([dict(zip(keys, row, strict=True)) for row in values])
+    elif found:
+        rows = [
+            (d, str(v.number), v.saved_at[:19].replace("T", " "), f"{v.size_bytes:,}", "current" * v.is_current)
+            for d, v in found
+        ]
+        terminal.table(("DOCUMENT", "VERSION", "SAVED", "BYTES", ""), rows)
+    else:
+        terminal.say("No versions yet.")
+
+
+@click.command()
+@task_argument()
+@click.argument("document", type=EnumChoice(Document), default="plan")
+@click.argument("old", type=int, required=False)
+@click.argument("new", type=int, required=False)
+@json_option
+@with_workspace
+def diff(
+    workspace: Workspace, task_id: str, document: Document, old: int | None, new: int | None, as_json: bool
+) -> None:
+    """Show a document's changes; by default the plan's last one.
+
+    OLD and NEW are version numbers from `taskflow history`. Without NEW, it is the current text.
+    """
+    changes = versions.diff(load(workspace, task_id), document, old, new)
+    if as_json:
+        terminal.say_json({"document": document, "diff": changes})
+    else:
+        terminal.say_diff(changes or "No difference.")
+
+
+@click.command()
+@task_argument()
+@click.argument("document", type=EnumChoice(Document))
+@click.argument("version", type=int, required=False)
+@with_workspace
+def restore(workspace: Workspace, task_id: str, document: Document, version: int | None) -> None:
+    """Bring back a version of a document; by default the last.
+
+    The text that it replaces stays in history, so a restore can be undone too.
+    """
+    terminal.say(logged(workspace, lambda: versions.restore(workspace, task_id, document, version)))
+
+
+@click.command("archive")
+@task_argument("task_ids", nargs=-1, required=True)
+@with_workspace
+def archive_tasks(workspace: Workspace, task_ids: tuple[str, ...]) -> None:
+    """Move tasks to .tasks/_archive, where search still finds them."""
+    for_each_task(workspace, task_ids, lambda task_id: f"Archived as '{archive.archive(workspace, task_id)}'")
+
+
+@click.command()
+@task_argument("task_ids", nargs=-1, required=True)
+@with_workspace
+def unarchive(workspace: Workspace, task_ids: tuple[str, ...]) -> None:
+    """Bring tasks back from the archive."""
+    for_each_task(workspace, task_ids, lambda task_id: f"Brought back '{archive.unarchive(workspace, task_id)}'")

@@ -1,0 +1,115 @@
+"""Commands that read tasks."""
+
+import click
+
+from taskflow.cli import terminal
+from taskflow.cli.choices import EnumChoice
+from taskflow.cli.project import json_option, task_argument, with_workspace
+from taskflow.model.pages import MAX_LIMIT
+from taskflow.model.status import Phase, Priority, Status
+from taskflow.model.text import count
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.finding import inspection, resume, search, views
+from taskflow.workflow.finding.catalog import Catalog, Filters, Summary
+from taskflow.workflow.tasks.task import load
+
+
+@click.command("list")
+@click.option("--status", type=EnumChoice(Status))
+@click.option("--phase", type=EnumChoice(Phase))
+@click.option("--priority", type=EnumChoice(Priority))
+@click.option("--project", metavar="ID", help="Only the tasks of this tracker project.")
+@click.option("--tag")
+@click.option("--ready", is_flag=True, help="Only open, unblocked tasks whose dependencies are closed.")
+@click.option("--archived", is_flag=True, help="List the archive instead.")
+@json_option
+@with_workspace
+def list_tasks(
+    workspace: Workspace,
+    status: Status | None,
+    phase: Phase | None,
+    priority: Priority | None,
+    project: str | None,
+    tag: str | None,
+    ready: bool,
+    archived: bool,
+    as_json: bool,
+) -> None:
+    """List the tasks, most urgent first."""
+    catalog = Catalog(workspace, archived=archived)
+    tasks = catalog.select(Filters(status, phase, project, priority, tag, ready or None))
+    if catalog.warning:
+        terminal.say(f"Warning: {catalog.warning}", err=True)
+    if as_json:
+        terminal.say_json([views.summary(catalog, task) for task in tasks])
+    elif tasks:
+        rows = [_row(catalog, task) for task in tasks]
+        terminal.table(("ID", "PHASE", "PROGRESS", "FLAGS", "TITLE"), rows)
+    else:
+        terminal.say("No task matches." if catalog.tasks else f"No tasks in {workspace.store}.")
+
+
+@click.command()
+@task_argument(required=False)
+@json_option
+@with_workspace
+def show(workspace: Workspace, task_id: str | None, as_json: bool) -> None:
+    """Show a task in full; by default the latest open one."""
+    latest = task_id or next((task.id for task in resume.open_tasks(workspace)), None)
+    if latest is None:
+        raise click.ClickException("No task is open. Name one from `taskflow list`.")
+    task = load(workspace, latest).require_existing()
+    if as_json:
+        terminal.say_json(views.detail(task))
+    else:
+        terminal.say(resume.describe(task, whole=True))
+
+
+@click.command("search")
+@click.argument("words", nargs=-1, required=True)
+@click.option("--limit", type=click.IntRange(1, MAX_LIMIT), default=20, show_default=True)
+@json_option
+@with_workspace
+def search_tasks(workspace: Workspace, words: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Search all tasks, archived ones too."""
+    page = search.search(workspace, " ".join(words), limit)
+    if as_json:
+        terminal.say_json(page.entries)
+    elif page.entries:
+        terminal.table(("ID", "PHASE", "IN", "MATCH"), [(h.id, h.stage, h.where, h.snippet) for h in page.entries])
+        if page.next_cursor:
+            terminal.say(f"{len(page.entries)} of {page.total}. Add a word, or raise --limit.")
+    else:
+        terminal.say("No task matches.")
+
+
+@click.command()
+@json_option
+@with_workspace
+def check(workspace: Workspace, as_json: bool) -> None:
+    """Validate the whole store; exit 1 on a problem.
+
+    Finds broken files, conflict markers, gaps, stale documents, clashing labels, missing dependencies, and tasks
+    marked done by hand. It changes nothing and runs no command, so it suits CI and pre-commit.
+    """
+    from taskflow.notes import notebook
+    from taskflow.queues.overview import overview
+    from taskflow.tracker import projects
+
+    others = [view.get("problem") for view in (*projects.overview(workspace, []), *overview(workspace))]
+    others += (note.problem for note in notebook.all_notes(workspace))
+    problems = inspection.inspect(workspace) + [inspection.Problem(None, message) for message in others if message]
+    if as_json:
+        terminal.say_json([problem._asdict() for problem in problems])
+    else:
+        for task_id, message in problems:
+            terminal.say(f"{task_id}: {message}" if task_id else message)
+        terminal.say(f"{count(len(problems), 'problem') if problems else 'No problems'} in {workspace.store}.")
+    if problems:
+        raise SystemExit(1)
+
+
+def _row(catalog: Catalog, task: Summary) -> tuple[str, ...]:
+    title, phase, done, total, *_ = task.details
+    progress = f"{terminal.bar(done, total)} {done}/{total}" if total else ""
+    return task.id, phase, progress, ", ".join(catalog.flags(task)), title

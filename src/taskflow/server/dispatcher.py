@@ -1,0 +1,90 @@
+"""Tool calls: each is logged, checked and run on a worker thread."""
+
+import json
+import logging
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+import anyio
+from anyio import to_thread
+from mcp import types
+from mcp.server import ServerRequestContext
+
+from taskflow.model.errors import EXPECTED, explain
+from taskflow.server.call import Call, as_progress
+from taskflow.server.tool_list import ToolList
+from taskflow.server.toolset import Offered, as_text, text_block
+from taskflow.store.audit import audited
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.progress import Progress
+
+Context = ServerRequestContext[Any]
+
+_WORKERS = 64
+_RELISTING_SECONDS = 2
+logger = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(self, workspace: Workspace, tool_list: ToolList) -> None:
+        self._workspace = workspace
+        self._tool_list = tool_list
+        self._log_level = "info"
+        self._listed: anyio.Event | None = None
+        self._client_follows = True
+        # Not the default pool: the transport needs that one, also while every call waits for a lock.
+        self._workers = anyio.CapacityLimiter(_WORKERS)
+
+    async def list(self, _context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        if self._listed:
+            self._listed.set()
+        return types.ListToolsResult(tools=[tool.listing for tool in self._tool_list.offered().values()])
+
+    async def call(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        ended = threading.Event()
+        call = Call(self._workspace.root, context, ended, self._log_level)
+        injected = {
+            Workspace: self._workspace,
+            Call: call,
+            Progress: as_progress(call, ended),
+            Offered: Offered(self._tool_list.known),
+        }
+
+        @audited(self._workspace, "mcp", self._tool_list.task_named)
+        def run(name: str, sent: Mapping[str, Any]) -> str:
+            return as_text(self._tool_list.call(name, sent, injected))
+
+        try:
+            sent = params.arguments or {}
+            text = await to_thread.run_sync(run, params.name, sent, abandon_on_cancel=True, limiter=self._workers)
+            result = types.CallToolResult(content=[text_block(text)], is_error=False)
+            if self._tool_list.known[params.name].listing.output_schema:
+                result.structured_content = json.loads(text, object_hook=_without_nulls)
+        except Exception as error:
+            if not isinstance(error, EXPECTED):
+                logger.exception("%s failed", params.name)
+            result = types.CallToolResult(content=[text_block(explain(error))], is_error=True)
+        finally:
+            ended.set()
+        if self._tool_list.take_change():
+            await self._announce_change(context)
+        return result
+
+    async def set_log_level(self, _context: Context, params: types.SetLevelRequestParams) -> types.EmptyResult:
+        self._log_level = params.level
+        return types.EmptyResult()
+
+    async def _announce_change(self, context: Context) -> None:
+        """Hold the result until the client has the new list. Claude Code otherwise shows its model the old one."""
+        listed = self._listed = self._listed if self._listed and not self._listed.is_set() else anyio.Event()
+        await context.session.send_tool_list_changed()
+        if self._client_follows:
+            with anyio.move_on_after(_RELISTING_SECONDS):
+                await listed.wait()
+            self._client_follows = listed.is_set()
+
+
+def _without_nulls(fields: dict[str, object]) -> dict[str, object]:
+    """The schemas have no null: an optional field is left out."""
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,104 @@
+"""What a client can look up without calling a tool: prompts, resources and completions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from anyio import to_thread
+from mcp import MCPError, types
+
+from taskflow.model.documents import TASK_FILES
+from taskflow.model.errors import NotFound, TaskflowError, explain
+from taskflow.model.text import caseless_key, quote_list
+from taskflow.server import arguments
+from taskflow.server.toolset import Handler, Resource, Toolset, as_text, text_block
+from taskflow.store import folders
+from taskflow.store.workspace import Workspace
+
+T = TypeVar("T")
+_MOST_COMPLETIONS = 100  # The protocol's limit.
+
+
+class Lookups:
+    def __init__(self, workspace: Workspace, toolsets: Sequence[Toolset]) -> None:
+        self._workspace = workspace
+        self._toolsets = toolsets
+
+    async def list_prompts(self, _context: object, _params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[_listing(prompt) for prompt in await _off_loop(self._prompts)])
+
+    async def get_prompt(self, _context: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        def render() -> str | list[types.ContentBlock]:
+            prompts = {prompt.name: prompt for prompt in self._prompts()}
+            if params.name not in prompts:
+                raise NotFound(
+                    f"Unknown prompt: {quote_list([params.name])}. There are: {quote_list(list(prompts), 30)}."
+                )
+            return self._call(prompts[params.name], params.arguments or {})
+
+        content = await _off_loop(render)
+        blocks = [text_block(content)] if isinstance(content, str) else content
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=block) for block in blocks])
+
+    async def list_resources(self, _context: object, _params: object) -> types.ListResourcesResult:
+        fixed = (resource for resource in await _off_loop(self._resources) if "{" not in resource.uri)
+        return types.ListResourcesResult(resources=[types.Resource(uri=r.uri, **_about(r)) for r in fixed])
+
+    async def list_templates(self, _context: object, _params: object) -> types.ListResourceTemplatesResult:
+        templates = (resource for resource in await _off_loop(self._resources) if "{" in resource.uri)
+        listed = [types.ResourceTemplate(uri_template=template.uri, **_about(template)) for template in templates]
+        return types.ListResourceTemplatesResult(resource_templates=listed)
+
+    async def read_resource(
+        self, _context: object, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        def read() -> types.TextResourceContents:
+            for resource in self._resources():
+                if (variables := resource.match(params.uri)) is not None:
+                    text = text_block(as_text(self._call(resource.handler, variables))).text
+                    mime_type = "application/json" if params.uri.endswith(".json") else resource.mime_type
+                    return types.TextResourceContents(uri=params.uri, mime_type=mime_type, text=text)
+            raise NotFound(f"Unknown resource: {quote_list([params.uri])}.")
+
+        return types.ReadResourceResult(contents=[await _off_loop(read)])
+
+    async def complete(self, _context: object, params: types.CompleteRequestParams) -> types.CompleteResult:
+        def candidates() -> Sequence[str]:
+            name = arguments.canonical_name(params.argument.name, {"task_id": None})
+            if name == "task_id":
+                return [text_block(folder.id).text for folder in folders.scan(self._workspace)]
+            return TASK_FILES if name == "file" else ()
+
+        typed = caseless_key(params.argument.value)
+        values = sorted(value for value in await _off_loop(candidates) if caseless_key(value).startswith(typed))
+        shown = values[:_MOST_COMPLETIONS]
+        return types.CompleteResult(
+            completion=types.Completion(values=shown, total=len(values), has_more=shown != values)
+        )
+
+    def _call(self, handler: Handler, sent: Mapping[str, Any]) -> Any:
+        return handler.call(sent, {Workspace: self._workspace})
+
+    def _prompts(self) -> list[Handler]:
+        return [prompt for toolset in self._toolsets for prompt in toolset.prompts(self._workspace)]
+
+    def _resources(self) -> list[Resource]:
+        return [r for toolset in self._toolsets for r in toolset.resources if r.offered(self._workspace)]
+
+
+async def _off_loop(work: Callable[[], T]) -> T:
+    try:
+        return await to_thread.run_sync(work, abandon_on_cancel=True)
+    except (TaskflowError, OSError) as error:
+        raise MCPError(types.INVALID_PARAMS, explain(error)) from None  # The SDK hides the text of any other.
+
+
+def _listing(prompt: Handler) -> types.Prompt:
+    wanted = [
+        types.PromptArgument(name=name, required=p.required, description=p.extra_schema.get("description"))
+        for name, p in prompt.parameters.items()
+    ]
+    return types.Prompt(name=prompt.name, description=prompt.description, arguments=wanted)
+
+
+def _about(resource: Resource) -> dict[str, Any]:
+    return {"name": resource.handler.name, "description": resource.handler.description, "mime_type": resource.mime_type}

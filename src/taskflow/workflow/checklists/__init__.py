@@ -1,0 +1,1 @@
+"""Changing checklist items, and handing them out."""

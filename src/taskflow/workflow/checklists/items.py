@@ -1,0 +1,150 @@
+"""Changing a checklist. Every change goes through `save`, which holds the rules for items."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from types import MappingProxyType
+
+from taskflow.model import checklist, limits
+from taskflow.model.checklist import Item, ItemStatus
+from taskflow.model.documents import Document
+from taskflow.model.errors import InvalidInput, Refused
+from taskflow.model.shapes import dump_json
+from taskflow.model.status import Status
+from taskflow.model.text import quote_list
+from taskflow.store import files
+from taskflow.store.leases import Lease
+from taskflow.store.workspace import Workspace
+from taskflow.workflow import advice
+from taskflow.workflow.checklists import removals
+from taskflow.workflow.gates import blockers
+from taskflow.workflow.tasks.task import Task, editing
+from taskflow.workflow.tasks.transitions import change_status
+
+_FILE = Document.CHECKLIST.file
+
+
+def add(workspace: Workspace, task_id: str, label: str) -> str:
+    with editing(workspace, task_id) as task:
+        current = task.require_items()
+        blockers.refuse("add an item", blockers.missing_approval(task))
+        if any(item["label"] == label for item in current):
+            raise Refused(
+                f"Checklist item already exists with this label: {quote_list([label])}. Choose another label."
+            )
+        save(task, [*current, {"label": label, "status": ItemStatus.PENDING, "notes": None}])
+        return advice.reply(f"Added item '{label}' to {task.folder.display_path(_FILE)}", task, routine=True)
+
+
+def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatus, notes: str | None) -> str:
+    """Notes stay unless given; empty ones clear them."""
+    with editing(workspace, task_id) as task:
+        changed = list(task.require_items())
+        position = checklist.find(changed, label)
+        item = changed[position] = changed[position].copy()
+        item["status"] = status
+        if notes is not None:
+            item["notes"] = notes or None
+        finishing = status is ItemStatus.DONE and task.items[position]["status"] is not ItemStatus.DONE
+        lease = task.leases.get(item["label"])
+        save(task, changed, start={item["label"]: lease.agent if lease else ""})
+        waiting = blockers.open_dependencies(task) if status is not ItemStatus.PENDING else []
+        warnings = [f"This task should wait for {quote_list(waiting)}."] if waiting else []
+        if finishing and notes is None and task.config.gates.require_notes:
+            warnings.append("Its notes are from before it was done. Set it done again, with how you checked it.")
+        headline = f"Updated item '{item['label']}' in {task.folder.display_path(_FILE)}"
+        return advice.reply(headline, task, warnings, routine=True)
+
+
+def remove(workspace: Workspace, task_id: str, label: str) -> str:
+    with editing(workspace, task_id) as task:
+        changed = list(task.require_items())
+        blockers.refuse("remove an item", blockers.missing_approval(task))
+        item = changed.pop(checklist.find(changed, label))
+        save(task, changed)
+        warnings = [] if item["status"] is ItemStatus.DONE else ["It was unfinished, and will be listed at completion."]
+        headline = f"Removed item '{item['label']}' from {task.folder.display_path(_FILE)}"
+        return advice.reply(headline, task, warnings, routine=True)
+
+
+def replace_all(task: Task, new: list[Item]) -> list[str]:
+    """Save a whole new list, and return warnings about the progress that it discards."""
+    if clashes := checklist.clashing_labels(new):
+        raise InvalidInput(
+            f"Checklist item already exists with this label: {quote_list(clashes)}. Labels must be unique."
+        )
+    statuses = {item["label"]: item["status"] for item in new}
+    previous = _previous_items(task)
+    begun = [item for item in previous if item["status"] is not ItemStatus.PENDING]
+    bare = {item["label"] for item in new if not item.get("notes")}
+    losses = {
+        "Dropped items that were done or in progress": [i["label"] for i in begun if i["label"] not in statuses],
+        "Set back to pending": [i["label"] for i in begun if statuses.get(i["label"]) is ItemStatus.PENDING],
+        "Lost their notes": [i["label"] for i in previous if i.get("notes") and i["label"] in bare],
+    }
+    save(task, new)
+    return [f"{loss}: {quote_list(labels, 20)}. History has the old list." for loss, labels in losses.items() if labels]
+
+
+def save(task: Task, new: list[Item], start: Mapping[str, str] = MappingProxyType({})) -> None:
+    """`start` maps labels to agents: if in progress, those items take or renew a lease even when unchanged."""
+    previous = _previous_items(task)
+    if len(new) > len(previous):
+        limits.require_within(len(new), limits.CHECKLIST_ITEMS, "The checklist", "items")
+    # Items with clashing labels may differ, so an item is compared with all that have its label.
+    namesakes = defaultdict[str, list[Item]](list)
+    for item in previous:
+        namesakes[item["label"]].append(item)
+    for item in new:
+        earlier = namesakes.get(item["label"], [])
+        if item not in earlier or (item["label"] in start and item["status"] is ItemStatus.IN_PROGRESS):
+            _check_change(task, item, earlier[0] if earlier else None)
+    text, leases = dump_json(new), _leases(task, previous, new, start)
+    files.require_storable(text, _FILE)
+
+    # In this order, a crash between two writes hides no removal and frees no item that is still in progress.
+    _reopen_if_done(task, previous, new)
+    removals.record(task, new)
+    task.save_leases(task.leases | leases)
+    task.save_document(Document.CHECKLIST, text)
+    with suppress(OSError):  # The write stands, and a lease counts only while its item is in progress.
+        task.save_leases(leases)
+
+
+def lacks_required_notes(task: Task, item: Item) -> bool:
+    done = item["status"] is ItemStatus.DONE
+    return done and task.config.gates.require_notes and not (item.get("notes") or "").strip()
+
+
+def _check_change(task: Task, item: Item, earlier: Item | None) -> None:
+    checklist.check_text(item, earlier)
+    action = f"set {quote_list([item['label']])} to {item['status']}"
+    if item["status"] is not ItemStatus.PENDING:
+        blockers.refuse(action, blockers.missing_approval(task))
+    if lacks_required_notes(task, item):
+        raise Refused(f"Cannot {action} without notes. Say in notes what you did and how you checked it.")
+
+
+def _leases(task: Task, previous: list[Item], new: list[Item], start: Mapping[str, str]) -> dict[str, Lease]:
+    """An item that becomes in progress takes one, and one that stays so keeps what it has."""
+    before, after = (
+        {i["label"] for i in entries if i["status"] is ItemStatus.IN_PROGRESS} for entries in (previous, new)
+    )
+    kept = {label: lease for label, lease in task.leases.items() if label in after}
+    taking = (label for label in after if label in start or label not in before)
+    return kept | {label: Lease.starting_now(start.get(label, ""), task.config.claims.minutes) for label in taking}
+
+
+def _reopen_if_done(task: Task, previous: list[Item], new: list[Item]) -> None:
+    """It is stored, or finishing the reopened item would make the task done again without the gate."""
+    if task.record.get("status") is Status.DONE:
+        # The gate never saw a new item, even if it arrives as done.
+        is_new = {item["label"] for item in new} - {item["label"] for item in previous}
+        if task.is_reopened or is_new or task.has_open_work(new):
+            change_status(task, Status.IN_PROGRESS)
+
+
+def _previous_items(task: Task) -> list[Item]:
+    """The stored items. For a file that is broken or gone, those of its last sound version."""
+    is_sound = task.has(Document.CHECKLIST) and _FILE not in task.problems
+    return task.items if is_sound else removals.items_in_history(task)

@@ -1,0 +1,1 @@
+"""The investigation and the plan: writing, citations, staleness and versions."""

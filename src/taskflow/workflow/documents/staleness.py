@@ -1,0 +1,59 @@
+"""Each document remembers the upstream text that it was written against."""
+
+from typing import cast
+
+from taskflow.model.documents import Document
+from taskflow.model.record import Record
+from taskflow.model.text import fingerprint, normalize_text
+from taskflow.store import history
+from taskflow.workflow.tasks.task import Task
+
+
+def before_change(task: Task, document: Document, new_text: str) -> None:
+    """A document from 0.1.0 or from an editor has no baseline yet: give it the text that is about to go."""
+    below = document.downstream
+    if below and task.has(below) and task.baseline(below) is None:
+        old = fingerprint(task.text(document) or "")
+        if old != fingerprint(new_text):
+            _set_baseline(task, below, old)
+
+
+def mark_current(task: Task, document: Document) -> None:
+    """Call this after saving the document, so that a crash in between leaves it stale and never falsely fresh."""
+    if document.upstream:
+        upstream = fingerprint(task.require_text(document.upstream))
+        if upstream != task.baseline(document):
+            history.remember(task.folder, document.upstream.file)
+            _set_baseline(task, document, upstream)
+    if document is Document.CHECKLIST and _has_plan_from_an_editor(task):
+        _set_baseline(task, Document.PLAN, fingerprint(task.text(Document.INVESTIGATION) or ""))
+
+
+def earlier_text(task: Task, document: Document, wanted: str | None) -> str | None:
+    """The version of a document with that fingerprint, if this machine's history has it."""
+    return next((text for text in history.texts(task.folder, document.file) if fingerprint(text) == wanted), None)
+
+
+def diff(old: str, new: str, context: int = 1) -> str:
+    """The hunks of a unified diff."""
+    import difflib
+
+    before, after = normalize_text(old).splitlines(), normalize_text(new).splitlines()
+    if before == after and normalize_text(old) != normalize_text(new):
+        return "@@ only a line break changed, such as the one at the end @@"
+    if len(before) * len(after) > 5_000**2:  # The comparison is quadratic at worst.
+        gone, added = set(before) - set(after), set(after) - set(before)
+        lines = [f"-{line}" for line in before if line in gone] + [f"+{line}" for line in after if line in added]
+        return "\n".join(["@@ too long to align; these lines went and came @@", *lines])
+    return "\n".join(list(difflib.unified_diff(before, after, lineterm="", n=context))[2:])
+
+
+def _has_plan_from_an_editor(task: Task) -> bool:
+    """A plan from 0.1.0 has no baseline either, but its investigation never came through us."""
+    if task.baseline(Document.PLAN) or task.text(Document.INVESTIGATION) is None:
+        return False
+    return bool(history.versions(task.folder, Document.INVESTIGATION.file))
+
+
+def _set_baseline(task: Task, document: Document, baseline: str) -> None:
+    task.save_record(cast(Record, {**task.record, f"{document}_written_against": baseline}))

@@ -1,0 +1,79 @@
+"""Looking back at a document, and undoing changes to it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from taskflow.model import checklist
+from taskflow.model.clock import timestamp
+from taskflow.model.documents import Document
+from taskflow.model.errors import NotFound
+from taskflow.store import files, history
+from taskflow.store.workspace import Workspace
+from taskflow.workflow import advice
+from taskflow.workflow.checklists import items
+from taskflow.workflow.documents import staleness, writing
+from taskflow.workflow.gates import blockers
+from taskflow.workflow.tasks.task import Task, editing
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    saved_at: str
+    size_bytes: int
+    is_current: bool
+    path: Path
+
+    def text(self) -> str:
+        return files.decode(self.path.read_bytes(), f"Version {self.number}")
+
+
+def list_versions(task: Task, document: Document) -> list[Version]:
+    """Oldest first. A hand edit that history hasn't met yet comes last, with the number that it will get."""
+    kept = history.versions(task.folder, document.file)
+    live, digest = Path(task.folder.file(document.file)), None
+    if live.is_file():
+        digest = history.digest_of(live.read_bytes())
+        if not kept or kept[-1].digest != digest:
+            kept.append(history.Version(kept[-1].number + 1 if kept else 1, digest, live))
+    found: list[Version] = []
+    for version in kept:
+        with suppress(FileNotFoundError):  # A writer may be pruning the oldest.
+            stat = version.path.stat()
+            is_current = version is kept[-1] and version.digest == digest
+            found.append(Version(version.number, timestamp(stat.st_mtime), stat.st_size, is_current, version.path))
+    return found
+
+
+def pick(task: Task, document: Document, number: int | None) -> Version:
+    """The version with that number, or else the one before the current text."""
+    available = list_versions(task, document)
+    for version in reversed(available):
+        if version.number == number or (number is None and not version.is_current):
+            return version
+    if number is None or not available:
+        raise NotFound(f"This machine has no earlier version of {task.folder.display_path(document.file)}.")
+    raise NotFound(f"{document.file} has no version {number}, only {available[0].number} to {available[-1].number}.")
+
+
+def diff(task: Task, document: Document, old: int | None, new: int | None) -> str:
+    before = pick(task, document, old)
+    after = (task.text(document) or "") if new is None else pick(task, document, new).text()
+    hunks = staleness.diff(before.text(), after, context=3)
+    to = "current" if new is None else f"version {new}"
+    return f"--- {document.file} (version {before.number})\n+++ {document.file} ({to})\n{hunks}" if hunks else ""
+
+
+def restore(workspace: Workspace, task_id: str, document: Document, number: int | None) -> str:
+    """Bring back an earlier version, through the same gates as a write. That doesn't make it fresh."""
+    with editing(workspace, task_id) as task:
+        version = pick(task, document, number)
+        blockers.check_writable(task, document)
+        warnings: list[str] = []
+        if document is Document.CHECKLIST:
+            warnings = items.replace_all(task, checklist.parse(version.text(), f"Version {version.number}"))
+        else:
+            writing.save_text(task, document, version.text())
+        headline = f"Restored {task.folder.display_path(document.file)} to version {version.number}"
+        return advice.reply(headline, task, warnings, routine=True)

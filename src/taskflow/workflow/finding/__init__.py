@@ -1,0 +1,1 @@
+"""Reading across tasks: lists, search, resuming, and checking the store."""

@@ -1,0 +1,147 @@
+"""All tasks at a glance."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from taskflow.model.documents import RECORD_FILE, Document
+from taskflow.model.errors import BrokenFile
+from taskflow.model.status import Phase, Priority, Status
+from taskflow.model.text import caseless_key, one_line
+from taskflow.store.cache import FolderCache
+from taskflow.store.folders import TaskFolder
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.tasks.task import Task
+
+_URGENCY = {priority: -rank for rank, priority in enumerate(Priority)}
+
+
+class Details(NamedTuple):
+    title: str
+    phase: Phase
+    done: int
+    total: int
+    stale: bool
+    broken: bool
+    unapproved: bool
+    changes_requested: bool
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What ordering and filtering need. The documents are read only for the tasks that are shown."""
+
+    id: str
+    status: Status
+    priority: Priority
+    project_id: str | None
+    tags: tuple[str, ...]
+    dependencies: tuple[str, ...]
+    due_date: str | None
+    changed_at: float
+    folder: TaskFolder = field(compare=False)
+
+    @property
+    def project_key(self) -> str:
+        """For comparing: a person may have typed the id in another case."""
+        return caseless_key(self.project_id or "")
+
+    @cached_property
+    def details(self) -> Details:
+        task = Task(self.folder)
+        return Details(
+            title=one_line(task.title),
+            phase=task.phase,
+            done=task.done_count,
+            total=len(task.items),
+            stale=bool(task.stale),
+            broken=bool(task.problems),
+            unapproved=task.has(Document.PLAN) and not task.is_approved and RECORD_FILE not in task.problems,
+            changes_requested=task.open_request is not None,
+        )
+
+
+@dataclass(frozen=True)
+class Filters:
+    status: Status | None = None
+    phase: Phase | None = None
+    project_id: str | None = None
+    priority: Priority | None = None
+    tag: str | None = None
+    ready: bool | None = None
+
+
+class Catalog:
+    """The tasks as they are now: open ones first, by priority, then the most recently changed."""
+
+    def __init__(self, workspace: Workspace, *, archived: bool = False) -> None:
+        cache = FolderCache[Summary]() if archived else workspace.shared(FolderCache[Summary])
+        self.tasks = cache.refresh(workspace, summarize, archived=archived)
+        self.tasks.sort(key=_urgency)
+        self._open = {task.id for task in self.tasks if not task.status.is_closed}
+        self.warning: str | None = None
+        try:
+            self._needs_approval = workspace.config().gates.approval
+        except BrokenFile as error:
+            self._needs_approval, self.warning = False, str(error)
+
+    def select(self, wanted: Filters) -> list[Summary]:
+        tag = caseless_key(wanted.tag).strip() if wanted.tag else None
+        project = caseless_key(wanted.project_id) if wanted.project_id else None
+        return [
+            task
+            for task in self.tasks
+            if wanted.status in (None, task.status)
+            and (wanted.phase is None or wanted.phase is task.details.phase)
+            and (project is None or project == task.project_key)
+            and wanted.priority in (None, task.priority)
+            and (tag is None or tag in map(caseless_key, task.tags))
+            and (wanted.ready is None or wanted.ready == self.is_ready(task))
+        ]
+
+    def waits_for(self, task: Summary) -> list[str]:
+        return [other for other in dict.fromkeys(task.dependencies) if other in self._open]
+
+    def waiting_only_for(self, task_id: str) -> list[str]:
+        return sorted(task.id for task in self.tasks if task.id in self._open and self.waits_for(task) == [task_id])
+
+    def is_ready(self, task: Summary) -> bool:
+        return task.id in self._open and task.status is not Status.BLOCKED and not self.waits_for(task)
+
+    def flags(self, task: Summary) -> list[str]:
+        is_open, details = task.id in self._open, task.details
+        raised = {
+            "broken": details.broken,
+            "stale": details.stale,
+            "changes requested": is_open and details.changes_requested,
+            "needs approval": is_open and self._needs_approval and details.unapproved and not details.changes_requested,
+            task.status.value: task.status not in (Status.NOT_STARTED, Status.IN_PROGRESS, Status.DONE),
+            "waits for dependency": is_open and bool(self.waits_for(task)),
+            f"{task.priority} priority": task.priority is not Priority.MEDIUM,
+        }
+        return [flag for flag, applies in raised.items() if applies]
+
+    def line(self, task: Summary) -> str:
+        details = task.details
+        progress = f"{details.phase} {details.done}/{details.total}" if details.total else details.phase
+        return " | ".join(filter(None, [task.id, details.title, progress, ", ".join(self.flags(task))]))
+
+
+def summarize(folder: TaskFolder, changed_at: float) -> Summary:
+    task = Task(folder)
+    return Summary(
+        id=task.id,
+        status=task.status,
+        priority=task.priority,
+        project_id=task.record.get("project_id"),
+        tags=tuple(task.record.get("tags", ())),
+        dependencies=tuple(task.record.get("dependencies", ())),
+        due_date=task.record.get("due_date"),
+        changed_at=changed_at,
+        folder=folder,
+    )
+
+
+def _urgency(task: Summary) -> tuple[bool, int, float, str]:
+    closed = task.status.is_closed
+    return closed, 0 if closed else _URGENCY[task.priority], -task.changed_at, task.id

@@ -1,0 +1,59 @@
+"""Validating the whole store, for CI and pre-commit."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from taskflow.model import checklist, ids
+from taskflow.model.documents import COMMENTS_FILE, Document
+from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.text import caseless_key, normalize_text, quote_list
+from taskflow.store import folders
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.gates import blockers
+from taskflow.workflow.tasks.task import Task
+from taskflow.workflow.toolsets import check_names
+
+_CONFLICT = re.compile(r"^<{7} .*\n(?s:.*?)^>{7} ", re.MULTILINE)
+
+
+class Problem(NamedTuple):
+    task_id: str | None
+    message: str
+
+
+def inspect(workspace: Workspace) -> list[Problem]:
+    problems: list[Problem] = []
+    try:
+        check_names(workspace.config().toolsets)
+    except (BrokenFile, InvalidInput) as error:
+        problems.append(Problem(None, str(error)))
+    spellings: dict[str, str] = {}
+    for folder in sorted(chain(folders.scan(workspace), folders.scan(workspace, archived=True)), key=lambda f: f.id):
+        problems += (Problem(folder.id, message) for message in _problems_of(Task(folder)))
+        if (twin := spellings.setdefault(caseless_key(folder.id), folder.path)) != folder.path:
+            problems.append(Problem(folder.id, f"Its name differs from {twin} only by letter case or Unicode form."))
+    return problems
+
+
+def _problems_of(task: Task) -> Iterator[str]:
+    task.file_text(COMMENTS_FILE)
+    yield from task.problems.values()
+    for file in (Document.INVESTIGATION.file, Document.PLAN.file, COMMENTS_FILE):
+        if _CONFLICT.search(normalize_text(task.file_text(file) or "")):
+            yield f"{task.folder.display_path(file)} holds unresolved git conflict markers."
+    if ids.is_archived(task.id):
+        return
+    if clashes := checklist.clashing_labels(task.items):
+        yield f"Checklist items share a label: {quote_list(clashes)}."
+    if not task.status.is_closed:
+        yield from (obstacle.fact for document in Document if (obstacle := blockers.out_of_order(task, document)))
+    if ungated := blockers.done_by_hand(task):
+        yield ungated.fact
+    for dependency in task.record.get("dependencies", []):
+        try:
+            if not folders.locate(task.workspace, dependency).exists:
+                yield f"It depends on '{dependency}', which doesn't exist."
+        except (InvalidInput, BrokenFile) as error:
+            yield f"It has a bad dependency. {error}"

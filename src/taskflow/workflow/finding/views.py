@@ -1,0 +1,59 @@
+"""Tasks as data, for programs. These keys are public."""
+
+from taskflow.model.clock import timestamp
+from taskflow.model.documents import COMMENTS_FILE, Document
+from taskflow.model.shapes import View
+from taskflow.workflow import advice
+from taskflow.workflow.finding import resume
+from taskflow.workflow.finding.catalog import Catalog, Summary
+from taskflow.workflow.gates import blockers
+from taskflow.workflow.tasks.task import Task
+
+_SET_BY_PEOPLE = ("description", "project_id", "dependencies", "tags", "links", "due_date", "estimated_minutes")
+_SET_BY_GATES = ("approval", "change_request", "removed_items", "evidence", "closed")
+
+
+def summary(catalog: Catalog, task: Summary) -> View:
+    return {
+        "id": task.id,
+        "title": task.details.title,
+        "phase": task.details.phase,
+        **{key: getattr(task, key) for key in ("status", "priority", "project_id", "tags", "dependencies", "due_date")},
+        "progress": {"done": task.details.done, "total": task.details.total},
+        "flags": catalog.flags(task),
+        "changed_at": timestamp(task.changed_at),
+    }
+
+
+def fields(task: Task, *, brief: bool = False) -> View:
+    """A task without its documents. `brief` leaves out what the gates have recorded."""
+    return {
+        "id": task.id,
+        "title": task.title,
+        "phase": task.phase,
+        "status": task.status,
+        "priority": task.priority,
+        "progress": {"done": task.done_count, "total": len(task.items)},
+        **{
+            key: task.record.get(key) for key in _SET_BY_PEOPLE + (() if brief else _SET_BY_GATES) if key in task.record
+        },
+    }
+
+
+def detail(task: Task) -> View:
+    obstacles = blockers.obstacles(task)
+    return fields(task) | {
+        "stale": task.stale,
+        "approved": task.is_approved,
+        "warnings": list(resume.warnings(task, obstacles)),
+        "next": advice.next_step(task, obstacles),
+        "investigation": task.text(Document.INVESTIGATION),
+        "plan": task.text(Document.PLAN),
+        "checklist": task.items,
+        "claims": {
+            label: {"agent": lease.agent, "expires_at": timestamp(lease.expires)}
+            for label, lease in task.leases.items()
+            if lease.is_live
+        },
+        "comments": task.file_text(COMMENTS_FILE),
+    }

@@ -1,0 +1,1 @@
+"""What must be true before work may go on, and before a task is done."""

@@ -1,0 +1,62 @@
+"""Moving tasks out of the way, and back."""
+
+import re
+from contextlib import suppress
+from itertools import count
+
+from taskflow.model import ids
+from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, Refused
+from taskflow.store import folders
+from taskflow.store.folders import TaskFolder
+from taskflow.store.workspace import Workspace
+from taskflow.workflow import events
+from taskflow.workflow.finding.catalog import Catalog
+from taskflow.workflow.tasks.task import Task, editing, load
+
+
+def archive(workspace: Workspace, task_id: str) -> str:
+    """Returns the id under which the task can still be read."""
+    with editing(workspace, task_id) as task:
+        target = _free_place(workspace, task.require_existing().id)
+        catalog = Catalog(workspace)
+        dependents = [other.id for other in catalog.tasks if task.id in other.dependencies]
+        folders.move(task.folder, target)
+        for other in (load(workspace, dependent) for dependent in dependents if dependent != task.id):
+            remaining = [name for name in other.record.get("dependencies", []) if name != task.id]
+            other.save_record(other.record | {"dependencies": remaining})
+        events.moved(workspace, "task_archived", task.id, target.id, catalog.waiting_only_for(task.id))
+        return target.id
+
+
+def unarchive(workspace: Workspace, task_id: str) -> str:
+    """Returns the id that the task has again."""
+    name = task_id.removeprefix(f"{ids.ARCHIVE}/")
+    with workspace.lock():
+        archived = load(workspace, f"{ids.ARCHIVE}/{name}")
+        if not archived.folder.exists:
+            raise NotFound(f"The archive has no task '{name}'. `taskflow list --archived` shows what it holds.")
+        first = re.sub(r"~\d+$", "", name)
+        # A later namesake takes the plain id back if that is free.
+        candidates = [first, name] if load(workspace, f"{ids.ARCHIVE}/{first}").folder.exists else [name]
+        for target in (folders.locate(workspace, candidate) for candidate in candidates):
+            if not target.exists:
+                folders.move(archived.folder, target)
+                events.moved(workspace, "task_unarchived", archived.id, target.id, [])
+                _forget_missing_dependencies(load(workspace, target.id))
+                return target.id
+        raise Refused(f"A task '{name}' exists. Archive or rename it first.")
+
+
+def _forget_missing_dependencies(task: Task) -> None:
+    """Those that were archived while it was away, as the live tasks forgot them then."""
+    with suppress(BrokenFile, InvalidInput):  # `taskflow check` reports a damaged record.
+        remaining = [name for name in task.record.get("dependencies", []) if load(task.workspace, name).folder.exists]
+        if remaining != task.record.get("dependencies", []):
+            task.save_record(task.record | {"dependencies": remaining})
+
+
+def _free_place(workspace: Workspace, task_id: str) -> TaskFolder:
+    """A second task of the same id is archived as `id~2`."""
+    names = (task_id if n == 1 else f"{task_id.encode()[:190].decode(errors='ignore')}~{n}" for n in count(1))
+    places = (folders.locate(workspace, f"{ids.ARCHIVE}/{name}") for name in names)
+    return next(place for place in places if not place.exists)

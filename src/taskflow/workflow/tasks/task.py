@@ -1,0 +1,259 @@
+"""A task as its files describe it at one moment."""
+
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TypeVar
+
+from taskflow.host.invocation import user_command
+from taskflow.model import checklist, ids, markdown, record
+from taskflow.model.checklist import Item, ItemStatus
+from taskflow.model.config import Config
+from taskflow.model.documents import RECORD_FILE, Document
+from taskflow.model.errors import BrokenFile, NewerFormat, NotFound, Refused, explain
+from taskflow.model.record import ChangeRequest, Record
+from taskflow.model.status import Phase, Priority, Status
+from taskflow.model.text import closest_matches, fingerprint, quote_list
+from taskflow.store import files, folders, history, leases
+from taskflow.store.folders import TaskFolder
+from taskflow.store.leases import Lease
+from taskflow.store.workspace import Workspace
+
+T = TypeVar("T")
+
+_LEASES_FILE = "claims.json"
+_PHASE_WITHOUT = {Document.INVESTIGATION: Phase.INVESTIGATE, Document.PLAN: Phase.PLAN}
+_REMEDIES = {
+    Document.CHECKLIST.file: "Fix the file, or replace it with write_checklist.",
+    RECORD_FILE: "Fix it in an editor. Don't delete the file: it holds approval, evidence and staleness.",
+}
+
+
+class Task:
+    """Each file is read at most once. A broken one reads as empty and shows in `problems`; `require_*` raises it."""
+
+    def __init__(self, folder: TaskFolder) -> None:
+        self.folder = folder
+        self.id = folder.id
+        self.workspace = folder.workspace
+        self._texts: dict[str, str | None] = {}
+        self._damage: dict[str, BrokenFile | OSError] = {}
+
+    @cached_property
+    def config(self) -> Config:
+        return self.workspace.config()
+
+    def has(self, document: Document) -> bool:
+        return document.file in self.folder.present
+
+    def text(self, document: Document) -> str | None:
+        return self.file_text(document.file)
+
+    def file_text(self, file: str) -> str | None:
+        if file not in self._texts:
+            self._texts[file] = self._tolerate(file, lambda: self.folder.read(file))
+        return self._texts[file]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return self._parsed(Document.CHECKLIST.file, checklist.parse) or []
+
+    @cached_property
+    def record(self) -> Record:
+        return self._parsed(RECORD_FILE, record.parse) or {}
+
+    @cached_property
+    def leases(self) -> dict[str, Lease]:
+        """By label. A lease counts only while its item is in progress."""
+        started = {item["label"] for item in self.items if item["status"] is ItemStatus.IN_PROGRESS}
+        stored = leases.load(self.folder.local(_LEASES_FILE)) if started else {}
+        return {label: lease for label, lease in stored.items() if label in started}
+
+    @property
+    def problems(self) -> dict[str, str]:
+        """What is wrong with each broken file."""
+        _ = self.items, self.record, self.text(Document.INVESTIGATION), self.text(Document.PLAN)
+        return {file: explain(error) for file, error in self._damage.items()}
+
+    @property
+    def title(self) -> str:
+        return self.record.get("title") or markdown.title(self.text(Document.INVESTIGATION) or "")
+
+    @property
+    def priority(self) -> Priority:
+        return self.record.get("priority", Priority.MEDIUM)
+
+    @property
+    def has_documents(self) -> bool:
+        return any(map(self.has, Document))
+
+    @property
+    def done_count(self) -> int:
+        return sum(item["status"] is ItemStatus.DONE for item in self.items)
+
+    @property
+    def status(self) -> Status:
+        stored = self.record.get("status", Status.NOT_STARTED)
+        if (stored is Status.NOT_STARTED and self.has_documents) or self.is_reopened:
+            return Status.IN_PROGRESS
+        return stored
+
+    @property
+    def is_reopened(self) -> bool:
+        """Stored as done, but the files say otherwise."""
+        if self.record.get("status") is not Status.DONE:
+            return False
+        return self.has_open_work(self.items) or Document.CHECKLIST.file in self._damage
+
+    @property
+    def phase(self) -> Phase:
+        if self.status is Status.DONE:
+            return Phase.DONE
+        for document, phase in _PHASE_WITHOUT.items():
+            if not self.has(document):
+                return phase
+        if not self.items:
+            return Phase.CHECKLIST
+        return Phase.IMPLEMENT if self.done_count < len(self.items) else Phase.REVIEW
+
+    @property
+    def stale(self) -> list[Document]:
+        """The documents whose upstream text has changed since they were written or confirmed."""
+        return [] if self.status.is_closed else [document for document in Document if self._is_stale(document)]
+
+    @property
+    def is_approved(self) -> bool:
+        approval = self.record.get("approval")
+        return approval is not None and self.is_current_plan(approval["plan"]) and "change_request" not in self.record
+
+    @property
+    def open_request(self) -> ChangeRequest | None:
+        """A reviewer's request for changes, until the plan changes."""
+        request = self.record.get("change_request")
+        return request if request and self.is_current_plan(request["plan"]) else None
+
+    def has_open_work(self, items: list[Item]) -> bool:
+        """Other than what a forced completion set aside."""
+        closure = self.record.get("closed")
+        return bool(set(checklist.unfinished(items)) - set(closure.get("unfinished_items", []) if closure else []))
+
+    def is_held(self, label: str) -> bool:
+        return label in self.leases and self.leases[label].is_live
+
+    def is_current_plan(self, plan_fingerprint: str) -> bool:
+        plan = self.text(Document.PLAN)
+        return plan is not None and fingerprint(plan) == plan_fingerprint
+
+    def baseline(self, document: Document) -> str | None:
+        """The fingerprint of the upstream text that `document` was written against."""
+        return self.record.get(f"{document}_written_against")
+
+    def with_record(self, proposed: Record) -> "Task":
+        """The task as it would be, for asking a gate beforehand."""
+        other = Task(self.folder)
+        other.record = proposed
+        return other
+
+    def require_existing(self) -> "Task":
+        if not self.folder.exists:
+            advice = self.in_archive() or self._similar_ids() or "Call list_tasks for the ids."
+            raise NotFound(f"Task '{self.id}' not found. {advice}")
+        return self
+
+    def require_text(self, document: Document) -> str:
+        text = self.text(document)
+        if document.file in self._damage:
+            raise BrokenFile(self.damage_report(document.file))
+        if text is None:
+            advice = self.in_archive() or f"{self._similar_ids()} Create it with {document.writer}.".lstrip()
+            raise NotFound(f"{document.file} not found for task '{self.id}'. {advice}")
+        return text
+
+    def require_items(self) -> list[Item]:
+        items = self.items
+        self.require_text(Document.CHECKLIST)
+        return items
+
+    def require_record(self) -> Record:
+        stored = self.record
+        if RECORD_FILE in self._damage:
+            raise BrokenFile(self.damage_report(RECORD_FILE))
+        return stored
+
+    def in_archive(self) -> str:
+        """Advice for a task that isn't here because it was archived."""
+        if self.folder.exists or ids.is_archived(self.id):
+            return ""
+        archived = folders.locate(self.workspace, f"{ids.ARCHIVE}/{self.id}")
+        advice = f"It is archived: read it as '{archived.id}', or ask the user to unarchive it."
+        return advice if archived.exists else ""
+
+    def damage_report(self, file: str) -> str:
+        return f"{explain(self._damage[file])} {self.remedy(file)}".rstrip()
+
+    def remedy(self, file: str) -> str:
+        if isinstance(self._damage[file], NewerFormat):
+            return "Leave the file as it is, and ask the user to upgrade."
+        return _REMEDIES.get(file, "")
+
+    def save_document(self, document: Document, text: str) -> None:
+        """Write a document, with no gate. Like the other `save_*` methods, for use within `editing`."""
+        history.replace(self.folder, document.file, files.encode(text, document.file))
+        self._texts[document.file] = text
+        self._damage.pop(document.file, None)
+        if document is Document.CHECKLIST:
+            vars(self).pop("items", None)
+
+    def save_record(self, changed: Record) -> None:
+        if changed != self.require_record():
+            text = record.render(changed)
+            stored = record.parse(text, RECORD_FILE)
+            history.replace(self.folder, RECORD_FILE, files.encode(text, RECORD_FILE))
+            self.record = stored
+
+    def save_leases(self, changed: dict[str, Lease]) -> None:
+        if changed != self.leases:
+            leases.save(self.folder.local(_LEASES_FILE), changed)
+            self.leases = changed
+
+    def _is_stale(self, document: Document) -> bool:
+        if not (document.upstream and self.has(document) and (baseline := self.baseline(document))):
+            return False
+        upstream = self.text(document.upstream)
+        return upstream is not None and fingerprint(upstream) != baseline
+
+    def _parsed(self, file: str, parse: Callable[[str, str], T]) -> T | None:
+        text = self.file_text(file)
+        return None if text is None else self._tolerate(file, lambda: parse(text, self.folder.display_path(file)))
+
+    def _tolerate(self, file: str, read: Callable[[], T]) -> T | None:
+        try:
+            return read()
+        except (BrokenFile, OSError) as error:
+            self._damage[file] = error
+            return None
+
+    def _similar_ids(self) -> str:
+        if self.folder.exists or ids.is_archived(self.id):
+            return ""
+        near = closest_matches(self.id, (folder.id for folder in folders.scan(self.workspace)))
+        return f"Similar ids: {quote_list(near)}." if near else ""
+
+
+def load(workspace: Workspace, task_id: str) -> Task:
+    return Task(folders.locate(workspace, task_id))
+
+
+@contextmanager
+def editing(workspace: Workspace, task_id: str) -> Generator[Task]:
+    """The task, read under the lock, so that what is saved in this block builds on the latest state."""
+    ids.parse_id(task_id)
+    with workspace.lock():
+        task = load(workspace, task_id)
+        if ids.is_archived(task.id) and task.folder.exists:
+            raise Refused(
+                f"'{task.id}' is archived. Ask the user to run {user_command(workspace, 'unarchive', task.id)}."
+            )
+        task.require_record()
+        _ = task.config  # A broken config stops the change now, not half way through.
+        yield task
