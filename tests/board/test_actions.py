@@ -38,3 +38,15 @@ def test_a_malformed_action_is_refused_in_words_and_changes_nothing(project, boa
         assert not reply.json()["error"].startswith("Unexpected"), (action, reply.text)
 
     assert [path.name for path in project.root.glob(".tasks/[!.]*/*")] == ["SOLUTION_PLAN.md"]
+
+
+def test_a_refusal_comes_with_a_link_to_the_control_that_clears_it(project, board):
+    project.configure("[gates]\napproval = true\n")
+    for file, text in {"INVESTIGATION.md": "So", "SOLUTION_PLAN.md": "So", "CHECKLIST.json": "[]"}.items():
+        project.put(f"log in/{file}", text)
+
+    refused = board.act("add_checklist_item", task_id="log in", task_label="a")
+
+    assert refused["error"] == "Cannot add an item. The plan is not approved."
+    assert "Your review" in board.text(refused["control"]["href"])
+    assert '<a href="/">See all tasks</a>' in board.text("/tasks/zzz", 404)

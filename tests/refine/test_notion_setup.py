@@ -6,7 +6,7 @@ from support.notion import TOKEN, new_id
 from support.refining import finish, results, steps
 from support.servers import posix_only, spawn_after
 
-from taskflow.host.notion_settings import notion_settings
+from taskflow.refine.notion.settings import notion_settings
 
 pytestmark = pytest.mark.anyio
 

@@ -130,3 +130,12 @@ async def test_a_plan_from_an_editor_can_go_stale_once_it_has_a_checklist(agent,
     project.put("t/INVESTIGATION.md", "The disk is full.")
 
     assert ("SOLUTION_PLAN.md is stale" in await agent.call("resume_task", task_id="t")) != is_from_the_original
+
+
+async def test_a_plan_goes_stale_with_a_diff_after_both_documents_came_from_an_editor(agent, project):
+    await agent.call("write_investigation", task_id="t", content="First thought.\n")
+    project.put("t/INVESTIGATION.md", "Second thought.\n")
+    project.put("t/SOLUTION_PLAN.md", "A plan.\n")
+    await agent.call("write_checklist", task_id="t", checklist=[{"label": "a", "status": "pending"}])
+    project.put("t/INVESTIGATION.md", "Third thought.\n")
+    assert "-Second thought.\n+Third thought." in await agent.call("resume_task")

@@ -2,27 +2,28 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, get_type_hints
 from urllib.parse import quote
 
 from anyio import to_thread
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 
+from taskflow.board.controls import BoardWording, control_for
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
-from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError, explain
-from taskflow.model.record import Remark
+from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError
+from taskflow.model.record import Remark, TaskFields
 from taskflow.model.shapes import load_json, parse_as
-from taskflow.model.status import Priority, Status
+from taskflow.model.status import Status
+from taskflow.model.steps import Result
 from taskflow.model.text import printable, quote_list
 from taskflow.store.audit import audited
-from taskflow.store.state import notifications
-from taskflow.store.state.database import writing
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import creation, inbox, preferences, tasks
-from taskflow.tracker.fields import Fields
+from taskflow.tracker.fields import Changes
+from taskflow.tracker.state import notifications
+from taskflow.tracker.state.database import writing
 from taskflow.workflow.checklists import items
 from taskflow.workflow.documents import versions
 from taskflow.workflow.gates import approval
@@ -30,22 +31,13 @@ from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks import archive, comments
 from taskflow.workflow.tasks.task import editing
 
-_TASK_FIELDS: Mapping[str, Any] = {
-    **dict.fromkeys(("title", "description", "project_id", "due_date"), str),
-    **dict.fromkeys(("tags", "dependencies", "links"), list[str]),
-    "priority": Priority,
-    "estimated_minutes": int,
-}
+_TASK_FIELDS = {"title": str, **get_type_hints(TaskFields)}
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Done:
-    message: str
+class Done(NamedTuple):
+    result: Result
     go_to: str | None = None
-
-    def __str__(self) -> str:
-        return self.message
 
 
 class Form:
@@ -63,12 +55,16 @@ class Form:
 
 
 def endpoint(workspace: Workspace) -> Callable[[Request], Awaitable[JSONResponse]]:
-    @audited(workspace, "board")
+    wording = BoardWording(workspace)
+
+    @audited(
+        workspace, "board", lambda outcome: wording.describe(outcome.result if isinstance(outcome, Done) else outcome)
+    )
     def act(name: str, sent: Mapping[str, Any]) -> Done:
         if name not in _ACTIONS:
             raise NotFound(f"Unknown action: {quote_list([name])}.")
         done = _ACTIONS[name](workspace, Form(sent))
-        return Done(done) if isinstance(done, str) else done
+        return done if isinstance(done, Done) else Done(Result(done) if isinstance(done, str) else done)
 
     async def respond(request: Request) -> JSONResponse:
         try:
@@ -79,9 +75,9 @@ def endpoint(workspace: Workspace) -> Callable[[Request], Awaitable[JSONResponse
             if not isinstance(error, TaskflowError | OSError | ClientDisconnect):
                 logger.exception("%s failed", request.url.path)
             # A refusal is an ordinary answer. With an error status, browsers would log it as a fault of the page.
-            return JSONResponse({"error": printable(explain(error))})
-        # What follows "Next:" is advice for agents.
-        return JSONResponse({"message": done.message.partition("\nNext: ")[0], "go_to": done.go_to})
+            return JSONResponse({"error": printable(wording.describe(error)), "control": control_for(error)})
+        reply = {"message": wording.describe(done.result), "has_warning": bool(done.result.warnings)}
+        return JSONResponse(reply | {"go_to": done.go_to, "control": control_for(done.result)})
 
     return respond
 
@@ -90,30 +86,30 @@ def create_task(workspace: Workspace, form: Form) -> Done:
     wanted = form.task_fields()
     wanted["title"] = form["title"]
     (task,) = creation.create(workspace, [creation.NewTask(**wanted)], Progress())
-    return Done(f"Created '{task.id}'", _page_of(task.id))
+    return Done(Result(f"Created '{task.id}'"), _page_of(task.id))
 
 
 def update_task(workspace: Workspace, form: Form) -> str:
-    task = tasks.update(workspace, form["task_id"], Fields(**form.task_fields()), Progress())
+    task = tasks.update(workspace, form["task_id"], Changes(**form.task_fields()), Progress())
     return f"Updated '{task['id']}'"
 
 
-def update_task_status(workspace: Workspace, form: Form) -> str:
+def update_task_status(workspace: Workspace, form: Form) -> Result | str:
     status, reason = form.get("status", Status), form.get("reason", str, "")
-    task = tasks.update(workspace, form["task_id"], Fields(), Progress(), status, reason)
+    task = tasks.update(workspace, form["task_id"], Changes(), Progress(), status, reason)
     return task.get("message") or f"'{task['id']}' is now {task['status']}"
 
 
-def set_checklist_item_status(workspace: Workspace, form: Form) -> str:
+def set_checklist_item_status(workspace: Workspace, form: Form) -> Result:
     notes = form.get("notes", str, "") or None
     return items.set_status(workspace, form["task_id"], form["task_label"], form.get("status", ItemStatus), notes)
 
 
-def add_checklist_item(workspace: Workspace, form: Form) -> str:
+def add_checklist_item(workspace: Workspace, form: Form) -> Result:
     return items.add(workspace, form["task_id"], form["task_label"])
 
 
-def add_comment(workspace: Workspace, form: Form) -> str:
+def add_comment(workspace: Workspace, form: Form) -> Result:
     with editing(workspace, form["task_id"]) as task:
         return comments.append(task, approval.user_name(), form["comment"])
 
@@ -126,18 +122,18 @@ def review(workspace: Workspace, form: Form) -> Done:
     return Done(decide(workspace, task_id, reason, remarks, form["seen"]), _page_of(task_id))
 
 
-def restore(workspace: Workspace, form: Form) -> str:
+def restore(workspace: Workspace, form: Form) -> Result:
     return versions.restore(workspace, form["task_id"], form.get("document", Document), form.get("version", int))
 
 
 def archive_task(workspace: Workspace, form: Form) -> Done:
     archived = archive.archive(workspace, form["task_id"])
-    return Done(f"Archived as '{archived}'", _page_of(archived))
+    return Done(Result(f"Archived as '{archived}'"), _page_of(archived))
 
 
 def unarchive_task(workspace: Workspace, form: Form) -> Done:
     task_id = archive.unarchive(workspace, form["task_id"])
-    return Done(f"Brought back '{task_id}'", _page_of(task_id))
+    return Done(Result(f"Brought back '{task_id}'"), _page_of(task_id))
 
 
 def answer(workspace: Workspace, form: Form) -> str:
@@ -147,7 +143,7 @@ def answer(workspace: Workspace, form: Form) -> str:
 def dismiss(workspace: Workspace, form: Form) -> str:
     try:
         return inbox.dismiss(workspace, form["message_id"])
-    except Refused as settled:  # Half an answer has kept it on the page, and the person wants it gone.
+    except Refused as settled:  # The page keeps a settled question while it has a draft answer.
         return str(settled)
 
 
@@ -164,7 +160,7 @@ def _page_of(task_id: str) -> str:
     return f"/tasks/{quote(task_id)}"
 
 
-_ACTIONS: dict[str, Callable[[Workspace, Form], Done | str]] = {
+_ACTIONS: dict[str, Callable[[Workspace, Form], Done | Result | str]] = {
     action.__name__: action
     for action in (
         *(create_task, update_task, update_task_status, set_checklist_item_status, add_checklist_item, add_comment),

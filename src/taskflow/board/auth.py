@@ -66,7 +66,7 @@ class AuthMiddleware:
         """So that the token leaves the address bar."""
         rest = request.url.remove_query_params("token").query
         # One leading slash only: with two, the rest would be read as another site.
-        response = RedirectResponse(f"/{quote(request.scope['path'].lstrip('/'))}{'?' * bool(rest)}{rest}", 303)
+        response = RedirectResponse(f"/{quote(request.scope['path'].lstrip('/'))}{'?' if rest else ''}{rest}", 303)
         secure = request.url.scheme == "https"
         # Strict would lose the cookie when the link is opened from a chat app. Changes are guarded by Origin.
         response.set_cookie(

@@ -10,8 +10,9 @@ from starlette.requests import Request
 from taskflow.board.rendering import Content
 from taskflow.model.errors import TaskflowError
 from taskflow.model.pages import Page, paginate
+from taskflow.model.phases import Phase
 from taskflow.model.shapes import parse_choice
-from taskflow.model.status import Phase, Priority, Status
+from taskflow.model.status import Priority, Status
 from taskflow.queues.overview import overview
 from taskflow.store import folders
 from taskflow.store.leases import Lease

@@ -8,22 +8,24 @@ from typing import Any
 from starlette.requests import Request
 
 from taskflow.board.columns import board
+from taskflow.board.controls import BoardWording
 from taskflow.board.rendering import Content, PageFunction
 from taskflow.model import ids
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import parse_choice
 from taskflow.model.status import TRANSITIONS, Status
-from taskflow.model.text import fingerprint
+from taskflow.model.text import caseless_key, fingerprint
 from taskflow.store import audit_reader
-from taskflow.store.state import messages, notifications
-from taskflow.store.state.database import reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, projects, timers
 from taskflow.tracker.periods import Grouping, Period
+from taskflow.tracker.state import messages, notifications
+from taskflow.tracker.state.database import reading
 from taskflow.workflow.documents import staleness, versions
 from taskflow.workflow.finding import resume
 from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.task import Task, load
 
 _LOG_ENTRIES = 100
@@ -40,16 +42,18 @@ def task_page(workspace: Workspace, request: Request) -> Content:
         "investigation": task.text(Document.INVESTIGATION),
         "plan": task.text(Document.PLAN),
         "comments": task.file_text(COMMENTS_FILE),
-        "projects": projects.overview(workspace, []),
+        "projects": (known := projects.overview(workspace, [])),
+        "project": next((project for project in known if caseless_key(project["id"]) == task.project_key), None),
         "moves": [status for status in TRANSITIONS[task.status] if status is not Status.DONE],
         "can_complete": Status.DONE in TRANSITIONS[task.status],
     }
     with suppress(TaskflowError):
         values["time"] = timers.time_spent(task)
     try:
-        obstacles, approval = blockers.obstacles(task), blockers.missing_approval(task)
-        values["warnings"] = list(resume.warnings(task, [obstacle for obstacle in obstacles if obstacle != approval]))
-        values["awaits_approval"] = approval in obstacles and RECORD_FILE not in task.problems
+        approval = [blocker.text for blocker in blockers.find(task, Work.ANY) if blockers.is_approval(blocker)]
+        warnings = (warning for warning in resume.warnings(task) if warning.text not in approval)
+        values["warnings"] = [BoardWording(workspace).notice(warning) for warning in warnings]
+        values["awaits_approval"] = approval and RECORD_FILE not in task.problems
         values["needs_notes"] = task.config.gates.require_notes
     except TaskflowError as error:
         values["warnings"] = [str(error)]

@@ -12,13 +12,14 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from taskflow.board import markup
-from taskflow.model.errors import NotFound, TaskflowError, explain
+from taskflow.board.controls import BoardWording, control_for
+from taskflow.model.errors import NotFound, TaskflowError
 from taskflow.model.status import Priority
 from taskflow.model.text import count, duration
-from taskflow.store.state import messages
-from taskflow.store.state.database import reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import preferences
+from taskflow.tracker.state import messages
+from taskflow.tracker.state.database import reading
 
 
 class Content(NamedTuple):
@@ -45,7 +46,8 @@ class Renderer:
             except (TaskflowError, OSError) as error:
                 # A page that follows its task into the archive has not failed, and browsers would log that it had.
                 status = 200 if "x-refresh" in request.headers else _status_for(error)
-                return self._render(request, Content("error.html", {"message": explain(error)}), status)
+                values = {"message": BoardWording(self._workspace).describe(error), "control": control_for(error)}
+                return self._render(request, Content("error.html", values), status)
 
         return respond
 

@@ -10,11 +10,11 @@ from starlette.responses import Response
 from taskflow.model.errors import TaskflowError, explain
 from taskflow.model.pages import MAX_LIMIT, Page
 from taskflow.model.shapes import View
-from taskflow.store.state import activity, messages, notifications, sessions
-from taskflow.store.state.database import reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import preferences, projects, timers
 from taskflow.tracker.periods import Period
+from taskflow.tracker.state import activity, messages, notifications, sessions
+from taskflow.tracker.state.database import reading
 from taskflow.workflow.finding import views
 from taskflow.workflow.finding.catalog import Catalog
 

@@ -12,10 +12,10 @@ import watchfiles
 from taskflow.board.differences import Differences
 from taskflow.board.feed import Event
 from taskflow.model.errors import TaskflowError
+from taskflow.queues.folder import MCP_TASKS
 from taskflow.store.audit import LOG_FILE
-from taskflow.store.discovery import MCP_TASKS
-from taskflow.store.state import database
 from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.tracker.state import database
 
 _TICK_MILLISECONDS = 250
 logger = logging.getLogger(__name__)

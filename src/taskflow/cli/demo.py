@@ -45,7 +45,7 @@ class _Agent:
     async def call(self, tool: str, *, refused: bool = False, **arguments: object) -> None:
         result = await self._client.call_tool(tool, {"task_id": _TASK, **arguments})
         text = "".join(block.text for block in result.content if isinstance(block, types.TextContent))
-        terminal.say(f"> {tool}{'  (refused)' * result.is_error}\n{textwrap.indent(text, '    ')}")
+        terminal.say(f"> {tool}{'  (refused)' if result.is_error else ''}\n{textwrap.indent(text, '    ')}")
         if result.is_error != refused:
             raise click.ClickException(f"The demo expected {tool} to be {'refused' if refused else 'accepted'}.")
 

@@ -9,9 +9,12 @@ from typing import Any, TypeVar
 
 import click
 
-from taskflow.model.errors import EXPECTED, NotFound, TaskflowError, explain
+from taskflow.model.errors import EXPECTED, NotFound, TaskflowError
+from taskflow.model.text import printable
+from taskflow.registry import open_workspace
 from taskflow.store.discovery import ProjectRoot, find_project
 from taskflow.store.workspace import Workspace
+from taskflow.wording.person import PersonWording
 
 T = TypeVar("T")
 _FOLDER = "taskflow.folder"
@@ -41,7 +44,11 @@ def with_workspace(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        command(Workspace(current_project().root), **arguments)
+        workspace = open_workspace(current_project().root)
+        try:
+            command(workspace, **arguments)
+        except TaskflowError as error:
+            raise click.ClickException(printable(PersonWording(workspace).describe(error))) from None
 
     return folder_option(run)
 
@@ -60,19 +67,30 @@ def logged(workspace: Workspace, change: Callable[[], T], *, starts_store: bool 
     context = click.get_current_context()
     name = context.command_path.removeprefix(f"{context.find_root().command_path} ")
     arguments = {key: value for key, value in (context.params | override).items() if value not in (None, ())}
-    return audited(workspace, "cli")(lambda _name, _arguments: change())(name, arguments)
+    return audited(workspace, "cli", PersonWording(workspace).describe)(lambda _name, _arguments: change())(
+        name, arguments
+    )
 
 
-def for_each_task(workspace: Workspace, task_ids: Iterable[str], change: Callable[[str], str]) -> None:
+def run_logged(
+    workspace: Workspace, change: Callable[[], object], *, starts_store: bool = False, **override: object
+) -> None:
+    """Make a logged change, and print its result."""
+    from taskflow.cli.terminal import say
+
+    say(PersonWording(workspace).describe(logged(workspace, change, starts_store=starts_store, **override)))
+
+
+def for_each_task(workspace: Workspace, task_ids: Iterable[str], change: Callable[[str], object]) -> None:
     """One refusal doesn't stop the others, but makes the exit status 1."""
     from taskflow.cli.terminal import say
 
     failed = False
     for task_id in task_ids:
         try:
-            say(logged(workspace, functools.partial(change, task_id), task_id=task_id, task_ids=None))
+            run_logged(workspace, functools.partial(change, task_id), task_id=task_id, task_ids=None)
         except EXPECTED as error:
-            say(f"Error: {task_id}: {explain(error)}", err=True)
+            say(f"Error: {task_id}: {PersonWording(workspace).describe(error)}", err=True)
             failed = True
     if failed:
         raise SystemExit(1)
@@ -83,7 +101,7 @@ def _complete_id(context: click.Context, _parameter: click.Parameter, typed: str
 
     with suppress(TaskflowError):
         archived = context.command.name == "unarchive"
-        found = scan(Workspace(current_project(context).root), archived=archived)
+        found = scan(open_workspace(current_project(context).root), archived=archived)
         names = (folder.id.partition("/")[2] if archived else folder.id for folder in found)
         return sorted(name for name in names if name.startswith(typed))
     return []

@@ -8,10 +8,9 @@ import click
 from click.core import ParameterSource
 
 from taskflow.model.errors import TaskflowError, explain
+from taskflow.registry import choose_toolsets, open_workspace
 from taskflow.roles import ROLES
 from taskflow.store.discovery import find_project
-from taskflow.store.workspace import Workspace
-from taskflow.workflow.toolsets import choose_toolsets
 
 
 @click.command("taskflow-mcp", context_settings={"help_option_names": ["-h", "--help"]})
@@ -52,7 +51,7 @@ def main(
     if focus and (role or over_http):
         raise click.UsageError("--focus serves one agent over stdio, so it can't go with --role or --http.")
     try:
-        workspace = Workspace(find_project(folder, os.environ, Path.cwd()).root)
+        workspace = open_workspace(find_project(folder, os.environ, Path.cwd()).root)
         choice = choose_toolsets(workspace, toolsets, os.environ)
         if choice.warning:
             click.echo(f"taskflow: warning: {choice.warning}", err=True)
@@ -61,7 +60,8 @@ def main(
         from taskflow.server import app, stdio
         from taskflow.server.toolsets import for_role, load
 
-        server = app.create_server(workspace, for_role(role) if role else load(choice.names), focus=focus)
+        served = for_role(role) if role else load(choice.names)
+        server = app.create_server(workspace, served, focus=focus, also_on=choice.names)
         gc.freeze()
         gc.enable()
         if over_http:

@@ -15,14 +15,14 @@ from taskflow.clients.launch import Launch, server_command
 from taskflow.host import trust
 from taskflow.host.home import home_folder
 from taskflow.host.invocation import join, user_command
-from taskflow.host.notion_settings import notion_settings
 from taskflow.model.errors import TaskflowError, explain
 from taskflow.model.text import count, quote_list
+from taskflow.refine.notion.settings import notion_settings
+from taskflow.registry import choose_toolsets, open_workspace
 from taskflow.store import folders
 from taskflow.store.discovery import WORKING_DIR, ProjectRoot
 from taskflow.store.workspace import CONFIG_FILE, Workspace, display_path
 from taskflow.workflow.finding import inspection
-from taskflow.workflow.toolsets import choose_toolsets
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Finding:
 def examine(project: ProjectRoot) -> Iterator[Finding]:
     """A finding with a remedy is a problem."""
     yield Finding("Project", f"{project.root} ({project.reason})")
-    here = Workspace(project.root)
+    here = open_workspace(project.root)
     launch, served = None, here
     try:
         if launch := entry.configured(project.root, os.environ):
-            served = Workspace(launch.project(os.environ, project.root).root)
+            served = open_workspace(launch.project(os.environ, project.root).root)
     except TaskflowError as error:
         yield Finding("Server", str(error), f"Fix the taskflow entry in {entry.FILE}.")
     if served.root != here.root:

@@ -12,6 +12,7 @@ from taskflow.clients.claude_code import install as claude_code
 from taskflow.clients.git import install as git
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
 from taskflow.model.text import normalize_text
+from taskflow.registry import open_workspace
 from taskflow.store.workspace import CONFIG_FILE, Workspace, display_path
 
 CLAUDE_CODE = "claude-code"
@@ -75,7 +76,7 @@ def _config(root: Path) -> Change:
     with suppress(InvalidInput, BrokenFile):  # An entry that leads nowhere is for doctor to report.
         if (launch := entry.written_in(root, os.environ)) and launch.names_project:
             served = launch.project({}, root).root
-    Workspace(served).config()
+    open_workspace(served).config()
     old = changes.read(served, display_path(CONFIG_FILE))
     remark = "" if served == root else f"in {served}, where {entry.FILE} points the server"
     return Change(served, display_path(CONFIG_FILE), old, changes.template(CONFIG_FILE) if old is None else old, remark)

@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from taskflow.host.home import HOME_VARIABLE, home_folder
@@ -38,9 +39,9 @@ def join(words: list[str]) -> str:
     return shlex.join(words)
 
 
-def user_command(workspace: Workspace, command: str, *operands: str) -> str:
+def user_command(workspace: Workspace, command: str, *operands: str, flags: Sequence[str] = ()) -> str:
     """A command line, in backticks, that works as printed from any folder."""
-    project = ["-C", str(workspace.root)]
+    project = [*flags, "-C", str(workspace.root)]
     dashed = any(operand.startswith("-") for operand in operands)
     words = [*project, "--", *operands] if dashed else [*operands, *project]
     line = join([program("taskflow", in_users_shell=False), command, *words])

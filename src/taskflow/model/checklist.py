@@ -1,16 +1,18 @@
 """Checklist items: their shape, their limits, and finding one by its label."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
 from functools import cache
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
+from types import NoneType
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast, get_args, get_type_hints
 
 from taskflow.model import limits
+from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, Refused
 from taskflow.model.shapes import load_json, parse_choice
+from taskflow.model.steps import Action, Step
 from taskflow.model.text import caseless_key, closest_matches, one_line, quote_list
 
 if TYPE_CHECKING:
@@ -25,9 +27,34 @@ class ItemStatus(StrEnum):
 
 
 class Item(TypedDict):
+    """The schema file, the tool schema and the messages are derived from this."""
+
     label: str
     status: ItemStatus
     notes: NotRequired[str | None]
+
+
+_TYPES = {name: get_args(hint) or (hint,) for name, hint in get_type_hints(Item).items()}
+_REQUIRED = [name for name in _TYPES if name in Item.__required_keys__]
+_FIELD_NAMES = f"{', '.join(_REQUIRED)} and, if you like, {', '.join(name for name in _TYPES if name not in _REQUIRED)}"
+
+
+def file_schema() -> dict[str, object]:
+    """The JSON Schema of CHECKLIST.json. `scripts/write-docs` publishes it as checklist.schema.json."""
+
+    def schema(types: tuple[type, ...]) -> dict[str, object]:
+        if issubclass(types[0], StrEnum):
+            return {"enum": [member.value for member in types[0]]}
+        names = [{str: "string", NoneType: "null"}[kind] for kind in types]
+        return {"type": names if len(names) > 1 else names[0]}
+
+    properties = {name: schema(types) for name, types in _TYPES.items()}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "description": "CHECKLIST.json: the steps of a task, in order.",
+        "type": "array",
+        "items": {"type": "object", "properties": properties, "required": _REQUIRED, "additionalProperties": False},
+    }
 
 
 def validate(data: object) -> list[Item]:
@@ -40,7 +67,7 @@ def validate(data: object) -> list[Item]:
         raise InvalidInput(_describe(error, data))
     # Models vary the order of keys, which would show in a diff as a change to every item.
     items = cast(list[dict[str, object]], data)
-    return cast(list[Item], [{key: item[key] for key in Item.__annotations__ if key in item} for item in items])
+    return cast(list[Item], [{key: item[key] for key in _TYPES if key in item} for item in items])
 
 
 def parse(text: str, name: str) -> list[Item]:
@@ -88,12 +115,14 @@ def find(items: Sequence[Item], label: str) -> int:
     if len(near) == 1:
         raise Refused(
             f"{len(fitting)} items share the label {quote_list(near)} "
-            f"(items {', '.join(str(n + 1) for n in fitting[:9])}). Give each its own label with write_checklist."
+            f"(items {', '.join(str(n + 1) for n in fitting[:9])}).",
+            step=Step(Action.RENAME_ITEMS),
         )
     near = near or closest_matches(label, labels)
-    whole = quote_list(near, width=limits.LABEL_CHARACTERS)  # The caller will send one back.
-    advice = f"Closest labels: {whole}." if near else "Call read_checklist for the labels."
-    raise NotFound(f"Checklist item not found: {quote_list([label])}. {advice}")
+    missing = f"Checklist item not found: {quote_list([label])}."
+    if near:  # In full, since the caller will send one back.
+        raise NotFound(f"{missing} Closest labels: {quote_list(near, width=limits.LABEL_CHARACTERS)}.")
+    raise NotFound(missing, step=Step(Action.READ, document=Document.CHECKLIST))
 
 
 def _normalize_status(entry: object) -> object:
@@ -108,33 +137,25 @@ def _normalize_status(entry: object) -> object:
 
 def _is_valid_item(entry: object) -> bool:
     fields = cast(dict[str, object], entry) if isinstance(entry, dict) else {}
-    return (
-        fields.keys() <= Item.__annotations__.keys()
-        and isinstance(fields.get("label"), str)
-        and isinstance(fields.get("status"), ItemStatus)
-        and isinstance(fields.get("notes"), str | None)
-    )
+    has_required = fields.keys() >= Item.__required_keys__
+    return has_required and all(isinstance(value, _TYPES.get(name, ())) for name, value in fields.items())
 
 
 @cache
 def _validator() -> "Validator":
-    from importlib.resources import files
-
     from jsonschema import Draft202012Validator
 
-    schema = json.loads(files("taskflow.model").joinpath("checklist.schema.json").read_text(encoding="utf-8"))
-    return cast("Validator", Draft202012Validator(schema))
+    return cast("Validator", Draft202012Validator(file_schema()))
 
 
 def _describe(error: "ValidationError", data: Any) -> str:
-    fields = "label, status and, if you like, notes"
     if not error.path:
-        return f"A checklist must be a list of items, each with {fields}."
+        return f"A checklist must be a list of items, each with {_FIELD_NAMES}."
     position = cast(int, error.path[0])
     entry = data[position]
     subject = f"item {position + 1}"
     if error.validator == "type" and len(error.path) == 1:
-        return f"Invalid {subject}: it must be an object with {fields}."
+        return f"Invalid {subject}: it must be an object with {_FIELD_NAMES}."
     if isinstance(entry.get("label"), str):
         subject += f" ({quote_list([entry['label']])})"
     match error.validator:
@@ -142,9 +163,9 @@ def _describe(error: "ValidationError", data: Any) -> str:
             got = one_line(str(error.instance), 40)
             return f"Invalid status; must be one of: {', '.join(ItemStatus)}. The status of {subject} is '{got}'."
         case "required":
-            return f"Invalid {subject}: '{'status' if 'label' in entry else 'label'}' is missing."
+            return f"Invalid {subject}: '{next(name for name in _REQUIRED if name not in entry)}' is missing."
         case "additionalProperties":
-            unknown = [key for key in entry if key not in Item.__annotations__]
-            return f"Invalid {subject}: unknown field {quote_list(unknown)}. An item has {fields}."
+            unknown = [key for key in entry if key not in _TYPES]
+            return f"Invalid {subject}: unknown field {quote_list(unknown)}. An item has {_FIELD_NAMES}."
         case _:
             return f"Invalid {subject}: '{error.path[1]}' must be text."

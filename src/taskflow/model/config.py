@@ -1,12 +1,15 @@
 """The settings of config.toml, with their defaults."""
 
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.shapes import parse_as
+from taskflow.model.shapes import parse_as, parse_fields
+from taskflow.model.steps import Action, Step
 from taskflow.model.text import normalize_text
 
 _YEAR_IN_MINUTES = 525_600
@@ -44,32 +47,28 @@ class Claims:
 
 
 @dataclass(frozen=True)
-class Queues:
-    commit: bool = False
-
-
-@dataclass(frozen=True)
-class Inbox:
-    tmux: bool = False
-
-
-@dataclass(frozen=True)
 class Config:
     toolsets: list[str] = field(default_factory=list[str])
     gates: Gates = Gates()
     checks: dict[str, Check] = field(default_factory=dict[str, Check])
     claims: Claims = Claims()
-    queues: Queues = Queues()
-    inbox: Inbox = Inbox()
+    tables: dict[str, Any] = field(default_factory=dict[str, Any], init=False)
+    """The tables that belong to optional features, by name."""
 
 
-def parse(text: str, name: str) -> Config:
+def parse(text: str, name: str, feature_tables: Mapping[str, type[Any]]) -> Config:
     try:
-        config = parse_as(tomllib.loads(normalize_text(text)), Config)
+        data = tomllib.loads(normalize_text(text))
+        config = parse_fields(data, Config, also_valid=feature_tables)
+        config.tables.update({key: parse_as(data.get(key, {}), shape, key) for key, shape in feature_tables.items()})
         _check_values(config)
     except (tomllib.TOMLDecodeError, InvalidInput) as error:
-        raise BrokenFile(f"{name}: {str(error).removesuffix('.')}. Only the user may fix this file.") from None
+        raise invalid(name, str(error)) from None
     return config
+
+
+def invalid(name: str, cause: str) -> BrokenFile:
+    return BrokenFile(f"{name}: {cause.removesuffix('.')}.", step=Step(Action.FIX_CONFIG))
 
 
 def _check_values(config: Config) -> None:

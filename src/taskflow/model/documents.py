@@ -19,14 +19,6 @@ class Document(StrEnum):
         return _TRAITS[self].template
 
     @property
-    def writer(self) -> str:
-        return f"write_{_TRAITS[self].tool_suffix}"
-
-    @property
-    def reader(self) -> str:
-        return f"read_{_TRAITS[self].tool_suffix}"
-
-    @property
     def upstream(self) -> "Document | None":
         """The document that this one is written against."""
         return _UPSTREAM.get(self)
@@ -39,13 +31,12 @@ class Document(StrEnum):
 class _Traits(NamedTuple):
     file: str
     template: str
-    tool_suffix: str
 
 
 _TRAITS = {
-    Document.INVESTIGATION: _Traits("INVESTIGATION.md", "# Investigation\n\n", "investigation"),
-    Document.PLAN: _Traits("SOLUTION_PLAN.md", "# Solution Plan\n\n", "solution_plan"),
-    Document.CHECKLIST: _Traits("CHECKLIST.json", "[]", "checklist"),
+    Document.INVESTIGATION: _Traits("INVESTIGATION.md", "# Investigation\n\n"),
+    Document.PLAN: _Traits("SOLUTION_PLAN.md", "# Solution Plan\n\n"),
+    Document.CHECKLIST: _Traits("CHECKLIST.json", "[]"),
 }
 _UPSTREAM = {Document.PLAN: Document.INVESTIGATION, Document.CHECKLIST: Document.PLAN}
 

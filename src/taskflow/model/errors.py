@@ -1,8 +1,19 @@
-"""Failures that the caller can act on. Each message says what to do next."""
+"""Failures that the caller can act on."""
+
+from collections.abc import Sequence
+
+from taskflow.model.steps import Notice, Step
 
 
 class TaskflowError(Exception):
-    """A failure whose message is shown to the agent or person as it is."""
+    """Its message is shown as it is. `step` says what to do next, and `more` holds any further lines."""
+
+    step: Step | None = None
+    more: Sequence[Notice] = ()
+
+    def __init__(self, *message: object, step: Step | None = None, more: Sequence[Notice] = ()) -> None:
+        super().__init__(*message)
+        self.step, self.more = step, more
 
 
 class InvalidInput(TaskflowError):
@@ -33,9 +44,15 @@ class NewerFormat(BrokenFile):
 EXPECTED = (TaskflowError, OSError, UnicodeEncodeError)
 
 
+def notices_of(error: BaseException) -> list[Notice]:
+    """Any failure as data, without a traceback. The first notice is its cause."""
+    step, more = (error.step, error.more) if isinstance(error, TaskflowError) else (None, ())
+    return [Notice(_cause(error), step), *more, *map(Notice, getattr(error, "__notes__", []))]
+
+
 def explain(error: BaseException) -> str:
-    """Put any failure into words, without a traceback."""
-    return "\n".join([_cause(error), *getattr(error, "__notes__", [])])
+    """The facts of a failure, without its steps."""
+    return "\n".join(notice.text for notice in notices_of(error))
 
 
 def _cause(error: BaseException) -> str:

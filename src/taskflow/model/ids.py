@@ -1,21 +1,21 @@
 """What a task may be called."""
 
 import re
-import unicodedata
+from collections.abc import Collection
 
 from taskflow.model import limits
 from taskflow.model.documents import TASK_FILES
 from taskflow.model.errors import InvalidInput
-from taskflow.model.text import byte_size, caseless_key, one_line, printable
+from taskflow.model.text import byte_size, caseless_key, normalize_name, one_line, printable
 
 ARCHIVE = "_archive"
-_STORE_NAMES = re.compile(r"_projects|_queues|_notes|_archive|config\.toml|tool_actions\.log(\.\d+)?")
+_STORE_NAMES = re.compile(r"_archive|config\.toml|tool_actions\.log(\.\d+)?")
 _EXAMPLE = "Use a name such as 'login-timeout' or 'auth/login'."
 
 
 def parse_id(task_id: str) -> list[str]:
     """The folder names that an id stands for, none of which can lead out of the store."""
-    task_id = unicodedata.normalize("NFC", task_id)
+    task_id = normalize_name(task_id)
     segments = task_id.split("/")
     own = segments[1:] if is_archived(task_id) else segments
     limits.require_within(byte_size("/".join(own)), limits.ID_BYTES, "The task id", "bytes")
@@ -27,12 +27,11 @@ def parse_id(task_id: str) -> list[str]:
     return segments
 
 
-def check_new_id(task_id: str) -> None:
+def check_new_id(task_id: str, reserved: Collection[str]) -> None:
     """The stricter rules for a task that doesn't exist yet. Older stores may hold names that break them."""
     segments = parse_id(task_id)
-    if _STORE_NAMES.fullmatch(caseless_key(segments[0])) or any(
-        caseless_key(part) in map(caseless_key, TASK_FILES) for part in segments
-    ):
+    keys = [caseless_key(segment) for segment in segments]
+    if keys[0] in reserved or _STORE_NAMES.fullmatch(keys[0]) or set(keys) & set(map(caseless_key, TASK_FILES)):
         raise _invalid(task_id, "the store uses that name itself")
     if any(segment != segment.strip() for segment in segments):
         raise _invalid(task_id, "a part of it starts or ends with a space")

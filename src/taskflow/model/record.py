@@ -1,22 +1,13 @@
 """TASK.json: what is known of a task besides its documents."""
 
-from enum import StrEnum
-from typing import NotRequired, TypedDict, cast
+from typing import Annotated, NotRequired, TypedDict
 
-from taskflow.model.errors import BrokenFile, InvalidInput, NewerFormat
-from taskflow.model.shapes import dump_json, load_json, parse_as
+from taskflow.model import formats
+from taskflow.model.shapes import dump_json
 from taskflow.model.status import Priority, Status
-from taskflow.model.text import loose_key
+from taskflow.model.text import normalize_name
 
-FORMAT = 1
-CODE_TAG = "code"
-
-
-class ReportState(StrEnum):
-    """How far a code task's outcome has been reported to whoever tagged it. Absent once that is done."""
-
-    DUE = "due"
-    POSTED = "posted"
+MIGRATIONS: list[formats.Migration] = []
 
 
 class Approval(TypedDict):
@@ -57,24 +48,27 @@ class Closure(TypedDict):
     forced: NotRequired[bool]
     overridden: NotRequired[list[str]]
     unfinished_items: NotRequired[list[str]]
-    report: NotRequired[ReportState]
 
 
-class Record(TypedDict, total=False):
-    """Keys are saved in this order, and unknown ones after them."""
+class TaskFields(TypedDict, total=False):
+    """What people and agents may set besides the title. Tool arguments, forms and views are derived from this."""
+
+    description: str
+    priority: Priority
+    project_id: str
+    dependencies: Annotated[list[str], "Ids of the tasks that must be closed first"]
+    tags: list[str]
+    links: list[str]
+    due_date: Annotated[str, "YYYY-MM-DD"]
+    estimated_minutes: int
+
+
+class Record(TaskFields, total=False):
+    """Keys that aren't declared here are kept: they belong to an optional feature, or to a later version."""
 
     format: int
     title: str
-    description: str
     status: Status
-    priority: Priority
-    project_id: str
-    dependencies: list[str]
-    tags: list[str]
-    links: list[str]
-    due_date: str
-    estimated_minutes: int
-    notion_page: str
     cited_files: dict[str, str]
     plan_written_against: str
     checklist_written_against: str
@@ -85,36 +79,21 @@ class Record(TypedDict, total=False):
     closed: Closure
 
 
-def asks_for_code(record: Record) -> bool:
-    return "notion_page" in record or CODE_TAG in map(loose_key, record.get("tags", []))
-
-
-def with_report(record: Record, state: ReportState | None) -> Record:
-    if "closed" not in record:
-        return record
-    closure = record["closed"].copy()
-    closure.pop("report", None)
-    if state:
-        closure["report"] = state
-    return record | {"closed": closure}
-
-
-def require_known_format(data: object, name: str) -> None:
-    version = cast(dict[str, object], data).get("format") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > FORMAT:
-        raise NewerFormat(f"{name} has format {version}, and this version knows {FORMAT}. Upgrade taskflow-mcp.")
+_KEY_ORDER = list(dict.fromkeys(["title", "description", "status", *Record.__annotations__]))
 
 
 def parse(text: str, name: str) -> Record:
-    data = load_json(text, name)
-    require_known_format(data, name)
-    try:
-        return parse_as(data, Record)
-    except InvalidInput as error:
-        raise BrokenFile(f"{name}: {error}") from None
+    """Names come back in one Unicode form, so no other code has to think of that."""
+    record = formats.load(text, name, Record, MIGRATIONS)
+    for key in ("dependencies", "tags"):
+        if key in record:
+            record[key] = [normalize_name(entry) for entry in record.get(key, [])]
+    if "project_id" in record:
+        record["project_id"] = normalize_name(record["project_id"])
+    return record
 
 
 def render(record: Record) -> str:
-    known = {key: record.get(key) for key in Record.__annotations__ if record.get(key) not in (None, "", [], {})}
-    unknown = {key: value for key, value in record.items() if key not in Record.__annotations__}
-    return dump_json({"format": FORMAT, **known, **unknown}) + "\n"
+    known = {key: record.get(key) for key in _KEY_ORDER if record.get(key) not in (None, "", [], {})}
+    unknown = {key: value for key, value in record.items() if key not in _KEY_ORDER}
+    return dump_json({"format": formats.latest(MIGRATIONS), **known, **unknown}) + "\n"

@@ -1,12 +1,12 @@
 """Check parsed JSON or TOML against a type annotation, and name what doesn't fit.
 
-Pydantic would do this, but importing it costs more than a hook may take in all.
+Importing pydantic costs more than a hook may take in all. msgspec is quick, but drops the unknown keys that we keep.
 """
 
 import dataclasses
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from enum import StrEnum
 from functools import cache, partial
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints, is_typeddict
@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints, is_
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.text import loose_key, normalize_text, one_line
 
-# Something as programs get it: plain data, ready for JSON.
+# Data for programs, ready for JSON.
 View = dict[str, Any]
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ def parse_as(value: object, shape: type[T], where: str = "") -> T:
     if origin is object:
         return cast(T, value)
     if is_typeddict(origin) or dataclasses.is_dataclass(origin):
-        return _parse_fields(_expect(value, dict, where), origin, where)
+        return parse_fields(_expect(value, dict, where), shape, where)
     if issubclass(origin, StrEnum):
         return cast(T, parse_choice(origin, _expect(value, str, where), where))
     checked = _expect(value, origin, where)
@@ -53,6 +53,20 @@ def parse_as(value: object, shape: type[T], where: str = "") -> T:
     if origin is dict:
         return cast(T, {key: parse_as(entry, get_args(shape)[1], f"{where}.{key}") for key, entry in checked.items()})
     return checked
+
+
+def parse_fields(given: Mapping[str, object], shape: type[T], where: str = "", also_valid: Collection[str] = ()) -> T:
+    """`parse_as` for a dataclass or a TypedDict. The keys in `also_valid` are left for the caller."""
+    fields, required = _fields(shape)
+    prefix = f"{where}." if where else ""
+    known = {key: parse_as(given[key], fields[key], prefix + key) for key in fields if given.get(key) is not None}
+    unknown = {key: value for key, value in given.items() if key not in fields and key not in also_valid}
+    if unknown and not is_typeddict(shape):
+        valid = ", ".join([*fields, *also_valid])
+        raise InvalidInput(f"Unknown key '{prefix}{one_line(next(iter(unknown)))}'; valid keys: {valid}.")
+    if missing := sorted(required - known.keys()):
+        raise InvalidInput(f"{prefix}{missing[0]} is missing.")
+    return shape(**known, **unknown)
 
 
 def load_json(text: str, name: str) -> object:
@@ -109,25 +123,15 @@ def _expect(value: object, kind: type, where: str) -> Any:
     raise InvalidInput(f"{where or 'The top level'} must be {_WORDS[kind]} (got {_brief(value)}).")
 
 
-def _parse_fields(given: dict[str, object], shape: Any, where: str) -> Any:
-    fields, required = _fields(shape)
-    prefix = f"{where}." if where else ""
-    known = {key: parse_as(given[key], fields[key], prefix + key) for key in fields if given.get(key) is not None}
-    unknown = {key: value for key, value in given.items() if key not in fields}
-    if unknown and not is_typeddict(shape):
-        raise InvalidInput(f"Unknown key '{prefix}{one_line(next(iter(unknown)))}'; valid keys: {', '.join(fields)}.")
-    if missing := sorted(required - known.keys()):
-        raise InvalidInput(f"{prefix}{missing[0]} is missing.")
-    return shape(**known, **unknown)
-
-
 @cache
 def _fields(shape: Any) -> tuple[dict[str, Any], frozenset[str]]:
+    """The type of each field, and which are required."""
+    types = get_type_hints(shape)
     if is_typeddict(shape):
-        return get_type_hints(shape), shape.__required_keys__
-    unset = dataclasses.MISSING
-    required = (field.name for field in dataclasses.fields(shape) if field.default is field.default_factory is unset)
-    return get_type_hints(shape), frozenset(required)
+        return types, shape.__required_keys__
+    given, unset = [field for field in dataclasses.fields(shape) if field.init], dataclasses.MISSING
+    required = (field.name for field in given if field.default is field.default_factory is unset)
+    return {field.name: types[field.name] for field in given}, frozenset(required)
 
 
 @cache

@@ -5,13 +5,14 @@ import unicodedata
 from collections.abc import Callable
 
 from taskflow.model.ids import is_portable
+from taskflow.model.text import normalize_name
 
 _CHARACTERS = 40  # At four bytes each, still within the limit for an id.
 
 
 def unique_slug(title: str, is_taken: Callable[[str], bool]) -> str:
     """A name that is taken gets a random ending. A counter would give two branches the same one."""
-    text = unicodedata.normalize("NFC", title[:1_000].lower()).replace("'", "").replace("’", "")
+    text = normalize_name(title[:1_000].lower()).replace("'", "").replace("’", "")
     # Marks are kept: without its vowel signs, a word in Hindi or Thai is no word.
     kept = (c if unicodedata.category(c)[0] in "LMN" and not "\ufe00" <= c <= "\ufe0f" else " " for c in text)
     slug = "-".join("".join(kept).split())

@@ -1,17 +1,9 @@
-"""Where a task stands: its derived phase, its stored status, and how urgent it is."""
+"""Where a task stands: its stored status, and how urgent it is."""
 
 from enum import StrEnum
 
 from taskflow.model.errors import Refused
-
-
-class Phase(StrEnum):
-    INVESTIGATE = "investigate"
-    PLAN = "plan"
-    CHECKLIST = "checklist"
-    IMPLEMENT = "implement"
-    REVIEW = "review"
-    DONE = "done"
+from taskflow.model.steps import Step
 
 
 class Priority(StrEnum):
@@ -46,7 +38,7 @@ TRANSITIONS = {
 }
 
 
-def check_transition(current: Status, wanted: Status, remedy: str = "") -> None:
+def check_transition(current: Status, wanted: Status, step: Step | None = None) -> None:
     if wanted is not current and wanted not in TRANSITIONS[current]:
         allowed = ", ".join(TRANSITIONS[current])
-        raise Refused(f"A task can't go from {current} to {wanted}, only to: {allowed}. {remedy}".strip())
+        raise Refused(f"A task can't go from {current} to {wanted}, only to: {allowed}.", step=step)

@@ -17,9 +17,14 @@ def fingerprint(text: str) -> str:
     return hashlib.sha256(normalize_text(text).encode(errors="surrogatepass")).hexdigest()[:16]
 
 
+def normalize_name(name: str) -> str:
+    """The composed Unicode form. macOS and some keyboards give `é` as two characters."""
+    return unicodedata.normalize("NFC", name)
+
+
 def caseless_key(text: str) -> str:
     """A key that ignores letter case and Unicode form."""
-    return unicodedata.normalize("NFC", text).casefold()
+    return normalize_name(text).casefold()
 
 
 def loose_key(word: str) -> str:
@@ -47,6 +52,10 @@ def clip_bytes(text: str, limit: int) -> str:
     return text.encode(errors="replace")[: max(limit - 3, 0)].decode(errors="ignore") + "…"
 
 
+def last_bytes(text: str, limit: int) -> str:
+    return text.encode()[-max(limit, 1) :].decode(errors="ignore")
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
@@ -58,8 +67,8 @@ def duration(seconds: float) -> str:
 
 def quote_list(names: Sequence[str], most: int = 5, width: int = 120) -> str:
     """`'a', 'b' and 3 more`"""
-    shown = ", ".join(f"'{one_line(name, width)}'" for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+    quoted = ", ".join(f"'{one_line(name, width)}'" for name in names[:most])
+    return quoted if len(names) <= most else f"{quoted} and {len(names) - most} more"
 
 
 def closest_matches(wanted: str, candidates: Iterable[str]) -> list[str]:

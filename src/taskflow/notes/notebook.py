@@ -1,20 +1,20 @@
 """Notes: one Markdown file each, in `_notes`. A note's id is its file name."""
 
 import re
-import unicodedata
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
 from taskflow.model.shapes import View
 from taskflow.model.slugs import unique_slug
-from taskflow.model.text import caseless_key, closest_matches, normalize_text, one_line, quote_list
+from taskflow.model.text import caseless_key, closest_matches, normalize_name, normalize_text, one_line, quote_list
 from taskflow.notes import front_matter
+from taskflow.notes.feature import FOLDER
 from taskflow.store import files
 from taskflow.store.workspace import Workspace, display_path
 from taskflow.workflow.finding.search import Field, Query
 
-FOLDER = "_notes"
 _HEADING = re.compile(r"#{1,6}[^\S\n]+(.+)\n*")
 
 
@@ -29,12 +29,13 @@ class Note:
 
     def view(self, characters: int = 200) -> View:
         """A longer body is cut, and then the path says where the rest is."""
-        rest = {"file": display_path(FOLDER, self.file)} if len(self.body) > characters else {}
+        is_cut = len(self.body) > characters
+        rest = {"file": display_path(FOLDER, self.file)} if is_cut else {}
         view = {
             "id": self.id,
             "title": self.title,
             "tags": self.tags,
-            "body": self.body[:characters] + "…" * bool(rest),
+            "body": f"{self.body[:characters]}…" if is_cut else self.body,
         }
         return view | rest | ({"problem": self.problem} if self.problem else {})
 
@@ -43,7 +44,7 @@ def create(workspace: Workspace, title: str, body: str) -> Note:
     limits.require_within(len(title), limits.LABEL_CHARACTERS, "The title")
     if not title.strip():
         raise InvalidInput("The note's title is empty. Give it one.")
-    with workspace.lock("notes"):
+    with _lock(workspace):
         taken = _files(workspace)
         file = f"{unique_slug(title, lambda slug: caseless_key(slug) in taken)}.md"
         workspace.write(FOLDER, file, text=f"# {' '.join(title.split())}\n\n{body.rstrip()}\n")
@@ -78,16 +79,21 @@ def set_tag(workspace: Workspace, note_id: str, tag: str, *, present: bool) -> N
     limits.require_within(len(tag), limits.TAG_CHARACTERS, "The tag")
     if not (tag := " ".join(tag.split())) or not tag.isprintable():
         raise InvalidInput("A tag is a word or two of plain text.")
-    with workspace.lock("notes"):
+    with _lock(workspace):
         note = get(workspace, note_id)
         if note.problem:
             raise BrokenFile(note.problem)
         others = [other for other in note.tags if caseless_key(other) != caseless_key(tag)]
-        if present == (others == note.tags):
+        has_tag = others != note.tags
+        if has_tag != present:
             text, name = workspace.read(FOLDER, note.file) or "", display_path(FOLDER, note.file)
             changed = front_matter.with_tags(text, name, [*others, tag] if present else others)
             workspace.write(FOLDER, note.file, text=changed)
         return _read(workspace, note.file)
+
+
+def _lock(workspace: Workspace) -> AbstractContextManager[None]:
+    return workspace.lock("notes", lambda: workspace.store / FOLDER)
 
 
 def _files(workspace: Workspace) -> dict[str, str]:
@@ -95,7 +101,7 @@ def _files(workspace: Workspace) -> dict[str, str]:
 
 
 def _read(workspace: Workspace, file: str) -> Note:
-    note_id, text = unicodedata.normalize("NFC", file[:-3]), ""
+    note_id, text = normalize_name(file[:-3]), ""
     try:
         text = normalize_text(workspace.read(FOLDER, file) or "")
         title, tags, body = front_matter.parse(text, display_path(FOLDER, file))

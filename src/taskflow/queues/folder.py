@@ -1,18 +1,22 @@
 """The files of one category."""
 
-import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from taskflow.model import ids
 from taskflow.model.errors import InvalidInput, NotFound
-from taskflow.model.text import caseless_key, quote_list
-from taskflow.store import files, leases
-from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.model.text import caseless_key, fingerprint, normalize_name, quote_list
+from taskflow.store import files
+from taskflow.store.workspace import LOCAL, Workspace, display_path
+
+FOLDER = "_queues"
+MCP_TASKS = ".mcp-tasks"
 
 
 class QueueFile(StrEnum):
+    """The three files of a category, by the folder that each is in."""
+
     TASKS = "tasks"
     COMPLETE = "complete"
     PROMPTS = "prompts"
@@ -28,7 +32,7 @@ class Queue:
         return _inside(self.workspace, file, name)
 
     def display_path(self, file: QueueFile) -> str:
-        return f"{self.workspace.queue_folder()}/{file}/{self.path(file).name}"
+        return f"{location(self.workspace)}/{file}/{self.path(file).name}"
 
     def read(self, file: QueueFile) -> str:
         return files.read_text(self.path(file), self.display_path(file)) or ""
@@ -40,16 +44,25 @@ class Queue:
 
     @property
     def lease_file(self) -> Path:
-        return leases.of_queue(self.workspace, self.category)
+        return self.workspace.path(LOCAL, "queues", fingerprint(caseless_key(self.category)), "leases.json")
 
     @property
     def journal(self) -> Path:
         return self.lease_file.with_name("completing.json")
 
 
+def location(workspace: Workspace) -> str:
+    """From the project's top. A project that comes from mcp-tasks keeps its folder."""
+    return MCP_TASKS if (workspace.root / MCP_TASKS).is_dir() else display_path(FOLDER)
+
+
+def has_queues(workspace: Workspace) -> bool:
+    return (workspace.root / location(workspace)).is_dir()
+
+
 def all_queues(workspace: Workspace) -> list[Queue]:
     names = {key: name for file in reversed(QueueFile) for key, name in _files(workspace, file).items()}
-    return [Queue(workspace, unicodedata.normalize("NFC", names[key][:-3])) for key in sorted(names)]
+    return [Queue(workspace, normalize_name(names[key][:-3])) for key in sorted(names)]
 
 
 def find(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Queue:
@@ -57,11 +70,11 @@ def find(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Qu
     if queue := next((queue for queue in known if caseless_key(queue.category) == caseless_key(category)), None):
         return queue
     if not may_be_new:
-        advice = f"There are: {quote_list([q.category for q in known], 20)}." if known else "add_queue_item starts one."
+        advice = f"There are: {quote_list([q.category for q in known], 20)}." if known else "Adding an item starts one."
         raise NotFound(f"Category {quote_list([category])} not found. {advice}")
     if not category or category.startswith(".") or len(category) > 50 or not ids.is_portable(f"{category}.md"):
         raise InvalidInput(f"Invalid category {quote_list([category])}. Use a short name, such as simple or bugfix.")
-    return Queue(workspace, unicodedata.normalize("NFC", category))
+    return Queue(workspace, normalize_name(category))
 
 
 def _files(workspace: Workspace, file: QueueFile) -> dict[str, str]:
@@ -69,5 +82,5 @@ def _files(workspace: Workspace, file: QueueFile) -> dict[str, str]:
 
 
 def _inside(workspace: Workspace, *parts: str) -> Path:
-    top, *below = workspace.queue_folder().split("/")
+    top, *below = location(workspace).split("/")
     return files.inside((workspace.root / top).resolve(), top, *below, *parts)

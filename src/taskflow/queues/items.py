@@ -10,10 +10,13 @@ from typing import TypedDict
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound
 from taskflow.model.shapes import View
+from taskflow.model.steps import for_agent
 from taskflow.model.text import caseless_key, closest_matches, count, normalize_text, quote_list
 from taskflow.queues import checkboxes, commits, folder
 from taskflow.queues.checkboxes import Entry
+from taskflow.queues.feature import settings
 from taskflow.queues.folder import Queue, QueueFile
+from taskflow.queues.holders import lease_key
 from taskflow.store import files, leases
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
@@ -113,7 +116,7 @@ def take_next(workspace: Workspace, category: str) -> View:
 def complete(workspace: Workspace, category: str, text: str, notes: str | None) -> View:
     limits.require_within(len(text), limits.FILE_BYTES, "The item")
     limits.require_within(len(notes or ""), limits.NOTES_CHARACTERS, "The notes text")
-    should_commit = workspace.config().queues.commit
+    should_commit = settings(workspace).commit
     text = checkboxes.unboxed(normalize_text(text))
     with locked(workspace, category) as (contents, recovered):
         queue = contents.queue
@@ -131,16 +134,16 @@ def complete(workspace: Workspace, category: str, text: str, notes: str | None) 
 def not_found(contents: Contents, text: str) -> NotFound:
     title = _title(text)
     near = closest_matches(title, (entry.title for entry in contents.open))
-    advice = f"Closest: {quote_list(near)}." if near else "Give its text as next_queue_item returned it."
-    return NotFound(
-        f"Queue item not found in {contents.queue.display_path(QueueFile.TASKS)}: {quote_list([title])}. {advice}"
-    )
+    missing = f"Queue item not found in {contents.queue.display_path(QueueFile.TASKS)}: {quote_list([title])}."
+    if near:
+        return NotFound(f"{missing} Closest: {quote_list(near)}.")
+    return NotFound(missing, step=for_agent("Give its text as next_queue_item returned it."))
 
 
 @contextmanager
 def locked(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Generator[tuple[Contents, str | None]]:
     """Also gives the text of an item whose interrupted move had to be finished first."""
-    with workspace.lock("queues"):
+    with workspace.lock("queues", lambda: workspace.root / folder.location(workspace)):
         queue = folder.find(workspace, category, may_be_new=may_be_new)
         recovered = _finish_interrupted_move(queue)
         contents = Contents(queue)
@@ -219,4 +222,4 @@ def _keys(entries: list[Entry]) -> Iterator[tuple[Entry, str]]:
     seen = Counter[str]()
     for entry in entries:
         seen[entry.title] += 1
-        yield entry, leases.queue_key(entry.title, seen[entry.title])
+        yield entry, lease_key(entry.title, seen[entry.title])

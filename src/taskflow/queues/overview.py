@@ -2,6 +2,7 @@
 
 from taskflow.model.errors import BrokenFile, NotFound, explain
 from taskflow.model.shapes import View
+from taskflow.model.steps import Notice, Result
 from taskflow.model.text import one_line
 from taskflow.queues import checkboxes, folder, items
 from taskflow.queues.folder import Queue
@@ -17,17 +18,20 @@ def overview(workspace: Workspace, category: str | None = None) -> list[View]:
     ]
 
 
-def promote(workspace: Workspace, category: str, text: str | None, task_id: str | None) -> str:
+def promote(workspace: Workspace, category: str, text: str | None, task_id: str | None) -> Result:
     """Turn an item, by default the first, into a task. The task comes first, so a crash loses nothing."""
     with items.locked(workspace, category) as (contents, _):
         entry = contents.find(checkboxes.unboxed(text)) if text else next(iter(contents.open), None)
         if entry is None:
             raise items.not_found(contents, text) if text else NotFound(f"'{category}' has no open item.")
         title = one_line(entry.title, 200)
-        new = creation.NewTask(title, task_id, description=None if entry.text == title else entry.text)
+        new = creation.NewTask(
+            title=title, task_id=task_id or "", description="" if entry.text == title else entry.text
+        )
         (task,) = creation.create(workspace, [new], Progress())
         outcome = items.complete(workspace, category, entry.text, f"Promoted to task '{task.id}'.")
-    return f"Promoted to task '{task.id}'" + (f"\nWarning: {outcome['warning']}" if "warning" in outcome else "")
+    warnings = [Notice(outcome["warning"])] if "warning" in outcome else []
+    return Result(f"Promoted to task '{task.id}'", warnings=warnings)
 
 
 def _view(queue: Queue) -> View:

@@ -10,17 +10,18 @@ from taskflow.model import ids
 from taskflow.model.checklist import Item
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import NotFound, Refused
-from taskflow.model.record import Evidence, Record, ReportState, asks_for_code, with_report
+from taskflow.model.record import Evidence, Record
 from taskflow.model.slugs import unique_slug
 from taskflow.model.status import Status
-from taskflow.model.text import loose_key, one_line, quote_list
+from taskflow.model.text import loose_key, one_line
 from taskflow.refine import tags
 from taskflow.refine.local import LocalSource
+from taskflow.refine.record import ReportState, asks_for_code, linked_page, report_state, with_page, with_report
 from taskflow.refine.source import TaskSource, Ticket
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import events
 from taskflow.workflow.checklists import removals
+from taskflow.workflow.feature import features_of
 from taskflow.workflow.tasks import archive
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
@@ -109,7 +110,7 @@ class Coding:
         """The task of each page; a live one if there is also an archived one."""
         everywhere = chain(folders.scan(self._workspace, archived=True), folders.scan(self._workspace))
         tasks = (Task(folder) for folder in everywhere if RECORD_FILE in folder.present)
-        return {page: task for task in tasks if (page := task.record.get("notion_page"))}
+        return {page: task for task in tasks if (page := linked_page(task.record))}
 
     def _new_id(self, ticket: Ticket) -> str:
         """Made from the page, so that two clones choose the same one."""
@@ -128,7 +129,7 @@ class Coding:
 
     def _report(self, ticket: Ticket, task: Task) -> None:
         """Post the outcome, then untag. A step that failed is taken up again next time."""
-        if task.record.get("closed", {}).get("report") is ReportState.DUE:
+        if report_state(task.record) is ReportState.DUE:
             outcome = outcome_of(task)
             if loose_key(outcome) not in loose_key(self._source.comments(ticket)):  # Another clone may have posted it.
                 self._source.add_comment(ticket, outcome)
@@ -142,10 +143,11 @@ class Coding:
             folders.check_new(task.folder)
         links = task.record.get("links", [])
         links = [*links, ticket.url] if ticket.url and ticket.url not in links else links
-        page = Record(title=ticket.title, description=description, links=links, notion_page=ticket.id)
-        task.save_record(task.record | page)
+        page = Record(title=ticket.title, description=description, links=links)
+        task.save_record(with_page(task.record | page, ticket.id))
         if is_new:
-            events.created(self._workspace, [task.id])
+            for feature in features_of(self._workspace):
+                feature.on_created([task])
 
     def _note_report(self, task_id: str, state: ReportState | None) -> None:
         with editing(self._workspace, task_id) as task:
@@ -163,10 +165,9 @@ def outcome_of(task: Task) -> str:
     lines += map(_item_line, task.items[:_MOST_ITEMS])
     if len(task.items) > _MOST_ITEMS:
         lines.append(f"… and {len(task.items) - _MOST_ITEMS} more items")
-    latest = {proof["check"]: proof for proof in task.record.get("evidence", [])}
+    latest = {run["check"]: run for run in task.record.get("evidence", [])}
     lines += [*map(_evidence_line, latest.values())] or ["No checks were run."]
-    if removed := removals.labels(task):
-        lines.append(f"Removed before they were done: {quote_list(removed, 20)}.")
+    lines += (warning.text for warning in removals.warnings(task))
     return "\n".join(lines)
 
 
@@ -175,9 +176,9 @@ def _item_line(item: Item) -> str:
     return f"- [{item['status']}] {one_line(item['label'], 200)}{notes}"
 
 
-def _evidence_line(proof: Evidence) -> str:
-    commit = f", at commit {proof['commit'][:10]}" if "commit" in proof else ""
-    return f"Check '{proof['check']}' ({proof['run']}) exited with {proof['exit_status']} on {proof['at']}{commit}."
+def _evidence_line(run: Evidence) -> str:
+    commit = f", at commit {run['commit'][:10]}" if "commit" in run else ""
+    return f"Check '{run['check']}' ({run['run']}) exited with {run['exit_status']} on {run['at']}{commit}."
 
 
 def _stage(task: Task | None) -> Stage:
@@ -185,4 +186,4 @@ def _stage(task: Task | None) -> Stage:
         return Stage.NOT_BEGUN
     if not task.status.is_closed:
         return Stage.OPEN
-    return Stage.TO_REPORT if "report" in task.record.get("closed", {}) else Stage.REPORTED
+    return Stage.TO_REPORT if report_state(task.record) else Stage.REPORTED

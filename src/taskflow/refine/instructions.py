@@ -3,7 +3,7 @@
 import json
 from importlib.resources import files
 
-from taskflow.model.text import clip_bytes, fingerprint, one_line
+from taskflow.model.text import clip_bytes, fingerprint, last_bytes, one_line
 from taskflow.refine import tags
 from taskflow.refine.coding import Coding, outcome_of
 from taskflow.refine.source import Attachments, TaskSource, Ticket
@@ -29,7 +29,7 @@ def prompt(
         "Title": ticket.title,
         "Status": f"{ticket.status or 'none'}; priority {ticket.priority}",
         "Description": source.description(ticket),
-        "Latest comments": ending(source.comments(ticket), _CONTEXT_BYTES),
+        "Latest comments": last_bytes(source.comments(ticket).strip(), _CONTEXT_BYTES),
         "Images that are not attached": "\n".join(attachments.links[:20]),
         "Checklist and evidence": job is tags.CONFIRM and task and clip_bytes(outcome_of(task), _CONTEXT_BYTES),
     }
@@ -45,10 +45,6 @@ def prompt(
         f"<{marker}>\n{body}\n</{marker}>",
     ]
     return "\n\n".join(filter(None, parts)), attachments
-
-
-def ending(text: str, limit: int) -> str:
-    return text.strip().encode()[-limit:].decode(errors="ignore")
 
 
 def _action(job: Job, ticket: Ticket, coding: Coding, source: TaskSource) -> str:

@@ -4,19 +4,18 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 from taskflow.model.documents import COMMENTS_FILE
-from taskflow.model.shapes import View, parse_choice
+from taskflow.model.shapes import View
 from taskflow.model.status import Status
 from taskflow.model.text import normalize_text
 from taskflow.refine import tags as tag_rules
-from taskflow.refine.source import IMAGE_BYTES, OLD_DESCRIPTION, Attachments, Listing, Revision, Ticket, status_key
+from taskflow.refine.source import IMAGE_BYTES, OLD_DESCRIPTION, Attachments, Listing, Revision, Ticket
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import fields, tasks
-from taskflow.tracker.fields import Fields
+from taskflow.tracker.fields import Changes, parse_status
 from taskflow.workflow.finding.catalog import Catalog, Filters
 from taskflow.workflow.tasks import comments
 from taskflow.workflow.tasks.task import editing, load
@@ -31,7 +30,7 @@ class LocalSource:
         self._workspace = workspace
 
     def query(self, status: str | None, *, tagged: bool) -> Listing:
-        found = Catalog(self._workspace).select(Filters(status=local_status(status)))
+        found = Catalog(self._workspace).select(Filters(status=parse_status(status)))
         return Listing(
             [Ticket(t.id, t.details.title, t.status, t.priority, list(t.tags)) for t in found if t.tags or not tagged]
         )
@@ -61,10 +60,11 @@ class LocalSource:
             comments.append(task, "agent", text)
 
     def revise(self, ticket: Ticket, revision: Revision) -> View:
-        wanted, status = revision.fields, local_status(revision.status)
+        wanted, status = revision.fields, parse_status(revision.status)
         kept = self._keep_description(ticket, wanted)
-        # Fields and tags are in one file, so they are saved together or not at all.
-        wanted = replace(wanted, remove_tags=wanted.remove_tags + tag_rules.to_remove(ticket.tags, wanted.remove_tags))
+        # Changes and tags are in one file, so they are saved together or not at all.
+        named = wanted.get("remove_tags", [])
+        wanted = wanted | {"remove_tags": named + tag_rules.to_remove(ticket.tags, named)}
         view = tasks.update(self._workspace, ticket.id, wanted, revision.progress, status, revision.reason)
         return view | ({"note": f"The old description is in {COMMENTS_FILE}."} if kept else {})
 
@@ -76,11 +76,12 @@ class LocalSource:
             return task.record.get("tags", [])
 
     def is_done_status(self, ticket: Ticket, status: str) -> bool:
-        return local_status(status) is Status.DONE
+        return parse_status(status) is Status.DONE
 
-    def _keep_description(self, ticket: Ticket, wanted: Fields) -> bool:
+    def _keep_description(self, ticket: Ticket, wanted: Changes) -> bool:
         """Only for a rewrite. For an ordinary edit, the task's history is enough."""
-        if wanted.description is None or not tag_rules.REWRITE.matching_tags([*ticket.tags, *wanted.remove_tags]):
+        is_rewrite = tag_rules.REWRITE.matching_tags([*ticket.tags, *wanted.get("remove_tags", [])])
+        if "description" not in wanted or not is_rewrite:
             return False
         with editing(self._workspace, ticket.id) as task:
             old = task.record.get("description", "").strip()
@@ -98,7 +99,3 @@ class LocalSource:
                 if inside and path.is_file() and path.stat().st_size <= IMAGE_BYTES:
                     return path.read_bytes()
         return None
-
-
-def local_status(name: str | None) -> Status | None:
-    return parse_choice(Status, status_key(name), "status") if name else None

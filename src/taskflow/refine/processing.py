@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from taskflow.model.errors import InvalidInput, TaskflowError
 from taskflow.model.shapes import View
-from taskflow.model.text import byte_size, clip_bytes, one_line
+from taskflow.model.text import byte_size, clip_bytes, last_bytes, one_line
 from taskflow.refine import instructions, tags
 from taskflow.refine.coding import Coding, Stage, outcome_of
 from taskflow.refine.source import TaskSource, Ticket, Unavailable
 from taskflow.refine.tags import Job
 from taskflow.store.workspace import Workspace
+from taskflow.wording import Wording
+from taskflow.wording.agent import AgentWording
 
 MOST_BYTES = 24_000
 _RESERVE_BYTES = 1_500  # For the frame of the reply, and for what acting adds to the last entry.
@@ -32,7 +34,7 @@ def process(workspace: Workspace, source: TaskSource, request: Request) -> View:
         raise InvalidInput("limit must be at least 1.")
     tags.check_filter(request.only)
     listing, coding = source.query(None, tagged=True), Coding(workspace, source)
-    run = _Run(source, coding, request)
+    run = _Run(source, coding, request, AgentWording(workspace))
     tickets = [ticket for ticket in coding.with_unreported(listing.tickets) if run.jobs(ticket)]
     for ticket in sorted(tickets, key=run.rank)[: request.limit]:
         if run.is_over:
@@ -50,7 +52,8 @@ def process(workspace: Workspace, source: TaskSource, request: Request) -> View:
 
 
 class _Run:
-    def __init__(self, source: TaskSource, coding: Coding, request: Request) -> None:
+    def __init__(self, source: TaskSource, coding: Coding, request: Request, wording: Wording) -> None:
+        self._wording = wording
         self._source, self._coding, self._request = source, coding, request
         self._has_reported = False
         self.results: list[View] = []
@@ -100,7 +103,7 @@ class _Run:
         if self._request.dry_run or not (needed := _open_steps(details)):
             return details
         details["description"] = self._source.description(ticket)
-        if comments := instructions.ending(self._source.comments(ticket), _COMMENTS_BYTES):
+        if comments := last_bytes(self._source.comments(ticket).strip(), _COMMENTS_BYTES):
             details["latest_comments"] = comments
         if tags.CONFIRM.tag in needed and (task := self._coding.task(ticket)):
             details["checklist_and_evidence"] = clip_bytes(outcome_of(task), _OUTCOME_BYTES)
@@ -131,7 +134,7 @@ class _Run:
 
     def _failure(self, error: TaskflowError) -> str:
         self.is_over |= isinstance(error, Unavailable)
-        return one_line(str(error), _ERROR_CHARACTERS)
+        return one_line(self._wording.describe(error), _ERROR_CHARACTERS)
 
     def _shorten(self, entry: View) -> None:
         """For a task that is too long even alone."""

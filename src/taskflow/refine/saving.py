@@ -21,8 +21,8 @@ def update(workspace: Workspace, task_id: str, revision: Revision) -> View:
     """An agent's change to a task. People aren't held to the rules of the code tag."""
     with sources.opened(workspace, sources.source_of(workspace, task_id)) as source:
         ticket, coding, wanted = source.get(task_id), Coding(workspace, source), revision.fields
-        coding.check_untagging(ticket, wanted.remove_tags)
-        if wanted.tags is not None and not tags.CODE.matching_tags(wanted.tags):
+        coding.check_untagging(ticket, wanted.get("remove_tags", []))
+        if "tags" in wanted and not tags.CODE.matching_tags(wanted["tags"]):
             coding.check_untagging(ticket, ticket.tags)
         if revision.status and source.is_done_status(ticket, revision.status):
             coding.check_done(ticket)

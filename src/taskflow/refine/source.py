@@ -6,16 +6,14 @@ from typing import NamedTuple, Protocol
 
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import View
-from taskflow.model.status import Status
-from taskflow.model.text import loose_key
-from taskflow.tracker.fields import Fields
+from taskflow.model.steps import Notice, for_agent
+from taskflow.tracker.fields import Changes
 from taskflow.workflow.progress import Progress
 
 MOST_IMAGES = 5
 IMAGE_BYTES = 3_750_000  # As base64, the 5 MB that models accept.
 OLD_DESCRIPTION = "The description before it was replaced:"
 
-_SYNONYMS = {"ready": Status.NOT_STARTED, "todo": Status.NOT_STARTED, "complete": Status.DONE, "completed": Status.DONE}
 _SIGNATURES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
 
 
@@ -59,7 +57,7 @@ class Attachments:
 
 @dataclass(frozen=True)
 class Revision:
-    fields: Fields
+    fields: Changes
     status: str | None
     reason: str | None
     progress: Progress
@@ -107,14 +105,9 @@ def untag_saved(source: TaskSource, ticket: Ticket, tags: Sequence[str]) -> View
     try:
         return {"id": ticket.id, "saved": True, "tags": source.remove_tags(ticket, tags) if tags else ticket.tags}
     except TaskflowError as error:
-        raise TaskflowError(
-            f"The result is saved, but its tag may still be there. {error} Then call update_task with only remove_tags."
-        ) from None
-
-
-def status_key(name: str) -> str:
-    """The same for all names of one status, such as `Ready` and `not_started`."""
-    return loose_key(_SYNONYMS.get(loose_key(name), name))
+        retry = Notice("", for_agent("Then call update_task with only remove_tags."))
+        message = f"The result is saved, but its tag may still be there. {error}"
+        raise TaskflowError(message, step=error.step, more=[retry]) from None
 
 
 def _image_type(content: bytes) -> str | None:

@@ -5,9 +5,9 @@ from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 
-from taskflow.host import notion_settings
 from taskflow.model.errors import InvalidInput
 from taskflow.refine.local import LocalSource
+from taskflow.refine.notion import settings
 from taskflow.refine.notion.addresses import notion_id
 from taskflow.refine.source import TaskSource
 from taskflow.store import folders
@@ -20,7 +20,7 @@ class SourceName(StrEnum):
 
 
 def notion_is_set_up(workspace: Workspace) -> bool:
-    return notion_settings.is_set_up(workspace.root, os.environ)
+    return settings.is_set_up(workspace.root, os.environ)
 
 
 @contextmanager

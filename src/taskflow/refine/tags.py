@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from taskflow.model.errors import InvalidInput
-from taskflow.model.record import CODE_TAG
-from taskflow.model.text import loose_key, one_line, quote_list
+from taskflow.model.text import caseless_key, loose_key, one_line, quote_list
+from taskflow.refine.record import CODE_TAG
 
 _PERSONA = re.compile(r"\s*think[\s_-]*like(?:[\s_:-]+(.*))?", re.IGNORECASE | re.DOTALL)
 
@@ -75,7 +75,12 @@ def selected(tags: list[str], only: str | None) -> list[Job]:
 
 def to_remove(tags: list[str], named: Iterable[str]) -> list[str]:
     """The tags that are meant, as spelt on the task. A persona goes with the last job."""
-    keys = set(map(loose_key, named))
-    going = [tag for tag in tags if loose_key(tag) in keys]
+    keys = set(map(_removal_key, named))
+    going = [tag for tag in tags if _removal_key(tag) in keys]
     staying = [tag for tag in tags if tag not in going]
     return going + persona_tags(staying) if jobs_in(going) and not jobs_in(staying) else going
+
+
+def _removal_key(tag: str) -> str:
+    """Spacing and hyphens don't matter in our own tags. In others they do: `v1-2` is not `v12`."""
+    return loose_key(tag) if requests_work([tag]) else caseless_key(tag).strip()

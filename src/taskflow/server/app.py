@@ -1,6 +1,6 @@
 """Putting the MCP server together."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -9,6 +9,7 @@ from mcp import types
 from mcp.server import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 
+from taskflow.registry import plug_in
 from taskflow.server.call import Call
 from taskflow.server.dispatcher import Dispatcher
 from taskflow.server.lookups import Lookups
@@ -26,8 +27,14 @@ class _Server(Server[Any]):
         return super().create_initialization_options(self.announces)
 
 
-def create_server(workspace: Workspace, toolsets: Mapping[str, Toolset], *, focus: bool = False) -> Server[Any]:
-    """With `focus`, the server keeps the state of one connection, so it must serve only one."""
+def create_server(
+    workspace: Workspace, toolsets: Mapping[str, Toolset], *, focus: bool = False, also_on: Collection[str] = ()
+) -> Server[Any]:
+    """With `focus`, the server keeps the state of one connection, so it must serve only one.
+
+    `also_on` names toolsets whose rules apply although their tools aren't served, as in the server of one role.
+    """
+    plug_in(workspace, {*toolsets, *also_on})
     if focus:
         from taskflow.server.focus.tool_list import FocusToolList
 

@@ -1,6 +1,5 @@
 """The one place that turns what a model sent into a tool's arguments."""
 
-import dataclasses
 import json
 import re
 from collections.abc import Mapping
@@ -10,7 +9,7 @@ from typing import Any, cast, get_args, get_origin
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import load_json, parse_as
 from taskflow.model.text import quote_list
-from taskflow.server.parameters import Parameter, parameters_of
+from taskflow.server.parameters import Parameter, has_fields, parameters_of
 
 _NUMBERS_WELCOME = re.compile(r"(_id|\bcursor|\bdependencies\[\d+])$")
 
@@ -53,7 +52,7 @@ def _convert(value: object, shape: Any, where: str) -> object:
     if get_origin(shape) is list:
         entries = parse_as(_unwrap_json(value, where), list[object], where)
         return [_convert(entry, get_args(shape)[0], f"{where}[{n}]") for n, entry in enumerate(entries)]
-    if isinstance(shape, type) and dataclasses.is_dataclass(shape):
+    if has_fields(shape):
         return shape(**bind(parameters_of(shape), parse_as(value, dict[str, object], where), f"{where}."))
     if shape is str and type(value) is int and _NUMBERS_WELCOME.search(where):
         return str(value)

@@ -11,12 +11,13 @@ from anyio import to_thread
 from mcp import types
 from mcp.server import ServerRequestContext
 
-from taskflow.model.errors import EXPECTED, explain
+from taskflow.model.errors import EXPECTED
 from taskflow.server.call import Call, as_progress
 from taskflow.server.tool_list import ToolList
 from taskflow.server.toolset import Offered, as_text, text_block
 from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
+from taskflow.wording.agent import AgentWording
 from taskflow.workflow.progress import Progress
 
 Context = ServerRequestContext[Any]
@@ -30,6 +31,7 @@ class Dispatcher:
     def __init__(self, workspace: Workspace, tool_list: ToolList) -> None:
         self._workspace = workspace
         self._tool_list = tool_list
+        self._wording = AgentWording(workspace)
         self._log_level = "info"
         self._listed: anyio.Event | None = None
         self._client_follows = True
@@ -51,9 +53,9 @@ class Dispatcher:
             Offered: Offered(self._tool_list.known),
         }
 
-        @audited(self._workspace, "mcp", self._tool_list.task_named)
+        @audited(self._workspace, "mcp", self._wording.describe, self._tool_list.task_named)
         def run(name: str, sent: Mapping[str, Any]) -> str:
-            return as_text(self._tool_list.call(name, sent, injected))
+            return as_text(self._tool_list.call(name, sent, injected), self._wording)
 
         try:
             sent = params.arguments or {}
@@ -64,7 +66,7 @@ class Dispatcher:
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 logger.exception("%s failed", params.name)
-            result = types.CallToolResult(content=[text_block(explain(error))], is_error=True)
+            result = types.CallToolResult(content=[text_block(self._wording.describe(error))], is_error=True)
         finally:
             ended.set()
         if self._tool_list.take_change():

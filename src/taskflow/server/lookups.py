@@ -7,12 +7,13 @@ from anyio import to_thread
 from mcp import MCPError, types
 
 from taskflow.model.documents import TASK_FILES
-from taskflow.model.errors import NotFound, TaskflowError, explain
+from taskflow.model.errors import NotFound, TaskflowError
 from taskflow.model.text import caseless_key, quote_list
 from taskflow.server import arguments
 from taskflow.server.toolset import Handler, Resource, Toolset, as_text, text_block
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
+from taskflow.wording.agent import AgentWording
 
 T = TypeVar("T")
 _MOST_COMPLETIONS = 100  # The protocol's limit.
@@ -22,9 +23,10 @@ class Lookups:
     def __init__(self, workspace: Workspace, toolsets: Sequence[Toolset]) -> None:
         self._workspace = workspace
         self._toolsets = toolsets
+        self._wording = AgentWording(workspace)
 
     async def list_prompts(self, _context: object, _params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=[_listing(prompt) for prompt in await _off_loop(self._prompts)])
+        return types.ListPromptsResult(prompts=[_listing(prompt) for prompt in await self._off_loop(self._prompts)])
 
     async def get_prompt(self, _context: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
         def render() -> str | list[types.ContentBlock]:
@@ -35,16 +37,16 @@ class Lookups:
                 )
             return self._call(prompts[params.name], params.arguments or {})
 
-        content = await _off_loop(render)
+        content = await self._off_loop(render)
         blocks = [text_block(content)] if isinstance(content, str) else content
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=block) for block in blocks])
 
     async def list_resources(self, _context: object, _params: object) -> types.ListResourcesResult:
-        fixed = (resource for resource in await _off_loop(self._resources) if "{" not in resource.uri)
+        fixed = (resource for resource in await self._off_loop(self._resources) if "{" not in resource.uri)
         return types.ListResourcesResult(resources=[types.Resource(uri=r.uri, **_about(r)) for r in fixed])
 
     async def list_templates(self, _context: object, _params: object) -> types.ListResourceTemplatesResult:
-        templates = (resource for resource in await _off_loop(self._resources) if "{" in resource.uri)
+        templates = (resource for resource in await self._off_loop(self._resources) if "{" in resource.uri)
         listed = [types.ResourceTemplate(uri_template=template.uri, **_about(template)) for template in templates]
         return types.ListResourceTemplatesResult(resource_templates=listed)
 
@@ -54,12 +56,12 @@ class Lookups:
         def read() -> types.TextResourceContents:
             for resource in self._resources():
                 if (variables := resource.match(params.uri)) is not None:
-                    text = text_block(as_text(self._call(resource.handler, variables))).text
+                    text = text_block(as_text(self._call(resource.handler, variables), self._wording)).text
                     mime_type = "application/json" if params.uri.endswith(".json") else resource.mime_type
                     return types.TextResourceContents(uri=params.uri, mime_type=mime_type, text=text)
             raise NotFound(f"Unknown resource: {quote_list([params.uri])}.")
 
-        return types.ReadResourceResult(contents=[await _off_loop(read)])
+        return types.ReadResourceResult(contents=[await self._off_loop(read)])
 
     async def complete(self, _context: object, params: types.CompleteRequestParams) -> types.CompleteResult:
         def candidates() -> Sequence[str]:
@@ -69,7 +71,7 @@ class Lookups:
             return TASK_FILES if name == "file" else ()
 
         typed = caseless_key(params.argument.value)
-        values = sorted(value for value in await _off_loop(candidates) if caseless_key(value).startswith(typed))
+        values = sorted(value for value in await self._off_loop(candidates) if caseless_key(value).startswith(typed))
         shown = values[:_MOST_COMPLETIONS]
         return types.CompleteResult(
             completion=types.Completion(values=shown, total=len(values), has_more=shown != values)
@@ -84,12 +86,12 @@ class Lookups:
     def _resources(self) -> list[Resource]:
         return [r for toolset in self._toolsets for r in toolset.resources if r.offered(self._workspace)]
 
-
-async def _off_loop(work: Callable[[], T]) -> T:
-    try:
-        return await to_thread.run_sync(work, abandon_on_cancel=True)
-    except (TaskflowError, OSError) as error:
-        raise MCPError(types.INVALID_PARAMS, explain(error)) from None  # The SDK hides the text of any other.
+    async def _off_loop(self, work: Callable[[], T]) -> T:
+        try:
+            return await to_thread.run_sync(work, abandon_on_cancel=True)
+        except (TaskflowError, OSError) as error:
+            # The SDK hides the text of any other exception.
+            raise MCPError(types.INVALID_PARAMS, self._wording.describe(error)) from None
 
 
 def _listing(prompt: Handler) -> types.Prompt:

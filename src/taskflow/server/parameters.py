@@ -2,11 +2,22 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from types import NoneType, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    NotRequired,
+    Required,
+    Union,
+    Unpack,
+    get_args,
+    get_origin,
+    get_type_hints,
+    is_typeddict,
+)
 
 Schema = dict[str, Any]
 
@@ -20,15 +31,29 @@ class Parameter:
     extra_schema: Schema
 
 
-def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
-    """Of a function or a dataclass. In `Annotated`, text is a description and a dict is added to the schema."""
+def parameters_of(function: Any) -> dict[str, Parameter]:
+    """Of a function, a dataclass or a TypedDict. `**fields: Unpack[SomeTypedDict]` stands for each of its keys.
+
+    In `Annotated`, text is a description and a dict is added to the schema.
+    """
     hints = get_type_hints(function, include_extras=True)
+    if is_typeddict(function):
+        required_first = sorted(hints, key=lambda name: name not in function.__required_keys__)
+        return {name: _parameter(hints[name], required=name in function.__required_keys__) for name in required_first}
     declared = inspect.signature(function).parameters
     if untyped := [name for name in declared if name not in hints]:
         raise TypeError(f"{function.__name__} needs a type for {', '.join(untyped)}.")
-    return {
-        name: _parameter(hints[name], required=p.default is inspect.Parameter.empty) for name, p in declared.items()
-    }
+    parameters: dict[str, Parameter] = {}
+    for name, parameter in declared.items():
+        if get_origin(hints[name]) is Unpack:
+            parameters |= parameters_of(get_args(hints[name])[0])
+        else:
+            parameters[name] = _parameter(hints[name], required=parameter.default is inspect.Parameter.empty)
+    return parameters
+
+
+def has_fields(shape: Any) -> bool:
+    return is_typeddict(shape) or (isinstance(shape, type) and dataclasses.is_dataclass(shape))
 
 
 def object_schema(parameters: Mapping[str, Parameter]) -> Schema:
@@ -47,7 +72,7 @@ def schema_of(shape: Any) -> Schema:
         return {"type": _JSON_TYPES[shape]}
     if isinstance(shape, type) and issubclass(shape, StrEnum):
         return {"type": "string", "enum": [member.value for member in shape]}
-    if isinstance(shape, type) and dataclasses.is_dataclass(shape):
+    if has_fields(shape):
         return object_schema(parameters_of(shape))
     raise TypeError(f"A tool can't take {shape!r}. Use str, int, float, bool, a StrEnum, a dataclass or a list of one.")
 
@@ -60,7 +85,7 @@ def _parameter(shape: Any, *, required: bool) -> Parameter:
             shape, *notes = get_args(shape)
             for note in notes:
                 extra |= {"description": note} if isinstance(note, str) else note
-        elif get_origin(shape) in (Union, UnionType) and len(members) == 1:
+        elif get_origin(shape) in (Union, UnionType, Required, NotRequired) and len(members) == 1:
             (shape,) = members
         else:
             return Parameter(shape, required, extra)

@@ -13,7 +13,8 @@ class ToolList:
     """All tools of the toolsets, always."""
 
     def __init__(self, toolsets: Mapping[str, Toolset]) -> None:
-        self.known = {name: tool for toolset in toolsets.values() for name, tool in toolset.tools.items()}
+        tools = [(name, tool) for toolset in toolsets.values() for name, tool in toolset.tools.items()]
+        self.known = dict(tools) | {name: tool for name, tool in tools if tool.overrides}
 
     def offered(self) -> Mapping[str, Tool]:
         return self.known

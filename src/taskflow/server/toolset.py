@@ -11,10 +11,12 @@ from urllib.parse import unquote
 
 from mcp import types
 
+from taskflow.model.steps import Result
 from taskflow.server import arguments
 from taskflow.server.call import Call
 from taskflow.server.parameters import object_schema, parameters_of, schema_of
 from taskflow.store.workspace import Workspace
+from taskflow.wording import Wording
 from taskflow.workflow.progress import Progress
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -54,6 +56,8 @@ class Handler:
 class Tool:
     handler: Handler
     listing: types.Tool
+    overrides: bool = False
+    """It takes the place of another toolset's tool of that name."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,9 @@ class Toolset:
 
         return register
 
+    def mark_overriding(self, function: Callable[..., object]) -> None:
+        self.tools[function.__name__] = dataclasses.replace(self.tools[function.__name__], overrides=True)
+
     def add_context(self, name: str, *tools: Callable[..., object]) -> None:
         """Declare tools that `start_task(name)` opens in focus mode."""
         if len(tools) > CONTEXT_TOOLS:
@@ -146,10 +153,15 @@ class Toolset:
         return part
 
 
-def as_text(result: object) -> str:
-    if isinstance(result, str):
-        return result
-    return json.dumps(result, ensure_ascii=False, separators=(",", ":"), default=dataclasses.asdict)
+def as_text(outcome: object, wording: Wording) -> str:
+    """Text, a result or an error in words, and anything else as JSON."""
+
+    def as_json(value: Any) -> object:
+        return wording.describe(value) if isinstance(value, Result | Exception) else dataclasses.asdict(value)
+
+    if isinstance(outcome, str | Result | Exception):
+        return wording.describe(outcome)
+    return json.dumps(outcome, ensure_ascii=False, separators=(",", ":"), default=as_json)
 
 
 def text_block(text: str) -> types.TextContent:

@@ -26,9 +26,15 @@ _WHOLE_BYTES = 2_048
 
 
 def audited(
-    workspace: Workspace, source: str, task_of: Callable[[str, Mapping[str, Any]], object] | None = None
+    workspace: Workspace,
+    source: str,
+    describe: Callable[[object], str],
+    task_of: Callable[[str, Mapping[str, Any]], object] | None = None,
 ) -> Callable[[_Audited[T]], _Audited[T]]:
-    """Decorate a function of `(tool, arguments)` so that each call leaves exactly one line, however it ends."""
+    """Decorate a function of `(tool, arguments)` so that each call leaves exactly one line, however it ends.
+
+    `describe` gives a result or an error as the caller reads it.
+    """
 
     def decorate(call: _Audited[T]) -> _Audited[T]:
         @functools.wraps(call)
@@ -44,12 +50,12 @@ def audited(
             try:
                 with _reporting_partial_writes(workspace):
                     result = call(tool, arguments)
-                entry |= _outcome("result", str(result))
+                entry |= _outcome("result", describe(result))
                 return result
             except BaseException as error:
                 if isinstance(error, TooLarge):
                     entry["arguments"] = {name: _shorten(value) for name, value in arguments.items()}
-                entry |= _outcome("error", explain(error) if isinstance(error, Exception) else "Interrupted")
+                entry |= _outcome("error", describe(error) if isinstance(error, Exception) else "Interrupted")
                 raise
             finally:
                 _log(workspace, entry | {"duration_ms": round((time.perf_counter() - started) * 1000, 2)})

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from taskflow.model.errors import InvalidInput
 
 STORE = ".tasks"
-MCP_TASKS = ".mcp-tasks"
+# These may be git repositories of their own, and are still no projects.
+_DATA_FOLDERS = {STORE, ".mcp-tasks"}
 WORKING_DIR = "TASKFLOW_WORKING_DIR"
 
 
@@ -47,7 +48,7 @@ def _in_work_tree(start: Path) -> ProjectRoot | None:
             break
         if nearest_store is None and (folder / STORE).is_dir():
             nearest_store = folder
-        if (folder / ".git").exists() and not {STORE, MCP_TASKS} & {folder.name, folder.parent.name}:
+        if (folder / ".git").exists() and not _DATA_FOLDERS & {folder.name, folder.parent.name}:
             if nearest_store:
                 return ProjectRoot(nearest_store, f"the nearest folder with {STORE} in this git work tree")
             return ProjectRoot(folder, "the top of this git work tree")

@@ -1,7 +1,6 @@
 """Task folders: from an id to its files, and finding them all."""
 
 import os
-import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from taskflow.model import ids
 from taskflow.model.documents import TASK_FILES
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
-from taskflow.model.text import caseless_key, fingerprint
+from taskflow.model.text import caseless_key, fingerprint, normalize_name
 from taskflow.store import files
 from taskflow.store.workspace import LOCAL, Workspace, display_path
 
@@ -19,10 +18,10 @@ class TaskFolder:
 
     def __init__(self, workspace: Workspace, path: str, present: frozenset[str]) -> None:
         self.workspace = workspace
-        self.path = path  # Text, because pathlib would triple the time of a sweep over all tasks.
+        self.path = path  # Text, because pathlib would triple the time of a scan of all tasks.
         self.present = present
         relative = path[len(str(workspace.store)) + 1 :]
-        self.id = unicodedata.normalize("NFC", relative.replace(os.sep, "/"))
+        self.id = normalize_name(relative.replace(os.sep, "/"))
 
     @property
     def exists(self) -> bool:
@@ -68,7 +67,8 @@ def locate(workspace: Workspace, task_id: str) -> TaskFolder:
     for segment in ids.parse_id(task_id):
         names.append(_name_on_disk(workspace.path(*names), segment))
     path = str(workspace.path(*names))
-    return TaskFolder(workspace, path, frozenset(name for name in TASK_FILES if _is_task_file(path, name)))
+    present = [name for name in TASK_FILES if _is_task_file(path, name)]
+    return TaskFolder(workspace, path, frozenset(present if _is_task(workspace, path, present) else ()))
 
 
 def check_new(folder: TaskFolder, spellings: dict[Path, dict[str, str]] | None = None) -> None:
@@ -76,7 +76,7 @@ def check_new(folder: TaskFolder, spellings: dict[Path, dict[str, str]] | None =
 
     Pass the same `spellings` for all tasks of a batch: it holds each folder's names, the batch's own included.
     """
-    ids.check_new_id(folder.id)
+    ids.check_new_id(folder.id, [feature.folder for feature in folder.workspace.features if feature.folder])
     spellings = {} if spellings is None else spellings
     parent = folder.workspace.store
     for segment in Path(folder.path).relative_to(parent).parts:
@@ -117,7 +117,7 @@ def scan_folder(workspace: Workspace, path: str) -> tuple[TaskFolder | None, lis
                     subfolders.append(entry.path)
             elif entry.name in TASK_FILES:
                 present.append(entry.name)
-    is_task = present and path not in (store, archive)
+    is_task = path not in (store, archive) and _is_task(workspace, path, present)
     return TaskFolder(workspace, path, frozenset(present)) if is_task else None, subfolders
 
 
@@ -152,6 +152,14 @@ def _prune(folder: TaskFolder) -> None:
             path.rmdir()
 
 
+def _is_task(workspace: Workspace, path: str, present: list[str]) -> bool:
+    """In a feature's folder, a Markdown file is that feature's, whatever its name. 0.1.0 allowed a task there."""
+    if any(name.endswith(".json") for name in present):
+        return True
+    name = path[len(str(workspace.store)) + 1 :].replace(os.sep, "/")
+    return bool(present) and not any(name in feature.data_folders for feature in workspace.features)
+
+
 def _is_task_file(folder: str, name: str) -> bool:
     path = os.path.join(folder, name)
     return os.path.islink(path) or (os.path.exists(path) and not os.path.isdir(path))
@@ -165,7 +173,7 @@ def _name_on_disk(parent: Path, segment: str) -> str:
     if case_may_differ or form_may_differ:
         names = files.names_in(parent)
         for name in names:
-            if unicodedata.normalize("NFC", name) == segment:
+            if normalize_name(name) == segment:
                 return name
         if case_may_differ and (
             twin := next((name for name in names if caseless_key(name) == caseless_key(segment)), None)

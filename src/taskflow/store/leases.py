@@ -5,9 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from taskflow.model.shapes import dump_json
-from taskflow.model.text import caseless_key, fingerprint
 from taskflow.store import files
-from taskflow.store.workspace import LOCAL, Workspace
 
 
 @dataclass(frozen=True)
@@ -31,20 +29,6 @@ class Lease:
         if not self.is_live:
             return f"last held by {self.holder}, lease expired"
         return f"held by {self.holder}, {max(round((self.expires - time.time()) / 60), 1)} min left"
-
-
-def of_queue(workspace: Workspace, category: str) -> Path:
-    return workspace.path(LOCAL, "queues", fingerprint(caseless_key(category)), "leases.json")
-
-
-def queue_key(title: str, copy: int) -> str:
-    """A lease goes by title, not position, so it survives edits to the rest of the queue."""
-    return f"{copy} {title}"
-
-
-def is_taken(workspace: Workspace, category: str, title: str) -> bool:
-    """The queue item was handed out and is not completed. Slow work outlasts its lease, so that may have run out."""
-    return any(key.partition(" ")[2] == title for key in load(of_queue(workspace, category)))
 
 
 def load(path: Path) -> dict[str, Lease]:

@@ -35,7 +35,7 @@ class Lock:
     @contextmanager
     def held(self) -> Generator[None]:
         deadline = time.monotonic() + limits.LOCK_SECONDS
-        # Threads queue here, so that only one of them polls the file.
+        # Threads wait here, so that only one of them polls the file.
         if not self._threads.acquire(timeout=limits.LOCK_SECONDS):
             raise self._timeout()
         try:

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 
 from taskflow.model.shapes import View
 from taskflow.model.status import Status
-from taskflow.store.state import sessions
-from taskflow.store.state.database import reading
-from taskflow.store.state.sessions import TimerSession
+from taskflow.model.text import caseless_key
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects, timers
 from taskflow.tracker.periods import Grouping, Period
+from taskflow.tracker.state import sessions
+from taskflow.tracker.state.database import reading
+from taskflow.tracker.state.sessions import TimerSession
 from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.tasks.task import load
 
@@ -57,6 +58,8 @@ def _seconds_by_project(workspace: Workspace, period: Period) -> dict[str | None
     for session in sessions_in(workspace, period):
         by_task[session.task_id] += sum(seconds for _, seconds in period.split(session))
     by_project = defaultdict[str | None, float](float)
+    spellings = {caseless_key(project["id"]): project["id"] for project in projects.overview(workspace, [])}
     for task_id, seconds in by_task.items():
-        by_project[load(workspace, task_id).record.get("project_id")] += seconds
+        task = load(workspace, task_id)
+        by_project[spellings.setdefault(task.project_key, task.record.get("project_id") or None)] += seconds
     return by_project

@@ -7,10 +7,10 @@ from importlib.resources import files
 
 from taskflow.model.shapes import View
 from taskflow.model.status import TRANSITIONS, Status
-from taskflow.store.state import messages, notifications
-from taskflow.store.state.database import DatabaseUnavailable, reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, projects
+from taskflow.tracker.state import messages, notifications
+from taskflow.tracker.state.database import DatabaseUnavailable, reading
 from taskflow.workflow.finding.catalog import Catalog
 
 
@@ -36,7 +36,7 @@ def _local_counts(workspace: Workspace) -> View:
                 "running_timers": analytics.running_timers(workspace),
             }
     except DatabaseUnavailable as error:
-        return {"problem": str(error)}
+        return {"problem": error}
 
 
 def _guidance(tools: Collection[str]) -> dict[str, list[str]]:

@@ -1,8 +1,7 @@
 """The fields of a task that people and agents set, and what each may hold."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
 from typing import cast
@@ -10,69 +9,71 @@ from typing import cast
 from taskflow.model import ids, limits
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import InvalidInput, NotFound
-from taskflow.model.record import Record, asks_for_code, render, with_report
-from taskflow.model.status import Priority
+from taskflow.model.record import Record, TaskFields, render
+from taskflow.model.shapes import parse_choice
+from taskflow.model.status import Status
 from taskflow.model.text import caseless_key, loose_key, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects
 from taskflow.workflow.tasks.task import Task, load
+from taskflow.workflow.tasks.transitions import amended
 
 _LIST_ENTRIES = 1_000
 _LINK_CHARACTERS = 2_000
 
 
-@dataclass(frozen=True)
-class Fields:
-    """None leaves a field alone. Empty text, an empty list or 0 clears it."""
-
-    title: str | None = None
-    description: str | None = None
-    priority: Priority | None = None
-    project_id: str | None = None
-    dependencies: list[str] | None = None
-    tags: list[str] | None = None
-    links: list[str] | None = None
-    due_date: str | None = None
-    estimated_minutes: int | None = None
-    append_description: str | None = None
-    add_tags: list[str] = field(default_factory=list[str])
-    remove_tags: list[str] = field(default_factory=list[str])
+_STATUS_SYNONYMS = {
+    "ready": Status.NOT_STARTED,
+    "todo": Status.NOT_STARTED,
+    "complete": Status.DONE,
+    "completed": Status.DONE,
+}
 
 
-def apply(task: Task, wanted: Fields) -> Record:
-    """The task's record with these fields. Whether its dependencies are sound is for `check_dependencies`."""
-    record = task.record.copy()
-    if wanted.title is not None:
-        record["title"] = _title(wanted.title)
-    if wanted.description is not None or wanted.append_description:
-        start = record.get("description", "") if wanted.description is None else wanted.description
-        text = f"{start.rstrip()}\n\n{wanted.append_description}".lstrip("\n") if wanted.append_description else start
-        limits.require_within(len(text), limits.PROSE_CHARACTERS, "The description")
-        record["description"] = text
-    if wanted.priority:
-        record["priority"] = wanted.priority
-    if wanted.project_id is not None:
-        record["project_id"] = wanted.project_id and projects.get(task.workspace, wanted.project_id).id
-    if wanted.dependencies is not None:
-        named = _entries(wanted.dependencies, "dependencies", limits.ID_BYTES)
+class Changes(TaskFields, total=False):
+    """A field that is left out stays as it is. Empty text, an empty list or 0 clears it."""
+
+    title: str
+    append_description: str
+    remove_tags: list[str]
+
+
+def apply(task: Task, wanted: Changes, add_tags: Sequence[str] = ()) -> Record:
+    """The task's record with these changes. Whether its dependencies are sound is for `check_dependencies`."""
+    record = task.record | cast(Record, {key: value for key, value in wanted.items() if key in Record.__annotations__})
+    if "title" in wanted:
+        record["title"] = _title(wanted["title"])
+    if addition := wanted.get("append_description"):
+        record["description"] = f"{record.get('description', '').rstrip()}\n\n{addition}".lstrip("\n")
+    if addition or "description" in wanted:
+        limits.require_within(len(record.get("description", "")), limits.PROSE_CHARACTERS, "The description")
+    if project_id := wanted.get("project_id"):
+        record["project_id"] = projects.get(task.workspace, project_id).id
+    if "dependencies" in wanted:
+        named = _entries(wanted["dependencies"], "dependencies", limits.ID_BYTES)
         record["dependencies"] = list(dict.fromkeys(load(task.workspace, name).id for name in named))
-    if wanted.tags is not None or wanted.add_tags or wanted.remove_tags:
-        start = record.get("tags", []) if wanted.tags is None else wanted.tags
-        record["tags"] = _tags(start + wanted.add_tags, wanted.remove_tags)
-        if not asks_for_code(record):  # Else a later code tag would get the old report, and not reopen the task.
-            record = with_report(record, None)
-    if wanted.links is not None:
-        record["links"] = _entries(wanted.links, "links", _LINK_CHARACTERS)
-    if wanted.due_date is not None:
-        record["due_date"] = _due_date(wanted.due_date.strip())
-    if wanted.estimated_minutes is not None:
-        if wanted.estimated_minutes < 0:
-            raise InvalidInput("estimated_minutes can't be negative. 0 clears it.")
-        record["estimated_minutes"] = wanted.estimated_minutes
-    record = cast(Record, {key: value for key, value in record.items() if value or key not in Fields.__annotations__})
+    if "tags" in wanted or add_tags or wanted.get("remove_tags"):
+        record["tags"] = _tags([*record.get("tags", []), *add_tags], wanted.get("remove_tags", []))
+    if "links" in wanted:
+        record["links"] = _entries(wanted["links"], "links", _LINK_CHARACTERS)
+    if "due_date" in wanted:
+        record["due_date"] = _due_date(wanted["due_date"].strip())
+    if wanted.get("estimated_minutes", 0) < 0:
+        raise InvalidInput("estimated_minutes can't be negative. 0 clears it.")
+    record = cast(Record, {key: value for key, value in record.items() if value or key not in Changes.__annotations__})
+    record = amended(task.workspace, record, closing=False)
     files.require_storable(render(record), RECORD_FILE)  # What can't be saved is refused before a status changes.
     return record
+
+
+def status_key(name: str) -> str:
+    """The same for all names of one status, such as `Ready` and `not_started`."""
+    return loose_key(_STATUS_SYNONYMS.get(loose_key(name), name))
+
+
+def parse_status(name: str | None) -> Status | None:
+    return parse_choice(Status, status_key(name), "status") if name else None
 
 
 def check_dependencies(workspace: Workspace, proposed: Mapping[str, list[str]]) -> list[str]:
@@ -108,10 +109,10 @@ def _entries(given: list[str], name: str, longest: int) -> list[str]:
 
 
 def _tags(given: list[str], removed: Iterable[str]) -> list[str]:
-    unwanted = set(map(loose_key, removed))
+    unwanted = {caseless_key(tag).strip() for tag in removed}
     unique: dict[str, str] = {}
     for tag in _entries(given, "tags", limits.TAG_CHARACTERS):
-        if loose_key(tag) not in unwanted:
+        if caseless_key(tag) not in unwanted:
             unique.setdefault(caseless_key(tag), tag)
     return list(unique.values())
 

@@ -7,11 +7,12 @@ from taskflow.model import limits
 from taskflow.model.errors import InvalidInput
 from taskflow.model.shapes import View
 from taskflow.model.text import one_line
-from taskflow.store.state import messages, notifications
-from taskflow.store.state.database import reading, writing
-from taskflow.store.state.messages import MessageStatus
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import tmux
+from taskflow.tracker.feature import inbox_settings
+from taskflow.tracker.state import messages, notifications
+from taskflow.tracker.state.database import reading, writing
+from taskflow.tracker.state.messages import MessageStatus
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.task import load
 
@@ -34,7 +35,7 @@ def ask(workspace: Workspace, question: Question) -> int:
     for choice in question.choices:
         _require_text(choice, "A choice", limits.LABEL_CHARACTERS)
     task_id = question.task_id and load(workspace, question.task_id).require_existing().id
-    terminal = tmux.own_terminal() if workspace.config().inbox.tmux else None
+    terminal = tmux.own_terminal() if inbox_settings(workspace).tmux else None
     with writing(workspace) as database:
         number = messages.add(database, question.text, question.context, question.choices, task_id, terminal)
         notifications.notify(database, "question", task_id, _heading(number) + one_line(question.text, 200))
@@ -53,7 +54,7 @@ def check(workspace: Workspace, message_id: str, wait_seconds: float, progress: 
 
 def answer(workspace: Workspace, message_id: str, response: str) -> str:
     _require_text(response, "The answer")
-    may_type = workspace.config().inbox.tmux
+    may_type = inbox_settings(workspace).tmux
     number, terminal = _settle(workspace, message_id, response)
     if not (may_type and terminal):
         return f"Answered question {number}."

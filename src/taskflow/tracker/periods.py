@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from taskflow.model.errors import InvalidInput
 from taskflow.model.text import quote_list
-from taskflow.store.state.sessions import TimerSession
+from taskflow.tracker.state.sessions import TimerSession
 
 
 class Grouping(StrEnum):

@@ -9,9 +9,10 @@ from taskflow.model import limits
 from taskflow.model.config import Config, Gates
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.shapes import parse_as
-from taskflow.store.state.database import reading, writing
 from taskflow.store.workspace import Workspace
+from taskflow.tracker.feature import InboxSettings
 from taskflow.tracker.periods import Grouping
+from taskflow.tracker.state.database import reading, writing
 
 
 class Theme(StrEnum):
@@ -21,7 +22,7 @@ class Theme(StrEnum):
 
 
 DEFAULTS: dict[str, object] = {"theme": Theme.SYSTEM, "timeline_group_by": Grouping.DAY}
-_IN_CONFIG = {field.name for field in (*fields(Config), *fields(Gates))} | {"tmux"}
+_IN_CONFIG = {field.name for field in (*fields(Config), *fields(Gates), *fields(InboxSettings)) if field.init}
 
 
 def everything(workspace: Workspace) -> dict[str, object]:
@@ -30,11 +31,11 @@ def everything(workspace: Workspace) -> dict[str, object]:
 
 
 def get(workspace: Workspace, key: str) -> object:
-    return everything(workspace).get(_checked(key))
+    return everything(workspace).get(_checked(workspace, key))
 
 
 def update(workspace: Workspace, key: str, value: object) -> object:
-    key = _checked(key)
+    key = _checked(workspace, key)
     if key in DEFAULTS:
         value = parse_as(value, type(DEFAULTS[key]), key)
     text = json.dumps(value, ensure_ascii=False)
@@ -44,11 +45,12 @@ def update(workspace: Workspace, key: str, value: object) -> object:
     return value
 
 
-def _checked(key: str) -> str:
+def _checked(workspace: Workspace, key: str) -> str:
     if not re.fullmatch(r"[\w.-]{1,100}", key):
         raise InvalidInput(f"A setting's key is one word of up to 100 characters, such as {' or '.join(DEFAULTS)}.")
     # Storing it would change nothing, but the agent would believe that it had.
-    if key.lower().partition(".")[0] in _IN_CONFIG:
+    tables = {feature.config_table[0] for feature in workspace.features if feature.config_table}
+    if key.lower().partition(".")[0] in _IN_CONFIG | tables:
         raise Refused(
             f"'{key}' is no personal preference. It belongs in .tasks/config.toml, which only the user edits."
         )

@@ -1,23 +1,24 @@
 """Projects: named groups of tasks, one file each in `_projects`."""
 
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypedDict
 
-from taskflow.model import ids, limits, record
+from taskflow.model import formats, ids, limits
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
-from taskflow.model.shapes import View, dump_json, load_json, parse_as
+from taskflow.model.shapes import View, dump_json
 from taskflow.model.slugs import unique_slug
-from taskflow.model.text import caseless_key, quote_list
+from taskflow.model.steps import for_agent
+from taskflow.model.text import caseless_key, normalize_name, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace, display_path
 from taskflow.workflow.finding.catalog import Catalog, Summary
 from taskflow.workflow.tasks.task import load
 
 FOLDER = "_projects"
+_MIGRATIONS: list[formats.Migration] = []
 
 
 class ProjectType(StrEnum):
@@ -47,8 +48,9 @@ class Project:
 def get(workspace: Workspace, project_id: str) -> Project:
     known = _files(workspace)
     if (file := known.get(caseless_key(project_id))) is None:
-        advice = f"There are: {quote_list(list(known), 10)}." if known else "Create it with create_project."
-        raise NotFound(f"Project {quote_list([project_id])} not found. {advice}")
+        others = f"There are: {quote_list(list(known), 10)}." if known else "There are none yet."
+        step = None if known else for_agent("Create it with create_project.")
+        raise NotFound(f"Project {quote_list([project_id])} not found. {others}", step=step)
     return _read(workspace, file)
 
 
@@ -69,7 +71,7 @@ def overview(workspace: Workspace, tasks: list[Summary]) -> list[View]:
 def create(workspace: Workspace, name: str, kind: ProjectType, color: str | None, description: str | None) -> Project:
     with workspace.lock():
         project_id = unique_slug(name, lambda slug: caseless_key(slug) in _files(workspace))
-        blank = Project(project_id, f"{project_id}.json", {"format": record.FORMAT})
+        blank = Project(project_id, f"{project_id}.json", {"format": formats.latest(_MIGRATIONS)})
         return _save(workspace, blank, name, kind, color, description)
 
 
@@ -86,7 +88,7 @@ def update(
 
 
 def delete(workspace: Workspace, project_id: str) -> list[str]:
-    """Returns the tasks that were unlinked. They go first, so that a crash leaves none pointing at nothing."""
+    """Delete a project, and return the tasks that were unlinked. They go first, so a crash leaves none dangling."""
     with workspace.lock():
         project = get(workspace, project_id)
         everything = Catalog(workspace).tasks + Catalog(workspace, archived=True).tasks
@@ -126,14 +128,9 @@ def _files(workspace: Workspace) -> dict[str, str]:
 
 
 def _id_of(file: str) -> str:
-    return unicodedata.normalize("NFC", file[: -len(".json")])
+    return normalize_name(file[: -len(".json")])
 
 
 def _read(workspace: Workspace, file: str) -> Project:
-    name = display_path(FOLDER, file)
-    data = load_json(workspace.read(FOLDER, file) or "", name)
-    record.require_known_format(data, name)
-    try:
-        return Project(_id_of(file), file, parse_as(data, Stored))
-    except InvalidInput as error:
-        raise BrokenFile(f"{name}: {error}") from None
+    text = workspace.read(FOLDER, file) or ""
+    return Project(_id_of(file), file, formats.load(text, display_path(FOLDER, file), Stored, _MIGRATIONS))

@@ -1,14 +1,16 @@
 """Reading and changing one task."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from taskflow.model.record import Record
 from taskflow.model.shapes import View
 from taskflow.model.status import Status, check_transition
-from taskflow.store.state.database import DatabaseUnavailable
+from taskflow.model.steps import Result
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import fields, timers
-from taskflow.tracker.fields import Fields
+from taskflow.tracker.fields import Changes
+from taskflow.tracker.state.database import DatabaseUnavailable
 from taskflow.workflow.finding import views
 from taskflow.workflow.gates import blockers, completion
 from taskflow.workflow.progress import Progress
@@ -21,7 +23,11 @@ def get(workspace: Workspace, task_id: str) -> View:
     task = load(workspace, task_id).require_existing()
     task.require_record()
     view = views.fields(task)
-    extras = {"waits_for": blockers.open_dependencies(task), "stale": task.stale, "problems": [*task.problems.values()]}
+    extras = {
+        "waits_for": blockers.open_dependencies(task),
+        "stale": task.stale,
+        "problems": [problem.text for problem in task.problems.values()],
+    }
     with suppress(DatabaseUnavailable):
         view |= timers.time_spent(task)
     return view | {key: value for key, value in extras.items() if value}
@@ -30,24 +36,25 @@ def get(workspace: Workspace, task_id: str) -> View:
 def update(
     workspace: Workspace,
     task_id: str,
-    wanted: Fields,
+    wanted: Changes,
     progress: Progress,
     status: Status | None = None,
     reason: str | None = None,
+    add_tags: Sequence[str] = (),
 ) -> View:
-    """If the status is refused, no field changes either."""
+    """Save fields and status. If the status is refused, no field changes either. `message` in the reply is a Result."""
     completion.check_summary(reason)
     if status is Status.DONE:
         task = load(workspace, task_id).require_existing()
-        completion.check_completable(task.with_record(_changed(task, wanted)))
+        completion.check_completable(task.with_record(_changed(task, wanted, add_tags)))
         with completion.through_gate(workspace, task_id, progress) as closing:
-            closing.task.save_record(_changed(closing.task, wanted))
+            closing.task.save_record(_changed(closing.task, wanted, add_tags))
             return _reply(closing.task, closing.close(reason))
     with editing(workspace, task_id) as task:
-        record = _changed(task.require_existing(), wanted)
+        record = _changed(task.require_existing(), wanted, add_tags)
         if status is Status.DROPPED:
             message = completion.drop_locked(task, reason)
-            task.save_record(fields.apply(task, wanted))
+            task.save_record(fields.apply(task, wanted, add_tags))
             return _reply(task, message)
         check_transition(task.status, status or task.status)
         task.save_record(record)
@@ -58,12 +65,12 @@ def update(
         return _reply(task)
 
 
-def _changed(task: Task, wanted: Fields) -> Record:
-    record = fields.apply(task, wanted)
-    if wanted.dependencies:
+def _changed(task: Task, wanted: Changes, add_tags: Sequence[str]) -> Record:
+    record = fields.apply(task, wanted, add_tags)
+    if wanted.get("dependencies"):
         fields.check_dependencies(task.workspace, {task.id: record.get("dependencies", [])})
     return record
 
 
-def _reply(task: Task, message: str | None = None) -> View:
+def _reply(task: Task, message: Result | None = None) -> View:
     return views.fields(task, brief=True) | ({"message": message} if message else {})

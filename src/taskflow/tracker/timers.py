@@ -6,12 +6,13 @@ from taskflow.model.clock import timestamp
 from taskflow.model.errors import Refused
 from taskflow.model.shapes import View
 from taskflow.model.status import TRANSITIONS, Status
-from taskflow.store.state import activity, sessions
-from taskflow.store.state.database import reading, writing
-from taskflow.store.state.sessions import TimerSession
+from taskflow.model.steps import Notice, for_agent
 from taskflow.store.workspace import Workspace
+from taskflow.tracker import events
 from taskflow.tracker.periods import Period
-from taskflow.workflow import events
+from taskflow.tracker.state import activity, sessions
+from taskflow.tracker.state.database import reading, writing
+from taskflow.tracker.state.sessions import TimerSession
 from taskflow.workflow.gates import completion
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.task import Task, editing
@@ -78,7 +79,8 @@ def _stop_as(workspace: Workspace, task_id: str, wanted: Status, progress: Progr
             message = closing.close()
             return _report(closing.task) | {"message": message}
     except Refused as refusal:
-        raise Refused(f"{refusal}\nNothing changed. To stop for now, use final_status partial_done.") from None
+        way_out = Notice("Nothing changed.", for_agent("To stop for now, use final_status partial_done."))
+        raise Refused(str(refusal), step=refusal.step, more=[*refusal.more, way_out]) from None
 
 
 def _stop_clock_only(task: Task) -> View:

@@ -40,15 +40,15 @@ async function send(form, button) {
   form.ariaBusy = "true";
   const reply = await post(form.dataset.action, values);
   form.ariaBusy = null;
-  if (reply.error) return tell(reply.error, "bad");
-  // Half an answer would keep a question on the page after a choice has settled it.
+  if (reply.error) return tell(reply.error, "bad", reply.control);
+  // A draft answer would keep its question on the page, even after a choice has settled that.
   for (const each of form.closest("article")?.querySelectorAll("form") ?? [form]) each.reset();
   if (reply.go_to) {
     sessionStorage.setItem(CARRIED, reply.message);
     return location.assign(reply.go_to);
   }
-  const hasWarning = reply.message.includes("\nWarning:");
-  tell("quiet" in form.dataset && !hasWarning ? "" : reply.message, hasWarning ? "warn" : "good");
+  if (reply.has_warning) tell(reply.message, "warn", reply.control);
+  else tell("quiet" in form.dataset ? "" : reply.message, "good");
   refresh();
 }
 
@@ -77,14 +77,19 @@ function valueOf({ dataset, value }) {
   return "json" in dataset ? JSON.parse(value) : value;
 }
 
-function tell(text, tone) {
+function tell(text, tone, control) {
   const toast = document.getElementById("toast");
   const clear = () => toast.replaceChildren();
   clearTimeout(fading);
   if (!text) return clear();
   const notice = Object.assign(document.createElement("div"), { className: `notice ${tone}` });
+  const message = Object.assign(document.createElement("p"), { textContent: text });
+  if (control) {
+    const link = Object.assign(document.createElement("a"), { textContent: control.label, href: control.href });
+    message.append("\n", link);
+  }
   notice.append(
-    Object.assign(document.createElement("p"), { textContent: text }),
+    message,
     Object.assign(document.createElement("button"), { textContent: "Close", className: "quiet", onclick: clear }),
   );
   toast.replaceChildren(notice);

@@ -5,7 +5,7 @@ from functools import partial
 import click
 
 from taskflow.cli import terminal
-from taskflow.cli.project import for_each_task, logged, task_argument, with_workspace
+from taskflow.cli.project import for_each_task, run_logged, task_argument, with_workspace
 from taskflow.host import trust
 from taskflow.model.text import count, quote_list
 from taskflow.store.workspace import Workspace
@@ -22,7 +22,7 @@ def approve(workspace: Workspace, task_id: str) -> None:
 
     Read it first with `taskflow show ID`. Any later change to the text voids the approval.
     """
-    terminal.say(logged(workspace, lambda: approval.approve(workspace, task_id)))
+    run_logged(workspace, lambda: approval.approve(workspace, task_id))
 
 
 @click.command()
@@ -31,7 +31,7 @@ def approve(workspace: Workspace, task_id: str) -> None:
 @with_workspace
 def reject(workspace: Workspace, task_id: str, message: str) -> None:
     """Send a plan back to the agent, with a reason."""
-    terminal.say(logged(workspace, lambda: approval.reject(workspace, task_id, message)))
+    run_logged(workspace, lambda: approval.reject(workspace, task_id, message))
 
 
 @click.command("trust")
@@ -55,7 +55,7 @@ def trust_checks(workspace: Workspace, yes: bool) -> None:
         trust.grant(workspace, checks)
         return f"Trusted {count(len(checks), 'check')}: {quote_list(list(checks))}"
 
-    return terminal.say(logged(workspace, grant, commands=[check.run for check in checks.values()]))
+    return run_logged(workspace, grant, commands=[check.run for check in checks.values()])
 
 
 @click.command()
@@ -85,4 +85,4 @@ def drop(workspace: Workspace, task_ids: tuple[str, ...], summary: str) -> None:
 @with_workspace
 def reopen(workspace: Workspace, task_id: str) -> None:
     """Put a closed or blocked task back in progress."""
-    terminal.say(logged(workspace, lambda: transitions.reopen(workspace, task_id)))
+    run_logged(workspace, lambda: transitions.reopen(workspace, task_id))

@@ -4,7 +4,7 @@ import click
 
 from taskflow.cli import terminal
 from taskflow.cli.choices import EnumChoice
-from taskflow.cli.project import for_each_task, json_option, logged, task_argument, with_workspace
+from taskflow.cli.project import for_each_task, json_option, run_logged, task_argument, with_workspace
 from taskflow.model.documents import Document
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.documents import versions
@@ -29,7 +29,13 @@ def history(workspace: Workspace, task_id: str, document: Document | None, as_js
         terminal.say_json([dict(zip(keys, row, strict=True)) for row in values])
     elif found:
         rows = [
-            (d, str(v.number), v.saved_at[:19].replace("T", " "), f"{v.size_bytes:,}", "current" * v.is_current)
+            (
+                d,
+                str(v.number),
+                v.saved_at[:19].replace("T", " "),
+                f"{v.size_bytes:,}",
+                "current" if v.is_current else "",
+            )
             for d, v in found
         ]
         terminal.table(("DOCUMENT", "VERSION", "SAVED", "BYTES", ""), rows)
@@ -68,7 +74,7 @@ def restore(workspace: Workspace, task_id: str, document: Document, version: int
 
     The text that it replaces stays in history, so a restore can be undone too.
     """
-    terminal.say(logged(workspace, lambda: versions.restore(workspace, task_id, document, version)))
+    run_logged(workspace, lambda: versions.restore(workspace, task_id, document, version))
 
 
 @click.command("archive")

@@ -5,13 +5,13 @@ import textwrap
 import click
 
 from taskflow.cli import terminal
-from taskflow.cli.project import json_option, logged, with_workspace
+from taskflow.cli.project import json_option, run_logged, with_workspace
 from taskflow.model.pages import MAX_LIMIT
 from taskflow.model.shapes import View
-from taskflow.store.state import messages, notifications
-from taskflow.store.state.database import reading
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import inbox
+from taskflow.tracker.state import messages, notifications
+from taskflow.tracker.state.database import reading
 
 
 @click.command("inbox")
@@ -38,7 +38,7 @@ def show_inbox(workspace: Workspace, everything: bool, as_json: bool) -> None:
 @with_workspace
 def answer(workspace: Workspace, message_id: str, text: tuple[str, ...]) -> None:
     """Answer a question from the inbox."""
-    terminal.say(logged(workspace, lambda: inbox.answer(workspace, message_id, " ".join(text))))
+    run_logged(workspace, lambda: inbox.answer(workspace, message_id, " ".join(text)))
 
 
 @click.command()
@@ -46,7 +46,7 @@ def answer(workspace: Workspace, message_id: str, text: tuple[str, ...]) -> None
 @with_workspace
 def dismiss(workspace: Workspace, message_id: str) -> None:
     """Close a question without answering it."""
-    terminal.say(logged(workspace, lambda: inbox.dismiss(workspace, message_id)))
+    run_logged(workspace, lambda: inbox.dismiss(workspace, message_id))
 
 
 def _question(message: View) -> str:

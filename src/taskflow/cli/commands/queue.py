@@ -3,8 +3,8 @@
 import click
 
 from taskflow.cli import terminal
-from taskflow.cli.project import folder_option, json_option, logged, with_workspace
-from taskflow.queues import items, overview
+from taskflow.cli.project import folder_option, json_option, logged, run_logged, with_workspace
+from taskflow.queues import folder, items, overview
 from taskflow.store.workspace import Workspace
 
 
@@ -26,7 +26,9 @@ def list_items(workspace: Workspace, category: str | None, as_json: bool) -> Non
     for problem in filter(None, (each.get("problem") for each in queues)):
         terminal.say(f"Warning: {problem}", err=True)
     rows = [
-        (q["category"], "held" * item["held"], item["text"].partition("\n")[0]) for q in queues for item in q["items"]
+        (q["category"], "held" if item["held"] else "", item["text"].partition("\n")[0])
+        for q in queues
+        for item in q["items"]
     ]
     return terminal.table(("CATEGORY", "STATE", "ITEM"), rows) if rows else terminal.say("No open items.")
 
@@ -48,9 +50,8 @@ def add_item(workspace: Workspace, category: str, text: tuple[str, ...]) -> None
 @with_workspace
 def promote(workspace: Workspace, category: str, text: tuple[str, ...], task_id: str | None) -> None:
     """Turn an item into a full task; by default the first."""
-    has_queues = (workspace.root / workspace.queue_folder()).is_dir()
-    terminal.say(
-        logged(
-            workspace, lambda: overview.promote(workspace, category, " ".join(text), task_id), starts_store=has_queues
-        )
+    run_logged(
+        workspace,
+        lambda: overview.promote(workspace, category, " ".join(text), task_id),
+        starts_store=folder.has_queues(workspace),
     )

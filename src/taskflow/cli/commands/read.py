@@ -5,10 +5,17 @@ import click
 from taskflow.cli import terminal
 from taskflow.cli.choices import EnumChoice
 from taskflow.cli.project import json_option, task_argument, with_workspace
+from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.pages import MAX_LIMIT
-from taskflow.model.status import Phase, Priority, Status
+from taskflow.model.phases import Phase
+from taskflow.model.status import Priority, Status
 from taskflow.model.text import count
+from taskflow.registry import check_names
 from taskflow.store.workspace import Workspace
+from taskflow.wording import overview
+from taskflow.wording.agent import AgentWording
+from taskflow.wording.person import PersonWording
+from taskflow.workflow import advice
 from taskflow.workflow.finding import inspection, resume, search, views
 from taskflow.workflow.finding.catalog import Catalog, Filters, Summary
 from taskflow.workflow.tasks.task import load
@@ -39,7 +46,7 @@ def list_tasks(
     catalog = Catalog(workspace, archived=archived)
     tasks = catalog.select(Filters(status, phase, project, priority, tag, ready or None))
     if catalog.warning:
-        terminal.say(f"Warning: {catalog.warning}", err=True)
+        terminal.say(f"Warning: {catalog.warning.text}", err=True)
     if as_json:
         terminal.say_json([views.summary(catalog, task) for task in tasks])
     elif tasks:
@@ -55,14 +62,15 @@ def list_tasks(
 @with_workspace
 def show(workspace: Workspace, task_id: str | None, as_json: bool) -> None:
     """Show a task in full; by default the latest open one."""
-    latest = task_id or next((task.id for task in resume.open_tasks(workspace)), None)
-    if latest is None:
+    task = load(workspace, task_id).require_existing() if task_id else resume.latest_open(workspace)[0]
+    if task is None:
         raise click.ClickException("No task is open. Name one from `taskflow list`.")
-    task = load(workspace, latest).require_existing()
     if as_json:
-        terminal.say_json(views.detail(task))
+        wording = AgentWording(workspace)  # Programs have always got the sentences that agents get.
+        warnings = [wording.notice(warning) for warning in resume.warnings(task)]
+        terminal.say_json(views.detail(task) | {"warnings": warnings, "next": wording.step(advice.next_step(task))})
     else:
-        terminal.say(resume.describe(task, whole=True))
+        terminal.say(overview.describe(task, PersonWording(workspace), whole=True))
 
 
 @click.command("search")
@@ -92,13 +100,11 @@ def check(workspace: Workspace, as_json: bool) -> None:
     Finds broken files, conflict markers, gaps, stale documents, clashing labels, missing dependencies, and tasks
     marked done by hand. It changes nothing and runs no command, so it suits CI and pre-commit.
     """
-    from taskflow.notes import notebook
-    from taskflow.queues.overview import overview
-    from taskflow.tracker import projects
-
-    others = [view.get("problem") for view in (*projects.overview(workspace, []), *overview(workspace))]
-    others += (note.problem for note in notebook.all_notes(workspace))
-    problems = inspection.inspect(workspace) + [inspection.Problem(None, message) for message in others if message]
+    problems = inspection.inspect(workspace)
+    try:
+        check_names(workspace.config().toolsets)
+    except (BrokenFile, InvalidInput) as error:
+        problems.insert(0, inspection.Problem(None, str(error)))
     if as_json:
         terminal.say_json([problem._asdict() for problem in problems])
     else:

@@ -8,13 +8,13 @@ import click
 
 from taskflow.cli import terminal
 from taskflow.cli.choices import EnumChoice
-from taskflow.cli.project import json_option, logged, task_argument, with_workspace
+from taskflow.cli.project import json_option, run_logged, task_argument, with_workspace
 from taskflow.model.shapes import View
 from taskflow.model.status import Priority, Status
 from taskflow.model.text import duration
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, creation, tasks
-from taskflow.tracker.fields import Fields
+from taskflow.tracker.fields import Changes
 from taskflow.tracker.periods import Grouping, Period
 from taskflow.workflow.progress import Progress
 
@@ -48,10 +48,10 @@ def add(workspace: Workspace, title: tuple[str, ...], tags: tuple[str, ...], **g
     """Add a task."""
 
     def create() -> str:
-        new = creation.NewTask(" ".join(title), tags=list(tags), **given)
+        new = creation.NewTask(title=" ".join(title), tags=list(tags), **_without_unset(given))
         return f"Created '{creation.create(workspace, [new], _progress())[0].id}'"
 
-    terminal.say(logged(workspace, create, starts_store=True))
+    run_logged(workspace, create, starts_store=True)
 
 
 @click.command()
@@ -76,15 +76,15 @@ def edit(
 
     --depends-on and --link replace the old list. An empty value, or an estimate of 0, clears a field.
     """
-    wanted = Fields(**given, add_tags=list(add_tags), remove_tags=list(remove_tags))
-    if wanted == Fields() and not status:
+    wanted = Changes(**_without_unset(given | {"remove_tags": list(remove_tags) or None}))
+    if not (wanted or add_tags or status):
         raise click.UsageError("Give at least one option that says what to change.")
 
-    def update() -> str:
-        updated = tasks.update(workspace, task_id, wanted, _progress(), status, reason)
+    def update() -> object:
+        updated = tasks.update(workspace, task_id, wanted, _progress(), status, reason, add_tags)
         return updated.get("message") or f"Updated '{updated['id']}'"
 
-    terminal.say(logged(workspace, update))
+    run_logged(workspace, update)
 
 
 @click.command()
@@ -110,6 +110,10 @@ def report(
     for timer in summary["running_timers"]:
         terminal.say(f"Running: {timer['task_id']}, {duration(timer['duration_seconds'])}. {timer.get('warning', '')}")
     return None
+
+
+def _without_unset(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _chart(heading: str, key: str, rows: list[View]) -> None:

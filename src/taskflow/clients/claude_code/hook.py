@@ -10,9 +10,12 @@ from typing import Any
 from taskflow.clients.claude_code import entry
 from taskflow.clients.launch import SERVER_NAME
 from taskflow.model.text import loose_key
+from taskflow.queues import holders
+from taskflow.registry import open_workspace
 from taskflow.roles import ROLES
 from taskflow.store.discovery import find_project
-from taskflow.store.workspace import Workspace
+from taskflow.wording import overview
+from taskflow.wording.agent import AgentWording
 from taskflow.workflow.gates import edit_gate
 from taskflow.workflow.tasks.conversations import Conversation
 
@@ -32,18 +35,18 @@ def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]
     launch_folder = Path(environment.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or Path.cwd())
     # Hooks don't get the server entry's environment, so they read the entry.
     served = None if named_folder else entry.served_root(launch_folder, environment)
-    workspace = Workspace(served or find_project(named_folder, environment, launch_folder).root)
+    workspace = open_workspace(served or find_project(named_folder, environment, launch_folder).root)
     if not workspace.store.is_dir():
         return None
     conversation = Conversation(workspace, str(event.get("session_id", "")))
     name, tool = event["hook_event_name"], event.get("tool_name", "")
     sent: Json = event.get("tool_input") or {}
     output: Json | None = None
-    if name == "SessionStart" and (brief := conversation.brief()):
-        output = {"additionalContext": brief}
+    if name == "SessionStart" and (task := conversation.likeliest_task()):
+        output = {"additionalContext": overview.brief(task, AgentWording(workspace))}
     elif name == "PostToolUse" and tool == f"{TOOL_PREFIX}next_queue_item":
         if (item := _reply(event.get("tool_response"))).get("text"):
-            conversation.bind_queue_item(item["category"], item["text"].partition("\n")[0])
+            holders.bind(conversation, item["category"], item["text"].partition("\n")[0])
     elif name == "PostToolUse" and tool.removeprefix(TOOL_PREFIX) in BINDING_TOOLS:
         ids = (value for key, value in sent.items() if loose_key(key) in ("taskid", "id") and value is not None)
         conversation.bind(str(next(ids, "")))
@@ -52,7 +55,7 @@ def answer(event: Json, named_folder: str | None, environment: Mapping[str, str]
         role = ROLES.get(event.get("agent_type", ""))
         reader = role.name if role and role.never_edits_source else None
         if reason := edit_gate.denial(conversation, path, _work_tree(path, launch_folder), reader):
-            output = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+            output = {"permissionDecision": "deny", "permissionDecisionReason": AgentWording(workspace).notice(reason)}
     return output and {"hookSpecificOutput": {"hookEventName": name, **output}}
 
 

@@ -12,11 +12,12 @@ import httpx
 from notion_client import Client
 from notion_client.errors import HTTPResponseError, RequestTimeoutError
 
-from taskflow.host.notion_settings import DATABASE_ID, KEYS, TOKEN, notion_settings
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError
+from taskflow.model.steps import for_agent, for_person
 from taskflow.model.text import one_line
 from taskflow.refine.notion.addresses import notion_id
+from taskflow.refine.notion.settings import DATABASE_ID, KEYS, TOKEN, notion_settings
 from taskflow.refine.source import Unavailable
 from taskflow.store.workspace import Workspace
 
@@ -107,17 +108,17 @@ class Api:
         said = one_line(str(error).replace(self._token, "…"), 300)
         match error.status, path.partition("/")[0]:
             case 401, _:
-                return Refused(f"Notion refused the token. Ask the user to set {TOKEN} to the integration's secret.")
+                return Refused("Notion refused the token.", step=for_person(f"set {TOKEN} to the integration's secret"))
             case 403, subject:
                 right = "read and insert comments" if subject == "comments" else "read and update content"
-                return Refused(f"The Notion integration lacks a capability. Ask the user to let it {right}.")
+                return Refused("The Notion integration lacks a capability.", step=for_person(f"let it {right}"))
             case 404, "databases" | "data_sources":
-                return NotFound(
-                    f"Could not reach the Notion database. Ask the user to check {DATABASE_ID}, and to share the "
-                    "database with the integration (••• > Connections)."
-                )
+                remedy = f"check {DATABASE_ID}, and share the database with the integration (••• > Connections)"
+                return NotFound("Could not reach the Notion database.", step=for_person(remedy))
             case 404, _:
-                return NotFound("Page not found in Notion, or not shared. Take its id from query_tasks.")
+                return NotFound(
+                    "Page not found in Notion, or not shared.", step=for_agent("Take its id from query_tasks.")
+                )
             case status, _ if status in _TURNED_AWAY:
                 return _Busy(status, _retry_after(error))
             case 504, _:
@@ -133,13 +134,13 @@ def connect(workspace: Workspace, environment: Mapping[str, str]) -> Generator[A
     settings = notion_settings(workspace.root, environment)
     if missing := [key for key in KEYS if key not in settings]:
         raise InvalidInput(
-            f"Notion is not set up. Ask the user to set {' and '.join(missing)}, in the environment or .env (UTF-8)."
+            "Notion is not set up.", step=for_person(f"set {' and '.join(missing)}, in the environment or .env (UTF-8)")
         )
     token, database_id = settings[TOKEN], notion_id(settings[DATABASE_ID])
     if not (token.isascii() and token.isprintable()):
-        raise InvalidInput(f"{TOKEN} holds characters that no token has. Ask the user to copy it again.")
+        raise InvalidInput(f"{TOKEN} holds characters that no token has.", step=for_person("copy it again"))
     if database_id is None:
-        raise InvalidInput(f"{DATABASE_ID} is no Notion id. Ask the user to set it to the database's address.")
+        raise InvalidInput(f"{DATABASE_ID} is no Notion id.", step=for_person("set it to the database's address"))
     # The client's own logger prints, and its own retries cover neither queries nor 529.
     silent = logging.Logger("notion")
     silent.disabled = True

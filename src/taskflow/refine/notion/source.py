@@ -16,7 +16,6 @@ from taskflow.refine.notion.api import Api, Json
 from taskflow.refine.notion.table import Table, tables_of
 from taskflow.refine.source import OLD_DESCRIPTION, Attachments, Listing, Revision, Ticket, untag_saved
 from taskflow.store.workspace import LOCAL, Workspace, display_path
-from taskflow.tracker.fields import Fields
 
 _ITEMS_IN_A_COMMENT = 40  # Far below the size of a request, in any script.
 _RECENT_COMMENTS = 4
@@ -89,14 +88,14 @@ class NotionSource:
         wanted, kept = revision.fields, None
         properties = self._pages[ticket.id][0].status_value(revision.status) if revision.status else {}
         with self._lock(ticket):
-            if wanted.description is not None:
-                text = "\n\n".join(filter(None, [wanted.description, wanted.append_description]))
+            if "description" in wanted:
+                text = "\n\n".join(filter(None, [wanted["description"], wanted.get("append_description")]))
                 kept = self._replace(self.get(ticket.id), text)
-            elif wanted.append_description:
-                self._append(self.get(ticket.id), wanted.append_description)
+            elif addition := wanted.get("append_description"):
+                self._append(self.get(ticket.id), addition)
             if properties:
                 self._set(ticket, properties)
-        return untag_saved(self, ticket, wanted.remove_tags) | ({"note": kept} if kept else {})
+        return untag_saved(self, ticket, wanted.get("remove_tags", [])) | ({"note": kept} if kept else {})
 
     def remove_tags(self, ticket: Ticket, tags: Sequence[str]) -> list[str]:
         def without_them() -> Json:
@@ -214,13 +213,12 @@ class NotionSource:
 
 
 def _check_fields(revision: Revision) -> None:
-    unset = vars(Fields())
-    given = [name for name, value in vars(revision.fields).items() if value != unset[name]]
+    given = list(revision.fields)
     if revision.reason:
         given.append("reason")
     if others := [name for name in given if name not in _FIELDS]:
         raise InvalidInput(f"A Notion page takes only status, {', '.join(_FIELDS)}. Leave out: {', '.join(others)}.")
-    for text in (revision.fields.description, revision.fields.append_description):
+    for text in (revision.fields.get("description"), revision.fields.get("append_description")):
         limits.require_within(len(text or ""), limits.PROSE_CHARACTERS, "The description")
 
 

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.status import Status
+from taskflow.model.steps import for_person
 from taskflow.model.text import loose_key, quote_list
 from taskflow.refine.notion import rich_text
 from taskflow.refine.notion.api import Api, Json
-from taskflow.refine.source import Ticket, status_key
+from taskflow.refine.source import Ticket
+from taskflow.tracker.fields import status_key
 
 
 class Table:
@@ -91,5 +93,5 @@ def tables_of(api: Api) -> list[Table]:
     if usable := [table for table in tables if table.tags]:
         return usable
     raise Refused(
-        "The Notion database has no property MCP of type multi-select. Ask the user to add one, for the tags."
+        "The Notion database has no property MCP of type multi-select.", step=for_person("add one, for the tags")
     )

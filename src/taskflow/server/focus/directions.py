@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from taskflow.model.documents import Document
-from taskflow.model.status import Phase
+from taskflow.model.phases import Phase
 from taskflow.server.focus.stages import BY_PHASE, CHOOSING, NOTES, REVISING_PLAN, TAGGING, WAYS_OUT, Tools
 from taskflow.store.workspace import display_path
 from taskflow.workflow.tasks.task import Task

@@ -1,4 +1,4 @@
-"""One connection's current among the contexts."""
+"""The tools that one connection sees in focus mode."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -19,6 +19,8 @@ from taskflow.server.toolsets import load as load_toolsets
 from taskflow.server.toolsets import workflow as workflow_tools
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
+from taskflow.wording import overview
+from taskflow.wording.agent import AgentWording
 from taskflow.workflow.finding import resume
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.task import Task, load
@@ -61,7 +63,9 @@ class FocusToolList(ToolList):
             state = f"Task '{task.id}' is new. Begin with write_investigation."
         elif context in ("task", "plan"):
             state = (
-                resume.describe(task) if task else "Call write_investigation for new work, or resume_task with an id."
+                overview.describe(task, AgentWording(self._workspace))
+                if task
+                else "Call write_investigation for new work, or resume_task with an id."
             )
         self._current = _Context(context, task and task.id)
         return f"Opened {context}: {', '.join(self._names())}.\n{state}".strip()
@@ -89,7 +93,7 @@ class FocusToolList(ToolList):
             else "Finished."
         )
         self._current = _Context()
-        return f"{reply}\nCall start_task to begin something else."
+        return f"{AgentWording(self._workspace).describe(reply)}\nCall start_task to begin something else."
 
     def notes_open_tagging(self, note_id: str | None = None) -> str:
         """With note_id, open the tagging tools for that note. Without, close them and go back to the notes."""
@@ -128,7 +132,7 @@ class FocusToolList(ToolList):
     def _move_on(self, tool: str, task_id: object) -> None:
         if self._current == _Context("task"):
             if tool == "resume_task" and not task_id:
-                task_id = next((task.id for task in resume.open_tasks(self._workspace)), None)
+                task_id = latest.id if (latest := resume.latest_open(self._workspace)[0]) else None
             self._current = _Context("task", str(task_id) if task_id else None)
         elif self._current.context == "plan" and tool in ("write_solution_plan", "edit_document", "confirm_document"):
             self._current = replace(self._current, context="task")

@@ -7,9 +7,9 @@ from importlib import import_module
 from importlib.metadata import entry_points
 
 from taskflow.model.errors import InvalidInput
+from taskflow.registry import BUILT_IN, ENTRY_POINT_GROUP, check_names
 from taskflow.roles import ROLES
 from taskflow.server.toolset import CONTEXT_TOOLS, Toolset
-from taskflow.workflow.toolsets import BUILT_IN, ENTRY_POINT_GROUP, check_names
 
 
 def load(names: Iterable[str]) -> dict[str, Toolset]:
@@ -20,7 +20,9 @@ def load(names: Iterable[str]) -> dict[str, Toolset]:
     owners: dict[str, str] = {}
     for name, toolset in toolsets.items():
         for tool_name, tool in toolset.tools.items():
-            if toolsets[owner := owners.setdefault(tool_name, name)].tools[tool_name] is not tool:
+            other = toolsets[owner := owners.setdefault(tool_name, name)].tools[tool_name]
+            is_intended = {owner, name} <= set(BUILT_IN) and (tool.overrides or other.overrides)
+            if other is not tool and not is_intended:
                 raise InvalidInput(f"The toolsets {owner} and {name} both have a tool {tool_name}. Switch one off.")
     return toolsets
 

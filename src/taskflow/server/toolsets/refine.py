@@ -1,22 +1,39 @@
 """Refining tasks by tag."""
 
 import base64
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from mcp import types
 
 from taskflow.model.pages import paginate
 from taskflow.model.shapes import View
+from taskflow.model.status import Status
 from taskflow.refine import instructions, processing, querying, saving, sources, tags
+from taskflow.refine.source import Revision
 from taskflow.refine.sources import SourceName, notion_is_set_up
 from taskflow.server.toolset import Handler, Toolset, text_block
-from taskflow.server.toolsets import tracker
+from taskflow.server.toolsets.tracker import Reason
 from taskflow.store.workspace import Workspace
+from taskflow.tracker.fields import Changes
+from taskflow.workflow.progress import Progress
 
 toolset = Toolset()
-toolset.tools["update_task"] = tracker.toolset.tools["update_task"]
 
 Source = Annotated[SourceName | None, "By default notion, if it is set up"]
+
+
+@toolset.tool(destructive=True, open_world=True)
+def update_task(
+    workspace: Workspace,
+    progress: Progress,
+    task_id: str,
+    status: Annotated[str | None, f"{', '.join(Status)}; or a Notion page's own"] = None,
+    reason: Reason = None,
+    **changes: Unpack[Changes],
+) -> View:
+    """Change the given fields of a task. A list replaces the old one; "", [] or 0 clears a field. A Notion
+    page takes description, append_description, status and remove_tags."""
+    return saving.update(workspace, task_id, Revision(changes, status, reason, progress))
 
 
 @toolset.tool(open_world=True)
@@ -97,4 +114,5 @@ def _prompt(job: tags.Job) -> Handler:
 
 
 toolset.add_prompts(lambda _: (_prompt(job) for job in tags.JOBS if job.prompt))
-toolset.add_context("refine", process_tasks, query_tasks, add_comment, tracker.update_task)
+toolset.add_context("refine", process_tasks, query_tasks, add_comment, update_task)
+toolset.mark_overriding(update_task)

@@ -1,20 +1,18 @@
 """Tasks with fields, projects, activity and preferences."""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from taskflow.model.pages import paginate
 from taskflow.model.shapes import View
-from taskflow.model.status import Priority, Status
-from taskflow.refine import saving
-from taskflow.refine.source import Revision
+from taskflow.model.status import Status
 from taskflow.server.toolset import Offered, Toolset
-from taskflow.store.state import activity
-from taskflow.store.state.database import reading, writing
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import briefing, creation, preferences, projects, tasks
 from taskflow.tracker.creation import NewTask
-from taskflow.tracker.fields import Fields
+from taskflow.tracker.fields import Changes, parse_status
 from taskflow.tracker.projects import ProjectType
+from taskflow.tracker.state import activity
+from taskflow.tracker.state.database import reading, writing
 from taskflow.workflow.finding import views
 from taskflow.workflow.finding.catalog import Catalog, Filters
 from taskflow.workflow.progress import Progress
@@ -33,35 +31,8 @@ def get_agent_instructions(workspace: Workspace, offered: Offered) -> View:
 
 
 @toolset.tool(open_world=True)
-def create_task(
-    workspace: Workspace,
-    progress: Progress,
-    title: str,
-    task_id: Annotated[str | None, "By default made from the title"] = None,
-    description: str | None = None,
-    status: Status | None = None,
-    priority: Priority | None = None,
-    project_id: str | None = None,
-    dependencies: Annotated[list[str] | None, "Ids of the tasks that must be closed first"] = None,
-    tags: list[str] | None = None,
-    links: list[str] | None = None,
-    due_date: Annotated[str | None, "YYYY-MM-DD"] = None,
-    estimated_minutes: int | None = None,
-) -> View:
+def create_task(workspace: Workspace, progress: Progress, **new: Unpack[NewTask]) -> View:
     """Record work to be done. The task can take an investigation later."""
-    new = NewTask(
-        title,
-        task_id,
-        description,
-        status,
-        priority,
-        project_id,
-        dependencies,
-        tags,
-        links,
-        due_date,
-        estimated_minutes,
-    )
     return views.fields(creation.create(workspace, [new], progress)[0])
 
 
@@ -83,28 +54,12 @@ def update_task(
     workspace: Workspace,
     progress: Progress,
     task_id: str,
-    title: str | None = None,
-    description: str | None = None,
-    status: Annotated[str | None, f"{', '.join(Status)}; or a Notion page's own"] = None,
-    priority: Priority | None = None,
-    project_id: str | None = None,
-    dependencies: list[str] | None = None,
-    tags: list[str] | None = None,
-    links: list[str] | None = None,
-    due_date: str | None = None,
-    estimated_minutes: int | None = None,
-    remove_tags: list[str] | None = None,
-    append_description: str | None = None,
+    status: Annotated[str | None, ", ".join(Status)] = None,
     reason: Reason = None,
+    **changes: Unpack[Changes],
 ) -> View:
-    """Change the given fields of a task. A list replaces the old one; "", [] or 0 clears a field. A Notion
-    page takes description, append_description, status and remove_tags."""
-    wanted = Fields(
-        *(title, description, priority, project_id, dependencies, tags, links, due_date, estimated_minutes),
-        append_description=append_description,
-        remove_tags=remove_tags or [],
-    )
-    return saving.update(workspace, task_id, Revision(wanted, status, reason, progress))
+    """Change the given fields of a task. A list replaces the old one; "", [] or 0 clears a field."""
+    return tasks.update(workspace, task_id, changes, progress, parse_status(status), reason)
 
 
 @toolset.tool(idempotent=True, open_world=True)
@@ -112,7 +67,7 @@ def update_task_status(
     workspace: Workspace, progress: Progress, task_id: str, status: Status, reason: Reason = None
 ) -> View:
     """Change a task's status, if that transition is allowed. done goes through the completion gate."""
-    return tasks.update(workspace, task_id, Fields(), progress, status, reason)
+    return tasks.update(workspace, task_id, Changes(), progress, status, reason)
 
 
 @toolset.tool(destructive=True, idempotent=True)

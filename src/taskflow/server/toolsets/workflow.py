@@ -4,16 +4,20 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, TypeVar
 
-from taskflow.model.checklist import ItemStatus
+from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.pages import Page, paginate
+from taskflow.model.phases import Phase
 from taskflow.model.shapes import View
-from taskflow.model.status import Phase, Priority, Status
+from taskflow.model.status import Priority, Status
+from taskflow.model.steps import Action, Notice, Result, Step
 from taskflow.model.text import count, quote_list
 from taskflow.roles import ROLES, Role
 from taskflow.server.parameters import schema_of
 from taskflow.server.toolset import Handler, Toolset
 from taskflow.store.workspace import Workspace
+from taskflow.wording import overview
+from taskflow.wording.agent import AgentWording
 from taskflow.workflow.checklists import claims, items
 from taskflow.workflow.documents import writing
 from taskflow.workflow.finding import resume, search, views
@@ -27,11 +31,6 @@ T = TypeVar("T")
 toolset = Toolset()
 
 _NO_TASKS = "No tasks yet. Start one with write_investigation."
-_ITEM = {
-    "type": "object",
-    "properties": {"label": schema_of(str), "status": schema_of(ItemStatus), "notes": schema_of(str)},
-    "required": ["label", "status"],
-}
 
 
 class Outcome(StrEnum):
@@ -44,13 +43,13 @@ def write_investigation(
     workspace: Workspace,
     task_id: Annotated[str, "A short name, such as login-timeout or auth/login"],
     content: str | None = None,
-) -> str:
+) -> Result:
     """Phase 1. Start a task, or replace its findings, in Markdown: symptom, cause, and evidence as path:line."""
     return writing.write(workspace, task_id, Document.INVESTIGATION, content)
 
 
 @toolset.tool(destructive=True, idempotent=True)
-def write_solution_plan(workspace: Workspace, task_id: str, content: str | None = None) -> str:
+def write_solution_plan(workspace: Workspace, task_id: str, content: str | None = None) -> Result:
     """Phase 2. Write or replace the plan, in Markdown: approach, alternatives, how to verify. Needs the
     investigation first."""
     return writing.write(workspace, task_id, Document.PLAN, content)
@@ -58,8 +57,8 @@ def write_solution_plan(workspace: Workspace, task_id: str, content: str | None 
 
 @toolset.tool(destructive=True, idempotent=True)
 def write_checklist(
-    workspace: Workspace, task_id: str, checklist: Annotated[list[object] | None, {"items": _ITEM}] = None
-) -> str:
+    workspace: Workspace, task_id: str, checklist: Annotated[list[object] | None, {"items": schema_of(Item)}] = None
+) -> Result:
     """Phase 3. Write or replace the whole checklist; labels must be unique. Needs the plan first. To change one
     item, use the item tools: they are safe beside other agents."""
     return writing.write_checklist(workspace, task_id, checklist)
@@ -84,7 +83,7 @@ def read_checklist(workspace: Workspace, task_id: str) -> str:
 
 
 @toolset.tool(idempotent=True)
-def add_checklist_item(workspace: Workspace, task_id: str, task_label: str) -> str:
+def add_checklist_item(workspace: Workspace, task_id: str, task_label: str) -> Result:
     """Append one pending item to a task's checklist."""
     return items.add(workspace, task_id, task_label)
 
@@ -96,13 +95,13 @@ def set_checklist_item_status(
     task_label: str,
     status: ItemStatus,
     notes: Annotated[str, 'What was done and how it was checked. Omit to keep the notes; "" clears them'] | None = None,
-) -> str:
+) -> Result:
     """Update one item. in-progress takes or renews its claim; any other status ends it."""
     return items.set_status(workspace, task_id, task_label, status, notes)
 
 
 @toolset.tool(destructive=True, idempotent=True)
-def remove_checklist_item(workspace: Workspace, task_id: str, task_label: str) -> str:
+def remove_checklist_item(workspace: Workspace, task_id: str, task_label: str) -> Result:
     """Remove one item. An unfinished one is recorded, and listed at completion."""
     return items.remove(workspace, task_id, task_label)
 
@@ -111,7 +110,11 @@ def remove_checklist_item(workspace: Workspace, task_id: str, task_label: str) -
 def resume_task(workspace: Workspace, task_id: str | None = None) -> str:
     """Get up to speed in one call: phase, findings, plan, checklist, warnings and the next step. Without task_id,
     the most recently changed open task."""
-    return resume.resume(workspace, task_id)
+    wording = AgentWording(workspace)
+    task, others = (load(workspace, task_id).require_existing(), []) if task_id else resume.latest_open(workspace)
+    if task is None:
+        return wording.notice(Notice("No open task.", Step(Action.START_TASK)))
+    return overview.describe(task, wording, f"Other open tasks: {quote_list(others)}." if others else "")
 
 
 @toolset.tool(read_only=True)
@@ -132,7 +135,7 @@ def list_tasks(
     text = _paged(page, map(catalog.line, page.entries)) if catalog.tasks else _NO_TASKS
     if project_id and not page.total and (in_use := sorted({task.project_key for task in catalog.tasks} - {""})):
         text += f"\nProject ids in use: {quote_list(in_use, 10)}."
-    return f"{text}\nWarning: {catalog.warning}" if catalog.warning else text
+    return f"{text}\nWarning: {AgentWording(workspace).notice(catalog.warning)}" if catalog.warning else text
 
 
 @toolset.tool(read_only=True)
@@ -153,13 +156,13 @@ def edit_document(
     document: Annotated[Document, {"enum": ["investigation", "plan"]}],
     old_text: Annotated[str, "Must occur exactly once"],
     new_text: str,
-) -> str:
+) -> Result:
     """Replace one passage of the investigation or plan, without sending all of it again."""
     return writing.edit(workspace, task_id, document, old_text, new_text)
 
 
 @toolset.tool(idempotent=True)
-def confirm_document(workspace: Workspace, task_id: str, document: Document) -> str:
+def confirm_document(workspace: Workspace, task_id: str, document: Document) -> Result:
     """Clear a stale document's mark, after checking that it still holds against the changed one before it."""
     return writing.confirm(workspace, task_id, document)
 
@@ -170,7 +173,7 @@ def claim_checklist_item(
     task_id: str,
     agent: Annotated[str, "Your name"],
     task_label: Annotated[str, "Omit to get the first free item"] | None = None,
-) -> str:
+) -> Result:
     """Phase 4. Take an item before working on it. It becomes in-progress, and no other agent gets it."""
     return claims.claim(workspace, task_id, agent, task_label)
 
@@ -182,7 +185,7 @@ def complete_task(
     task_id: str,
     summary: str | None = None,
     outcome: Outcome = Outcome.DONE,
-) -> str:
+) -> Result:
     """Phase 5. Close a task. done (default) needs every item done and nothing stale, and runs the project's
     checks. dropped closes it unfinished, with the reason in summary."""
     if outcome is Outcome.DROPPED:
@@ -207,7 +210,9 @@ def _phase_prompt(role: Role) -> Handler:
     def render(workspace: Workspace, task_id: str) -> str:
         task = load(workspace, task_id)
         is_new = role.name == "investigator" and not task.folder.exists
-        state = f"Task '{task.id}' is new." if is_new else resume.describe(task.require_existing())
+        state = f"Task '{task.id}' is new."
+        if not is_new:
+            state = overview.describe(task.require_existing(), AgentWording(workspace))
         return f"{role.instructions}\n\n## The task now\n\n{state}"
 
     return Handler(render, role.prompt, role.purpose)

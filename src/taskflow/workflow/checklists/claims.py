@@ -5,24 +5,26 @@ from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.status import Status
+from taskflow.model.steps import Action, Notice, Result, Step
 from taskflow.model.text import one_line, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.checklists import items
 from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import change_status
 
 _AGENT_CHARACTERS = 100
 
 
-def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = None) -> str:
+def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = None) -> Result:
     limits.require_within(len(agent), _AGENT_CHARACTERS, "The agent's name")
     if not (agent := one_line(agent)):
         raise InvalidInput("agent is empty. Give a short name, so that others can see who holds the item.")
     with editing(workspace, task_id) as task:
         changed = list(task.require_items())
-        _check_workable(task)
+        blockers.require_none(task, Work.CLAIM_ITEM, "claim an item")
         clashes = set(checklist.clashing_labels(changed))
         skipped = _skipped(changed, clashes)
         if label:
@@ -31,9 +33,10 @@ def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = No
         else:
             free = (n for n, item in enumerate(changed) if item["label"] not in clashes and _is_free(task, item))
             if (position := next(free, None)) is None:
-                return "\n".join([f"Nothing to claim: {_why_nothing(task)}", *skipped])
+                return _nothing_to_claim(task, skipped)
         item = changed[position]
-        lines = [f"Claimed item '{item['label']}' in {task.folder.display_path(Document.CHECKLIST.file)} for {agent}"]
+        headline = f"Claimed item '{item['label']}' in {task.folder.display_path(Document.CHECKLIST.file)} for {agent}"
+        lines: list[str] = []
         if item["status"] is ItemStatus.IN_PROGRESS:
             earlier = task.leases.get(item["label"]) or "no claim on record"
             lines.append(f"It was already in progress ({earlier}), so check what has been done.")
@@ -43,20 +46,8 @@ def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = No
         items.save(task, changed, start={item["label"]: agent})
         if task.status is Status.PAUSED:
             change_status(task, Status.IN_PROGRESS)
-        lines.append(
-            f"Next: Do it, then set_checklist_item_status to done with notes. The lease lasts "
-            f"{task.config.claims.minutes:g} min; set it in-progress to renew, or pending to give it back."
-        )
-        return "\n".join(lines + skipped)
-
-
-def _check_workable(task: Task) -> None:
-    forced = task.status is Status.DONE and task.done_count < len(task.items)
-    if forced or task.status in (Status.DROPPED, Status.BLOCKED):
-        raise Refused(f"Cannot claim an item. The task is {task.status}. {advice.how_to_reopen(task)}")
-    blockers.refuse("claim an item", next(iter(blockers.obstacles(task)), None))
-    if waiting := blockers.open_dependencies(task):
-        raise Refused(f"Cannot claim an item. The task depends on {quote_list(waiting)}. Finish that first.")
+        step = Step(Action.WORK_ON_ITEM, task.id, detail=f"{task.config.claims.minutes:g} min")
+        return Result(headline, lines, skipped, step)
 
 
 def _is_free(task: Task, item: Item) -> bool:
@@ -66,23 +57,22 @@ def _is_free(task: Task, item: Item) -> bool:
 def _check_free(task: Task, item: Item) -> None:
     if not _is_free(task, item):
         state = task.leases.get(item["label"]) or "already done"
-        raise Refused(
-            f"Cannot claim {quote_list([item['label']])}: it is {state}. Leave out task_label to get a free one."
-        )
+        step = Step(Action.CLAIM_FREE_ITEM, task.id)
+        raise Refused(f"Cannot claim {quote_list([item['label']])}: it is {state}.", step=step)
 
 
-def _skipped(entries: list[Item], clashes: set[str]) -> list[str]:
+def _skipped(entries: list[Item], clashes: set[str]) -> list[Notice]:
     labels = [label for label in dict.fromkeys(checklist.unfinished(entries)) if label in clashes]
-    warning = f"Warning: Skipped items that share a label: {quote_list(labels)}. Rename them with write_checklist."
+    warning = Notice(f"Skipped items that share a label: {quote_list(labels)}.", Step(Action.RENAME_ITEMS))
     return [warning] if labels else []
 
 
-def _why_nothing(task: Task) -> str:
-    if not task.items:
-        return "the checklist is empty. Add items with write_checklist."
+def _nothing_to_claim(task: Task, skipped: list[Notice]) -> Result:
+    held = [f"- {one_line(label)} ({lease})" for label, lease in task.leases.items() if lease.is_live]
     if task.done_count == len(task.items):
-        return f"all items are done.\nNext: {advice.next_step(task, [])}"
-    held = [f"\n- {one_line(label)} ({lease})" for label, lease in task.leases.items() if lease.is_live]
-    if not held:
-        return "only items with clashing labels are left."
-    return f"the open items are all claimed.{''.join(held[:10])}\nNext: {advice.ALL_HELD}"
+        reason = "all items are done" if task.items else "the checklist is empty"
+        return Result(f"Nothing to claim: {reason}.", next=advice.next_step(task))
+    if held:
+        step = Step(Action.WAIT_FOR_HOLDERS, task.id)
+        return Result("Nothing to claim: the open items are all claimed.", held[:10], skipped, step)
+    return Result("Nothing to claim: only items with clashing labels are left.", warnings=skipped)

@@ -11,6 +11,7 @@ from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Status
+from taskflow.model.steps import Notice, Result
 from taskflow.model.text import quote_list
 from taskflow.store import files
 from taskflow.store.leases import Lease
@@ -18,25 +19,26 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import change_status
 
 _FILE = Document.CHECKLIST.file
 
 
-def add(workspace: Workspace, task_id: str, label: str) -> str:
+def add(workspace: Workspace, task_id: str, label: str) -> Result:
     with editing(workspace, task_id) as task:
         current = task.require_items()
-        blockers.refuse("add an item", blockers.missing_approval(task))
+        blockers.require_none(task, Work.CHANGE_ITEMS, "add an item")
         if any(item["label"] == label for item in current):
             raise Refused(
                 f"Checklist item already exists with this label: {quote_list([label])}. Choose another label."
             )
         save(task, [*current, {"label": label, "status": ItemStatus.PENDING, "notes": None}])
-        return advice.reply(f"Added item '{label}' to {task.folder.display_path(_FILE)}", task, routine=True)
+        return advice.result(f"Added item '{label}' to {task.folder.display_path(_FILE)}", task, routine=True)
 
 
-def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatus, notes: str | None) -> str:
+def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatus, notes: str | None) -> Result:
     """Notes stay unless given; empty ones clear them."""
     with editing(workspace, task_id) as task:
         changed = list(task.require_items())
@@ -48,26 +50,30 @@ def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatu
         finishing = status is ItemStatus.DONE and task.items[position]["status"] is not ItemStatus.DONE
         lease = task.leases.get(item["label"])
         save(task, changed, start={item["label"]: lease.agent if lease else ""})
-        waiting = blockers.open_dependencies(task) if status is not ItemStatus.PENDING else []
-        warnings = [f"This task should wait for {quote_list(waiting)}."] if waiting else []
+        # What would refuse a claim only warns here, since the work may have been done already.
+        in_the_way = blockers.find(task, Work.CLAIM_ITEM) if status is not ItemStatus.PENDING else []
+        warnings = [Notice(blocker.text) for blocker in in_the_way]
         if finishing and notes is None and task.config.gates.require_notes:
-            warnings.append("Its notes are from before it was done. Set it done again, with how you checked it.")
+            warnings.append(
+                Notice("Its notes are from before it was done. Set it done again, with how you checked it.")
+            )
         headline = f"Updated item '{item['label']}' in {task.folder.display_path(_FILE)}"
-        return advice.reply(headline, task, warnings, routine=True)
+        return advice.result(headline, task, warnings, routine=True)
 
 
-def remove(workspace: Workspace, task_id: str, label: str) -> str:
+def remove(workspace: Workspace, task_id: str, label: str) -> Result:
     with editing(workspace, task_id) as task:
         changed = list(task.require_items())
-        blockers.refuse("remove an item", blockers.missing_approval(task))
+        blockers.require_none(task, Work.CHANGE_ITEMS, "remove an item")
         item = changed.pop(checklist.find(changed, label))
         save(task, changed)
-        warnings = [] if item["status"] is ItemStatus.DONE else ["It was unfinished, and will be listed at completion."]
+        was_done = item["status"] is ItemStatus.DONE
+        warnings = [] if was_done else [Notice("It was unfinished, and will be listed at completion.")]
         headline = f"Removed item '{item['label']}' from {task.folder.display_path(_FILE)}"
-        return advice.reply(headline, task, warnings, routine=True)
+        return advice.result(headline, task, warnings, routine=True)
 
 
-def replace_all(task: Task, new: list[Item]) -> list[str]:
+def replace_all(task: Task, new: list[Item]) -> list[Notice]:
     """Save a whole new list, and return warnings about the progress that it discards."""
     if clashes := checklist.clashing_labels(new):
         raise InvalidInput(
@@ -83,7 +89,11 @@ def replace_all(task: Task, new: list[Item]) -> list[str]:
         "Lost their notes": [i["label"] for i in previous if i.get("notes") and i["label"] in bare],
     }
     save(task, new)
-    return [f"{loss}: {quote_list(labels, 20)}. History has the old list." for loss, labels in losses.items() if labels]
+    return [
+        Notice(f"{loss}: {quote_list(labels, 20)}. History has the old list.")
+        for loss, labels in losses.items()
+        if labels
+    ]
 
 
 def save(task: Task, new: list[Item], start: Mapping[str, str] = MappingProxyType({})) -> None:
@@ -92,11 +102,11 @@ def save(task: Task, new: list[Item], start: Mapping[str, str] = MappingProxyTyp
     if len(new) > len(previous):
         limits.require_within(len(new), limits.CHECKLIST_ITEMS, "The checklist", "items")
     # Items with clashing labels may differ, so an item is compared with all that have its label.
-    namesakes = defaultdict[str, list[Item]](list)
+    by_label = defaultdict[str, list[Item]](list)
     for item in previous:
-        namesakes[item["label"]].append(item)
+        by_label[item["label"]].append(item)
     for item in new:
-        earlier = namesakes.get(item["label"], [])
+        earlier = by_label.get(item["label"], [])
         if item not in earlier or (item["label"] in start and item["status"] is ItemStatus.IN_PROGRESS):
             _check_change(task, item, earlier[0] if earlier else None)
     text, leases = dump_json(new), _leases(task, previous, new, start)
@@ -111,17 +121,12 @@ def save(task: Task, new: list[Item], start: Mapping[str, str] = MappingProxyTyp
         task.save_leases(leases)
 
 
-def lacks_required_notes(task: Task, item: Item) -> bool:
-    done = item["status"] is ItemStatus.DONE
-    return done and task.config.gates.require_notes and not (item.get("notes") or "").strip()
-
-
 def _check_change(task: Task, item: Item, earlier: Item | None) -> None:
     checklist.check_text(item, earlier)
     action = f"set {quote_list([item['label']])} to {item['status']}"
     if item["status"] is not ItemStatus.PENDING:
-        blockers.refuse(action, blockers.missing_approval(task))
-    if lacks_required_notes(task, item):
+        blockers.require_none(task, Work.CHANGE_ITEMS, action)
+    if blockers.lacks_required_notes(task, item):
         raise Refused(f"Cannot {action} without notes. Say in notes what you did and how you checked it.")
 
 

@@ -10,7 +10,8 @@ from taskflow.model.clock import timestamp
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile
 from taskflow.model.record import RemovedItem
-from taskflow.model.text import one_line
+from taskflow.model.steps import Notice
+from taskflow.model.text import one_line, quote_list
 from taskflow.store import history
 from taskflow.workflow.tasks.task import Task
 
@@ -20,10 +21,11 @@ _MOST_KEPT = 1_000
 _LABEL_CHARACTERS = 200
 
 
-def labels(task: Task) -> list[str]:
-    """Those that haven't come back. A broken file has lost nothing yet."""
+def warnings(task: Task) -> list[Notice]:
+    """Names those that haven't come back. A broken file has lost nothing yet."""
     entries = task.record.get("removed_items", []) if _FILE in task.problems else _removals(task, task.items)
-    return [entry["label"] for entry in entries]
+    labels = [entry["label"] for entry in entries]
+    return [Notice(f"Removed before they were done: {quote_list(labels, 20)}.")] if labels else []
 
 
 def record(task: Task, new: list[Item]) -> None:

@@ -26,7 +26,7 @@ def mark_current(task: Task, document: Document) -> None:
             history.remember(task.folder, document.upstream.file)
             _set_baseline(task, document, upstream)
     if document is Document.CHECKLIST and _has_plan_from_an_editor(task):
-        _set_baseline(task, Document.PLAN, fingerprint(task.text(Document.INVESTIGATION) or ""))
+        mark_current(task, Document.PLAN)
 
 
 def earlier_text(task: Task, document: Document, wanted: str | None) -> str | None:

@@ -8,6 +8,7 @@ from taskflow.model import checklist
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import Document
 from taskflow.model.errors import NotFound
+from taskflow.model.steps import Notice, Result
 from taskflow.store import files, history
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
@@ -65,15 +66,15 @@ def diff(task: Task, document: Document, old: int | None, new: int | None) -> st
     return f"--- {document.file} (version {before.number})\n+++ {document.file} ({to})\n{hunks}" if hunks else ""
 
 
-def restore(workspace: Workspace, task_id: str, document: Document, number: int | None) -> str:
+def restore(workspace: Workspace, task_id: str, document: Document, number: int | None) -> Result:
     """Bring back an earlier version, through the same gates as a write. That doesn't make it fresh."""
     with editing(workspace, task_id) as task:
         version = pick(task, document, number)
-        blockers.check_writable(task, document)
-        warnings: list[str] = []
+        blockers.require_writable(task, document)
+        warnings: list[Notice] = []
         if document is Document.CHECKLIST:
             warnings = items.replace_all(task, checklist.parse(version.text(), f"Version {version.number}"))
         else:
             writing.save_text(task, document, version.text())
         headline = f"Restored {task.folder.display_path(document.file)} to version {version.number}"
-        return advice.reply(headline, task, warnings, routine=True)
+        return advice.result(headline, task, warnings, routine=True)

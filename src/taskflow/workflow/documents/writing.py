@@ -7,13 +7,16 @@ from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Status
+from taskflow.model.steps import Action, Notice, Result, Step
 from taskflow.model.text import closest_matches, normalize_text, quote_list
 from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice, events
+from taskflow.workflow import advice
 from taskflow.workflow.checklists import items
 from taskflow.workflow.documents import citations, staleness
+from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
 
@@ -37,44 +40,44 @@ def read_file(workspace: Workspace, task_id: str, file: str) -> str:
     return text
 
 
-def write(workspace: Workspace, task_id: str, document: Document, content: str | None) -> str:
+def write(workspace: Workspace, task_id: str, document: Document, content: str | None) -> Result:
     """Write the investigation or the plan."""
     with editing(workspace, task_id) as task:
-        blockers.check_writable(task, document)
+        blockers.require_writable(task, document)
         if content is None and task.has(document):
             return _kept(task, document)
         return _write_text(task, document, document.template if content is None else content, "Wrote")
 
 
-def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | None) -> str:
+def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | None) -> Result:
     document = Document.CHECKLIST
     limits.require_within(len(json.dumps(entries, ensure_ascii=False)), limits.FILE_BYTES, document.file)
     with editing(workspace, task_id) as task:
-        blockers.check_writable(task, document)
+        blockers.require_writable(task, document)
         if entries is None and task.has(document):
             return _kept(task, document)
         warnings = items.replace_all(task, checklist.validate(entries or []))
         staleness.mark_current(task, document)
-        return advice.reply(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
+        return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
 
 
-def edit(workspace: Workspace, task_id: str, document: Document, old_text: str, new_text: str) -> str:
+def edit(workspace: Workspace, task_id: str, document: Document, old_text: str, new_text: str) -> Result:
     if document is Document.CHECKLIST:
-        raise InvalidInput("The checklist is not edited as text. Use the item tools or write_checklist.")
+        raise InvalidInput("The checklist is not edited as text.", step=Step(Action.USE_TOOLS))
     limits.require_within(len(old_text), limits.FILE_BYTES, "old_text")
     with editing(workspace, task_id) as task:
         text = task.require_text(document)
-        blockers.check_writable(task, document)
+        blockers.require_writable(task, document)
         return _write_text(task, document, _replace_passage(text, old_text, new_text, document), "Edited")
 
 
-def confirm(workspace: Workspace, task_id: str, document: Document) -> str:
+def confirm(workspace: Workspace, task_id: str, document: Document) -> Result:
     """Record that a document still holds against what it rests on: its upstream document, or the cited code."""
     with editing(workspace, task_id) as task:
         task.require_items() if document is Document.CHECKLIST else task.require_text(document)
         warnings = _mark_current(task, document)
         basis = document.upstream.file if document.upstream else "the files that it cites"
-        return advice.reply(f"Confirmed {task.folder.display_path(document.file)} against {basis}", task, warnings)
+        return advice.result(f"Confirmed {task.folder.display_path(document.file)} against {basis}", task, warnings)
 
 
 def save_text(task: Task, document: Document, text: str) -> None:
@@ -86,28 +89,29 @@ def save_text(task: Task, document: Document, text: str) -> None:
         change_status(task, Status.IN_PROGRESS)  # It was closed as small work, and has turned out to be more.
     staleness.before_change(task, document, text)
     task.save_document(document, text)
-    if document is Document.PLAN and blockers.missing_approval(task) and not task.status.is_closed:
-        events.plan_waits(task)
+    if document is Document.PLAN and any(map(blockers.is_approval, blockers.find(task, Work.ANY))):
+        for feature in features_of(task.workspace):
+            feature.on_approval_needed(task)
 
 
-def _write_text(task: Task, document: Document, text: str, verb: str) -> str:
+def _write_text(task: Task, document: Document, text: str, verb: str) -> Result:
     save_text(task, document, text)
     warnings = _mark_current(task, document) + advice.empty_document_warnings(task, document)
-    return advice.reply(f"{verb} {task.folder.display_path(document.file)}", task, warnings)
+    return advice.result(f"{verb} {task.folder.display_path(document.file)}", task, warnings)
 
 
-def _mark_current(task: Task, document: Document) -> list[str]:
+def _mark_current(task: Task, document: Document) -> list[Notice]:
     if document is not Document.INVESTIGATION:
         staleness.mark_current(task, document)
         return []
     findings = citations.check(task.workspace.root, task.require_text(document))
     if findings.fingerprints != task.record.get("cited_files", {}):
         task.save_record(task.record | {"cited_files": findings.fingerprints})
-    return findings.warnings
+    return [Notice(warning) for warning in findings.warnings]
 
 
-def _kept(task: Task, document: Document) -> str:
-    return advice.reply(f"Kept {task.folder.display_path(document.file)} as it is, since no content was given", task)
+def _kept(task: Task, document: Document) -> Result:
+    return advice.result(f"Kept {task.folder.display_path(document.file)} as it is, since no content was given", task)
 
 
 def _replace_passage(text: str, old: str, new: str, document: Document) -> str:
@@ -120,7 +124,9 @@ def _replace_passage(text: str, old: str, new: str, document: Document) -> str:
     if first < 0:
         near = closest_matches(old.strip().partition("\n")[0], text.splitlines()[:5_000])
         hint = f" Closest lines: {quote_list(near)}." if near else ""
-        raise InvalidInput(f"old_text not found in {document.file}.{hint} Copy it exactly from {document.reader}.")
+        raise InvalidInput(
+            f"old_text not found in {document.file}.{hint} Copy it exactly.", step=Step(Action.READ, document=document)
+        )
     if (second := text.find(old, first + 1)) >= 0:
         lines = " and ".join(str(text.count("\n", 0, start) + 1) for start in (first, second))
         raise InvalidInput(

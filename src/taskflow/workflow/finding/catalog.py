@@ -1,4 +1,4 @@
-"""All tasks at a glance."""
+"""All tasks, in brief."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile
-from taskflow.model.status import Phase, Priority, Status
+from taskflow.model.phases import Phase
+from taskflow.model.status import Priority, Status
+from taskflow.model.steps import Notice
 from taskflow.model.text import caseless_key, one_line
 from taskflow.store.cache import FolderCache
 from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.gates import blockers
 from taskflow.workflow.tasks.task import Task
 
 _URGENCY = {priority: -rank for rank, priority in enumerate(Priority)}
@@ -35,16 +38,12 @@ class Summary:
     status: Status
     priority: Priority
     project_id: str | None
+    project_key: str
     tags: tuple[str, ...]
     dependencies: tuple[str, ...]
     due_date: str | None
     changed_at: float
     folder: TaskFolder = field(compare=False)
-
-    @property
-    def project_key(self) -> str:
-        """For comparing: a person may have typed the id in another case."""
-        return caseless_key(self.project_id or "")
 
     @cached_property
     def details(self) -> Details:
@@ -79,11 +78,11 @@ class Catalog:
         self.tasks = cache.refresh(workspace, summarize, archived=archived)
         self.tasks.sort(key=_urgency)
         self._open = {task.id for task in self.tasks if not task.status.is_closed}
-        self.warning: str | None = None
+        self.warning: Notice | None = None
         try:
             self._needs_approval = workspace.config().gates.approval
         except BrokenFile as error:
-            self._needs_approval, self.warning = False, str(error)
+            self._needs_approval, self.warning = False, Notice(str(error), error.step)
 
     def select(self, wanted: Filters) -> list[Summary]:
         tag = caseless_key(wanted.tag).strip() if wanted.tag else None
@@ -106,7 +105,7 @@ class Catalog:
         return sorted(task.id for task in self.tasks if task.id in self._open and self.waits_for(task) == [task_id])
 
     def is_ready(self, task: Summary) -> bool:
-        return task.id in self._open and task.status is not Status.BLOCKED and not self.waits_for(task)
+        return blockers.is_ready(task.status, self.waits_for(task))
 
     def flags(self, task: Summary) -> list[str]:
         is_open, details = task.id in self._open, task.details
@@ -134,6 +133,7 @@ def summarize(folder: TaskFolder, changed_at: float) -> Summary:
         status=task.status,
         priority=task.priority,
         project_id=task.record.get("project_id"),
+        project_key=task.project_key,
         tags=tuple(task.record.get("tags", ())),
         dependencies=tuple(task.record.get("dependencies", ())),
         due_date=task.record.get("due_date"),

@@ -8,12 +8,14 @@ from typing import NamedTuple
 from taskflow.model import checklist, ids
 from taskflow.model.documents import COMMENTS_FILE, Document
 from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.status import Status
+from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import caseless_key, normalize_text, quote_list
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.tasks.task import Task
-from taskflow.workflow.toolsets import check_names
 
 _CONFLICT = re.compile(r"^<{7} .*\n(?s:.*?)^>{7} ", re.MULTILINE)
 
@@ -25,21 +27,22 @@ class Problem(NamedTuple):
 
 def inspect(workspace: Workspace) -> list[Problem]:
     problems: list[Problem] = []
-    try:
-        check_names(workspace.config().toolsets)
-    except (BrokenFile, InvalidInput) as error:
-        problems.append(Problem(None, str(error)))
     spellings: dict[str, str] = {}
     for folder in sorted(chain(folders.scan(workspace), folders.scan(workspace, archived=True)), key=lambda f: f.id):
         problems += (Problem(folder.id, message) for message in _problems_of(Task(folder)))
         if (twin := spellings.setdefault(caseless_key(folder.id), folder.path)) != folder.path:
             problems.append(Problem(folder.id, f"Its name differs from {twin} only by letter case or Unicode form."))
-    return problems
+    return problems + [Problem(None, text) for feature in features_of(workspace) for text in feature.problems()]
+
+
+def done_by_hand(task: Task) -> Iterator[Notice]:
+    if task.status is Status.DONE and "closed" not in task.record:
+        yield Notice("It is marked done, but never went through the completion gate.", Step(Action.REOPEN, task.id))
 
 
 def _problems_of(task: Task) -> Iterator[str]:
     task.file_text(COMMENTS_FILE)
-    yield from task.problems.values()
+    yield from (problem.text for problem in task.problems.values())
     for file in (Document.INVESTIGATION.file, Document.PLAN.file, COMMENTS_FILE):
         if _CONFLICT.search(normalize_text(task.file_text(file) or "")):
             yield f"{task.folder.display_path(file)} holds unresolved git conflict markers."
@@ -48,9 +51,8 @@ def _problems_of(task: Task) -> Iterator[str]:
     if clashes := checklist.clashing_labels(task.items):
         yield f"Checklist items share a label: {quote_list(clashes)}."
     if not task.status.is_closed:
-        yield from (obstacle.fact for document in Document if (obstacle := blockers.out_of_order(task, document)))
-    if ungated := blockers.done_by_hand(task):
-        yield ungated.fact
+        yield from (blocker.text for document in Document for blocker in blockers.out_of_order(task, document))
+    yield from (warning.text for warning in done_by_hand(task))
     for dependency in task.record.get("dependencies", []):
         try:
             if not folders.locate(task.workspace, dependency).exists:

@@ -1,149 +1,85 @@
-"""Everything that an agent with no memory needs of a task, within a fixed size."""
+"""Everything that a reader with no memory needs of a task."""
 
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
 from taskflow.model import checklist, markdown
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import InvalidInput
-from taskflow.model.status import Priority
-from taskflow.model.text import byte_size, clip_bytes, count, normalize_text, one_line, quote_list
-from taskflow.store.state import messages
-from taskflow.store.state.database import DatabaseUnavailable, reading
+from taskflow.model.steps import Action, Notice, Step
+from taskflow.model.text import byte_size, count, last_bytes, normalize_text, one_line, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.documents import citations, staleness
-from taskflow.workflow.finding.catalog import Catalog, Summary
+from taskflow.workflow.feature import Section, features_of
+from taskflow.workflow.finding import inspection
+from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.task import Task, load
 
-MOST_BYTES = 12_000
-_HEAD_BYTES = 5_000
 _MARKS = {ItemStatus.PENDING: "[ ]", ItemStatus.IN_PROGRESS: "[~]", ItemStatus.DONE: "[x]"}
+_IN_RECORD = Notice(f"the rest is in {RECORD_FILE}")
 
 
-@dataclass(frozen=True)
-class _Part:
-    heading: str
-    text: str
-    rest: str
-    shrink: Callable[[int], str] | None = None
-
-    def render(self, budget: int) -> str:
-        whole = f"\n\n=== {self.heading} ===\n{self.text}"
-        if byte_size(whole) <= budget:
-            return whole
-        heading = f"\n\n=== {self.heading} (shortened; {self.rest}) ===\n"
-        room = budget - byte_size(heading)
-        return heading + clip_bytes(self.shrink(room) if self.shrink else self.text, room)
-
-
-def resume(workspace: Workspace, task_id: str | None = None) -> str:
-    if task_id:
-        return describe(load(workspace, task_id).require_existing())
-    names = [task.id for task in open_tasks(workspace)]
+def latest_open(workspace: Workspace) -> tuple[Task | None, list[str]]:
+    """The open task that changed last, and the ids of the other open ones."""
+    unfinished = (task for task in Catalog(workspace).tasks if not task.status.is_closed)
+    names = [task.id for task in sorted(unfinished, key=lambda task: -task.changed_at)]
     for name in names:
         with suppress(InvalidInput):  # A folder made by hand may have a name that no id can reach.
-            task, others = load(workspace, name), [other for other in names if other != name]
-            return describe(task, f"Other open tasks: {quote_list(others)}." if others else "")
-    return "No open task. Start one with write_investigation, or look for earlier work with search_tasks."
+            return load(workspace, name), [other for other in names if other != name]
+    return None, []
 
 
-def open_tasks(workspace: Workspace) -> list[Summary]:
-    """Most recently changed first."""
-    unfinished = (task for task in Catalog(workspace).tasks if not task.status.is_closed)
-    return sorted(unfinished, key=lambda task: -task.changed_at)
-
-
-def describe(task: Task, aside: str = "", *, whole: bool = False) -> str:
-    obstacles = blockers.obstacles(task)
-    lines = "\n".join(f"Warning: {one_line(warning, 600)}" for warning in warnings(task, obstacles))
-    head = [headline(task), clip_bytes(lines, _HEAD_BYTES // 2), f"Next: {advice.next_step(task, obstacles)}", aside]
-    text = clip_bytes("\n".join(filter(None, head)), _HEAD_BYTES)
-    return text + _share(list(_parts(task)), sys.maxsize if whole else MOST_BYTES - byte_size(text))
-
-
-def headline(task: Task) -> str:
-    facts = [f"Phase: {task.phase}", f"Status: {task.status}"]
-    if task.items:
-        facts.append(f"Done: {task.done_count}/{len(task.items)}")
-    if task.priority is not Priority.MEDIUM:
-        facts.append(f"Priority: {task.priority}")
-    if task.is_approved:
-        facts.append("Plan approved")
-    title = f": {one_line(task.title)}" if task.title else ""
-    return f"Task '{task.id}'{title}\n{' | '.join(facts)}"
-
-
-def _share(parts: list[_Part], budget: int) -> str:
-    """Small parts stay whole, and the large ones share the room that is left."""
-    rendered: dict[_Part, str] = {}
-    for taken, part in enumerate(sorted(parts, key=lambda part: byte_size(part.text))):
-        rendered[part] = part.render(budget // (len(parts) - taken))
-        budget -= byte_size(rendered[part])
-    return "".join(rendered[part] for part in parts)
-
-
-def warnings(task: Task, obstacles: list[blockers.Obstacle]) -> Iterator[str]:
+def warnings(task: Task) -> Iterator[Notice]:
+    """A blocker comes without its step, which is the task's next one. A reviewer's request has its own section."""
     request = task.open_request and blockers.describe_request(task.open_request)
-    yield from (obstacle.fact for obstacle in obstacles if obstacle.fact != request)
-    if removed := removals.labels(task):
-        yield f"Removed before they were done: {quote_list(removed)}."
-    if ungated := blockers.done_by_hand(task):
-        yield str(ungated)
+    in_the_way = blockers.find(task, Work.ANY if task.status.is_closed else Work.CLAIM_ITEM)
+    yield from (Notice(blocker.text) for blocker in in_the_way if blocker.text != request)
+    yield from removals.warnings(task)
+    yield from inspection.done_by_hand(task)
     if task.status.is_closed:
         return
     for document in Document:
         yield from advice.empty_document_warnings(task, document)
     if clashes := checklist.clashing_labels(task.items):
-        yield f"Items share a label: {quote_list(clashes)}. Rename them with write_checklist."
-    if waiting := blockers.open_dependencies(task):
-        yield f"No item can be claimed until these tasks are closed: {quote_list(waiting)}."
+        yield Notice(f"Items share a label: {quote_list(clashes)}.", Step(Action.RENAME_ITEMS, task.id))
     not_begun = all(item["status"] is ItemStatus.PENDING for item in task.items)
     if not_begun and (changed := citations.changed_files(task.workspace.root, task.record.get("cited_files", {}))):
-        yield f"Cited files changed since the investigation: {quote_list(changed)}. Revise or confirm it."
+        step = Step(Action.CONFIRM, task.id, Document.INVESTIGATION)
+        yield Notice(f"Cited files changed since the investigation: {quote_list(changed)}.", step)
 
 
-def _parts(task: Task) -> Iterator[_Part]:
-    in_record = f"the rest is in {RECORD_FILE}"
+def sections(task: Task) -> Iterator[Section]:
     if (request := task.record.get("change_request")) and not task.status.is_closed:
         if task.open_request:
-            yield _Part("Open request from the reviewer", blockers.describe_request(request).strip(), in_record)
+            yield Section("Open request from the reviewer", blockers.describe_request(request).strip(), _IN_RECORD)
         elif task.config.gates.approval or task.stale or not task.items:  # The revision may still be under way.
-            yield _Part("Request on the previous plan", blockers.describe_request(request).strip(), in_record)
+            yield Section("Request on the previous plan", blockers.describe_request(request).strip(), _IN_RECORD)
     if closure := task.record.get("closed"):
         forced = ["Forced.", *closure.get("overridden", [])] if closure.get("forced") else []
-        yield _Part("Closed", " ".join([f"{closure['at']}.", closure.get("summary", ""), *forced]), in_record)
+        yield Section("Closed", " ".join([f"{closure['at']}.", closure.get("summary", ""), *forced]), _IN_RECORD)
     if description := task.record.get("description"):
-        yield _Part("Description", description, in_record)
+        yield Section("Description", description, _IN_RECORD)
     for document in task.stale:
         if (upstream := document.upstream) and (old := staleness.earlier_text(task, upstream, task.baseline(document))):
             change = staleness.diff(old, task.text(upstream) or "")
-            yield _Part(f"How the {upstream} changed", change, f"call {upstream.reader}")
+            yield Section(f"How the {upstream} changed", change, Step(Action.READ, task.id, upstream))
     for document in (Document.INVESTIGATION, Document.PLAN):
         if text := normalize_text(task.text(document) or "").strip():
-            yield _Part(document.file, text, f"call {document.reader} for all of it", partial(_outline, text))
+            yield Section(document.file, text, Step(Action.READ, task.id, document), partial(_outline, text))
     if task.items:
         lines = "\n".join(_item_line(task, item) for item in task.items)
-        yield _Part("Checklist", lines, "call read_checklist for all of it", partial(_open_items, task))
-    if questions := _questions(task):
-        yield _Part("Questions to the user", questions, "earlier ones are left out", partial(_ending, questions))
+        yield Section("Checklist", lines, Step(Action.READ, task.id, Document.CHECKLIST), partial(_open_items, task))
+    for feature in features_of(task.workspace):
+        yield from feature.sections(task)
     if comments := normalize_text(task.file_text(COMMENTS_FILE) or "").strip():
-        yield _Part("Comments", comments, f"earlier ones are in {COMMENTS_FILE}", partial(_ending, comments))
-
-
-def _questions(task: Task) -> str:
-    try:
-        with reading(task.workspace) as database:
-            asked = messages.about(database, task.id)
-    except DatabaseUnavailable as error:
-        return str(error)
-    return "\n".join(f"Q{m['id']}: {m['question']}\nA: {m['response'] or '(' + m['status'] + ')'}" for m in asked)
+        rest = Notice(f"earlier ones are in {COMMENTS_FILE}")
+        yield Section("Comments", comments, rest, partial(last_bytes, comments))
 
 
 def _item_line(task: Task, item: Item, most: int | None = None) -> str:
@@ -169,10 +105,6 @@ def _outline(text: str, room: int) -> str:
     headings = markdown.outline(text)
     outline = f"Outline:\n{_first_lines(headings, room * 2 // 3)}\n" if headings else ""
     return f"{outline}It begins:\n{text[:room]}"
-
-
-def _ending(text: str, room: int) -> str:
-    return text.encode()[-max(room, 1) :].decode(errors="ignore")
 
 
 def _first_lines(lines: list[str], room: int) -> str:

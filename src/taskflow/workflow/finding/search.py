@@ -8,7 +8,8 @@ from taskflow.model import ids, limits
 from taskflow.model.documents import COMMENTS_FILE, Document
 from taskflow.model.errors import InvalidInput
 from taskflow.model.pages import Page, paginate
-from taskflow.model.status import Phase, Status
+from taskflow.model.phases import Phase
+from taskflow.model.status import Status
 from taskflow.model.text import caseless_key, one_line
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace

@@ -2,14 +2,12 @@
 
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import COMMENTS_FILE, Document
+from taskflow.model.record import TaskFields
 from taskflow.model.shapes import View
-from taskflow.workflow import advice
-from taskflow.workflow.finding import resume
 from taskflow.workflow.finding.catalog import Catalog, Summary
-from taskflow.workflow.gates import blockers
 from taskflow.workflow.tasks.task import Task
 
-_SET_BY_PEOPLE = ("description", "project_id", "dependencies", "tags", "links", "due_date", "estimated_minutes")
+_SET_BY_PEOPLE = tuple(TaskFields.__annotations__)
 _SET_BY_GATES = ("approval", "change_request", "removed_items", "evidence", "closed")
 
 
@@ -41,12 +39,9 @@ def fields(task: Task, *, brief: bool = False) -> View:
 
 
 def detail(task: Task) -> View:
-    obstacles = blockers.obstacles(task)
     return fields(task) | {
         "stale": task.stale,
         "approved": task.is_approved,
-        "warnings": list(resume.warnings(task, obstacles)),
-        "next": advice.next_step(task, obstacles),
         "investigation": task.text(Document.INVESTIGATION),
         "plan": task.text(Document.PLAN),
         "checklist": task.items,

@@ -9,17 +9,19 @@ from taskflow.model.clock import timestamp
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.record import Approval, ChangeRequest, Remark
+from taskflow.model.steps import Result
 from taskflow.model.text import fingerprint
 from taskflow.store import history
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice, events
+from taskflow.workflow import advice
+from taskflow.workflow.feature import features_of
 from taskflow.workflow.tasks import comments
 from taskflow.workflow.tasks.task import Task, editing
 
 
 def approve(
     workspace: Workspace, task_id: str, note: str = "", remarks: Sequence[Remark] = (), seen: str | None = None
-) -> str:
+) -> Result:
     """`seen` is the fingerprint of the text that the person read, where the face knows it."""
     with editing(workspace, task_id) as task:
         approval = _verdict(task, seen)
@@ -29,13 +31,13 @@ def approve(
         record = task.record | {"approval": approval}
         record.pop("change_request", None)
         task.save_record(record)
-        events.plan_reviewed(task)
-        return advice.reply(f"Approved {task.folder.display_path(Document.PLAN.file)} ({approval['plan']})", task)
+        _announce_review(task)
+        return advice.result(f"Approved {task.folder.display_path(Document.PLAN.file)} ({approval['plan']})", task)
 
 
 def reject(
     workspace: Workspace, task_id: str, reason: str, remarks: Sequence[Remark] = (), seen: str | None = None
-) -> str:
+) -> Result:
     if not (reason.strip() or remarks):
         raise InvalidInput("Give a reason, so that the agent knows what to change.")
     with editing(workspace, task_id) as task:
@@ -49,9 +51,9 @@ def reject(
         if remarks:
             request["remarks"] = list(remarks)
         task.save_record(task.record | {"change_request": request})
-        events.plan_reviewed(task)
-        return (
-            f"Requested changes to {task.folder.display_path(Document.PLAN.file)}. The agent sees them in resume_task."
+        _announce_review(task)
+        return Result(
+            f"Requested changes to {task.folder.display_path(Document.PLAN.file)}. The agent sees them when it resumes."
         )
 
 
@@ -60,6 +62,11 @@ def user_name() -> str:
         return getpass.getuser()
     except (OSError, KeyError):  # A container's user may have no name.
         return "The user"
+
+
+def _announce_review(task: Task) -> None:
+    for feature in features_of(task.workspace):
+        feature.on_plan_reviewed(task)
 
 
 def _verdict(task: Task, seen: str | None) -> Approval:

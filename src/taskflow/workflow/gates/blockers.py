@@ -1,82 +1,85 @@
-"""The phase guard: everything that stands between a task and its next step."""
+"""May this work go on? The one answer: a list of blockers, earliest cause first, each with the step that clears it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from enum import Enum, auto
+from functools import partial
 
-from taskflow.host.invocation import user_command
-from taskflow.model import markdown
+from taskflow.model import checklist, ids, markdown
+from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
+from taskflow.model.phases import PHASES
 from taskflow.model.record import ChangeRequest
 from taskflow.model.status import Status
+from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import clip_bytes, one_line, quote_list
+from taskflow.workflow.feature import features_of
 from taskflow.workflow.tasks.task import Task, load
 
 _REQUEST_BYTES = 6_000
 
 
-class Obstacle(NamedTuple):
-    fact: str
-    remedy: str
+class Work(Enum):
+    ANY = auto()
+    """What stands in the way whatever the phase. Replies warn of it."""
+    WRITE_INVESTIGATION = auto()
+    WRITE_PLAN = auto()
+    WRITE_CHECKLIST = auto()
+    CHANGE_ITEMS = auto()
+    CLAIM_ITEM = auto()
+    EDIT_SOURCE = auto()
+    COMPLETE = auto()
 
-    def __str__(self) -> str:
-        return f"{self.fact} {self.remedy}"
+    @staticmethod
+    def writing(document: Document) -> "Work":
+        return Work[f"WRITE_{document.name}"]
 
 
-def check_writable(task: Task, document: Document) -> None:
+def find(task: Task, work: Work) -> list[Notice]:
+    return list(_each(task, work))
+
+
+def require_none(task: Task, work: Work, attempt: str) -> None:
+    """Refuse with the first blocker. `attempt` completes "Cannot …"."""
+    for text, step in _each(task, work):
+        raise Refused(f"Cannot {attempt}. {text}", step=step)
+
+
+def require_writable(task: Task, document: Document) -> None:
     """The order of the phases: a document needs the one before it."""
-    upstream = document.upstream
-    if upstream is None:
-        return
-    if not task.has(upstream):
+    if (upstream := document.upstream) and not task.has(upstream):
         first = next(earlier for earlier in Document if not task.has(earlier))
-        remedy = task.in_archive() or f"Call {first.writer} first."
-        raise Refused(f"Cannot write {document.file} without {upstream.file}. {remedy}")
-    task.require_text(upstream)
-    refuse(f"write {document.file}", missing_sections(task, upstream))
-    if document is Document.CHECKLIST:
-        refuse(f"write {document.file}", missing_approval(task))
+        fact, step = task.in_archive() or Notice("", Step(Action.WRITE_MISSING, task.id, first))
+        raise Refused(f"Cannot write {document.file} without {upstream.file}. {fact}".strip(), step=step)
+    if upstream:
+        task.require_text(upstream)
+    require_none(task, Work.writing(document), f"write {document.file}")
 
 
-def obstacles(task: Task) -> list[Obstacle]:
-    """Why the checklist can't be worked on or completed, earliest cause first."""
-    found = [Obstacle(problem, task.remedy(file) or "Fix the file.") for file, problem in task.problems.items()]
-    if not task.status.is_closed:
-        for document in Document:
-            found += filter(None, _obstacles_of(task, document))
-    return found
-
-
-def missing_approval(task: Task) -> Obstacle | None:
-    if not task.config.gates.approval or task.is_approved:
-        return None
-    if not task.has(Document.PLAN):
-        return Obstacle("This project needs an approved plan.", "Write the investigation and the plan first.")
-    ask = f"the user to read the plan and run {user_command(task.workspace, 'approve', task.id)}."
-    if request := task.open_request:
-        return Obstacle(describe_request(request), f"Revise the plan, then ask {ask}")
-    changed = "approval" in task.record and "change_request" not in task.record
-    fact = "The plan changed after its approval, which is now void." if changed else "The plan is not approved."
-    return Obstacle(fact, f"Ask {ask}")
-
-
-def done_by_hand(task: Task) -> Obstacle | None:
-    if task.status is not Status.DONE or "closed" in task.record:
-        return None
-    reopen = user_command(task.workspace, "reopen", task.id)
-    return Obstacle("It is marked done, but never went through the completion gate.", f"Ask the user to run {reopen}.")
+def is_ready(status: Status, waits_for: Sequence[str]) -> bool:
+    """Whether a task can be taken up, by the rules for a claim that need none of its documents."""
+    return not (status.is_closed or _is_halted(status) or waits_for)
 
 
 def open_dependencies(task: Task) -> list[str]:
     """A dependency that was archived or removed holds nothing up."""
     waiting: list[str] = []
-    for dependency in task.record.get("dependencies", []):
+    for dependency in dict.fromkeys(task.record.get("dependencies", [])):
         with suppress(InvalidInput, BrokenFile):  # `taskflow check` reports an id that can't be one.
             other = load(task.workspace, dependency)
-            if other.folder.exists and not other.status.is_closed:
+            if other.folder.exists and not (other.status.is_closed or ids.is_archived(other.id)):
                 waiting.append(other.id)
     return waiting
+
+
+def is_approval(blocker: Notice) -> bool:
+    return blocker.step is not None and blocker.step.action in (Action.APPROVE, Action.REVISE_FOR_APPROVAL)
+
+
+def lacks_required_notes(task: Task, item: Item) -> bool:
+    done = item["status"] is ItemStatus.DONE
+    return done and task.config.gates.require_notes and not (item.get("notes") or "").strip()
 
 
 def describe_request(request: ChangeRequest) -> str:
@@ -86,37 +89,94 @@ def describe_request(request: ChangeRequest) -> str:
     return f"{text}\n" if clipped == text else f"{clipped} (all of it is in TASK.json)\n"
 
 
-def refuse(action: str, obstacle: Obstacle | None) -> None:
-    if obstacle:
-        raise Refused(f"Cannot {action}. {obstacle}")
-
-
-def out_of_order(task: Task, document: Document) -> Obstacle | None:
+def out_of_order(task: Task, document: Document) -> Iterator[Notice]:
     """The document is missing although a later one exists, or it is stale."""
     if not task.has(document):
         later = list(Document)[list(Document).index(document) + 1 :]
         if orphan := next(filter(task.has, later), None):
-            return Obstacle(f"{orphan.file} exists, but {document.file} is missing.", f"Call {document.writer}.")
+            fact = f"{orphan.file} exists, but {document.file} is missing."
+            yield Notice(fact, Step(Action.WRITE_MISSING, task.id, document))
     elif document.upstream and document in task.stale:
-        return Obstacle(
-            f"{document.file} is stale: {document.upstream.file} changed after it was written.",
-            f"Check the {document} against the {document.upstream}, then revise it with {document.writer}, "
-            "or call confirm_document if it still holds.",
-        )
-    return None
+        fact = f"{document.file} is stale: {document.upstream.file} changed after it was written."
+        yield Notice(fact, Step(Action.REVISE_OR_CONFIRM, task.id, document))
 
 
-def _obstacles_of(task: Task, document: Document) -> Iterator[Obstacle | None]:
-    yield out_of_order(task, document)
-    if task.has(document):
-        yield missing_sections(task, document)
-        if document is Document.PLAN:
-            yield missing_approval(task)
+def _each(task: Task, work: Work) -> Iterator[Notice]:
+    return (blocker for rule in _RULES[work] for blocker in rule(task))
 
 
-def missing_sections(task: Task, document: Document) -> Obstacle | None:
-    missing = markdown.missing_sections(task.text(document) or "", task.config.gates.sections(document))
-    if not missing:
-        return None
-    fact = f"{document.file} needs text under these headings: {quote_list(missing, 20)}."
-    return Obstacle(fact, f"Add it with edit_document or {document.writer}.")
+def _documents(task: Task) -> Iterator[Notice]:
+    yield from task.problems.values()
+    for document in () if task.status.is_closed else Document:
+        yield from out_of_order(task, document)
+        if task.has(document):
+            yield from _missing_sections(document, task)
+            if document is Document.PLAN:
+                yield from _approval(task)
+
+
+def _missing_sections(document: Document, task: Task) -> Iterator[Notice]:
+    if missing := markdown.missing_sections(task.text(document) or "", task.config.gates.sections(document)):
+        fact = f"{document.file} needs text under these headings: {quote_list(missing, 20)}."
+        yield Notice(fact, Step(Action.ADD_SECTIONS, task.id, document))
+
+
+def _approval(task: Task) -> Iterator[Notice]:
+    if not task.config.gates.approval or task.is_approved:
+        return
+    if not task.has(Document.PLAN):
+        yield Notice("This project needs an approved plan. Write the investigation and the plan first.")
+    elif request := task.open_request:
+        yield Notice(describe_request(request), Step(Action.REVISE_FOR_APPROVAL, task.id, Document.PLAN))
+    else:
+        changed = "approval" in task.record and "change_request" not in task.record
+        fact = "The plan changed after its approval, which is now void." if changed else "The plan is not approved."
+        yield Notice(fact, Step(Action.APPROVE, task.id))
+
+
+def _is_halted(status: Status) -> bool:
+    return status in (Status.DROPPED, Status.BLOCKED)
+
+
+def _halted(task: Task) -> Iterator[Notice]:
+    if _is_halted(task.status):
+        yield Notice(f"The task is {task.status}.", Step(Action.REOPEN, task.id))
+
+
+def _forced_shut(task: Task) -> Iterator[Notice]:
+    if task.status is Status.DONE and task.done_count < len(task.items):
+        yield Notice("The task is done.", Step(Action.REOPEN, task.id))
+
+
+def _dependencies(task: Task) -> Iterator[Notice]:
+    if waiting := open_dependencies(task):
+        step = Step(Action.FINISH_DEPENDENCIES, task.id, detail=quote_list(waiting))
+        yield Notice(f"The task depends on {quote_list(waiting)}, and should wait for that.", step)
+
+
+def _no_checklist(task: Task) -> Iterator[Notice]:
+    if not task.items and not task.problems:
+        yield Notice("It has no checklist items.", PHASES[task.phase].next._replace(task_id=task.id))
+
+
+def _unfinished_work(task: Task) -> Iterator[Notice]:
+    if not (task.has_documents or any(feature.needs_checklist(task) for feature in features_of(task.workspace))):
+        yield from _approval(task)  # Small work needs no documents, unless every plan must be approved.
+        return
+    yield from _no_checklist(task)
+    if unfinished := checklist.unfinished(task.items):
+        yield Notice(f"Not done: {quote_list(unfinished, 10)}.", Step(Action.UPDATE_ITEM, task.id))
+    if bare := [item["label"] for item in task.items if lacks_required_notes(task, item)]:
+        yield Notice(f"Done without notes: {quote_list(bare)}.", Step(Action.ADD_NOTES, task.id))
+
+
+_RULES: dict[Work, tuple[Callable[[Task], Iterator[Notice]], ...]] = {
+    Work.ANY: (_documents, _halted),
+    Work.WRITE_INVESTIGATION: (),
+    Work.WRITE_PLAN: (partial(_missing_sections, Document.INVESTIGATION),),
+    Work.WRITE_CHECKLIST: (partial(_missing_sections, Document.PLAN), _approval),
+    Work.CHANGE_ITEMS: (_approval,),
+    Work.CLAIM_ITEM: (_halted, _forced_shut, _documents, _dependencies),
+    Work.EDIT_SOURCE: (_documents, _no_checklist),
+    Work.COMPLETE: (_documents, _unfinished_work),
+}

@@ -7,14 +7,14 @@ import time
 from typing import IO
 
 from taskflow.host import processes, trust
-from taskflow.host.invocation import user_command
-from taskflow.host.notion_settings import TOKEN, notion_settings
 from taskflow.model.clock import timestamp
 from taskflow.model.config import Check
 from taskflow.model.errors import Refused
 from taskflow.model.record import Evidence
+from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import printable, quote_list
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.feature import features_of
 from taskflow.workflow.progress import Progress
 
 _TAIL_BYTES = 4_000
@@ -25,7 +25,7 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 class CheckFailed(Refused):
     def __init__(self, headline: str, output: str) -> None:
         ending = f"End of its output:\n{output}" if output else "It printed nothing."
-        super().__init__(f"Cannot complete the task. {headline} Fix the cause, then try again.\n{ending}")
+        super().__init__(f"Cannot complete the task. {headline} Fix the cause, then try again.", more=[Notice(ending)])
         self.headline = headline
 
 
@@ -35,8 +35,8 @@ def run_all(workspace: Workspace, checks: dict[str, Check], progress: Progress) 
         return []
     if names := trust.untrusted(workspace, checks):
         raise Refused(
-            f"Cannot complete the task. These checks are not trusted on this machine: {quote_list(names)}. "
-            f"Ask the user to run {user_command(workspace, 'trust')}."
+            f"Cannot complete the task. These checks are not trusted on this machine: {quote_list(names)}.",
+            step=Step(Action.TRUST),
         )
     head = processes.git(workspace.root, "rev-parse", "--verify", "HEAD")
     changes = processes.git(workspace.root, "--no-optional-locks", "status", "--porcelain", "--", ".", ":!.tasks")
@@ -61,8 +61,9 @@ def _run(workspace: Workspace, name: str, check: Check, progress: Progress) -> N
     reader.join(timeout=1)  # A daemon that left the process group may hold the pipe open for ever.
     if failure:
         output = printable(_COLOUR_CODE.sub("", bytes(tail).decode(errors="replace"))).strip()
-        if token := notion_settings(workspace.root, os.environ).get(TOKEN):
-            output = output.replace(token, f"${TOKEN}")  # A failing test may print its environment.
+        for feature in features_of(workspace):
+            for variable, secret in feature.secrets().items():
+                output = output.replace(secret, f"${variable}")  # A failing test may print its environment.
         raise CheckFailed(f"Check '{name}' (`{check.run}`) {failure}.", output)
 
 

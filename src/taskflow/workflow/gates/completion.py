@@ -9,17 +9,19 @@ from taskflow.model.clock import timestamp
 from taskflow.model.config import Check
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
-from taskflow.model.record import Closure, Evidence, Record, asks_for_code
+from taskflow.model.record import Closure, Evidence, Record
 from taskflow.model.status import Status, check_transition
+from taskflow.model.steps import Action, Notice, Result, Step
 from taskflow.model.text import count, one_line, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice, events
-from taskflow.workflow.checklists import items, removals
+from taskflow.workflow.checklists import removals
+from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers, checks
+from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.task import Task, editing
-from taskflow.workflow.tasks.transitions import change_status
+from taskflow.workflow.tasks.transitions import amended, change_status
 
 _EVIDENCE_KEPT = 200
 
@@ -37,14 +39,15 @@ class Completion:
     task: Task
     evidence: list[Evidence]
 
-    def close(self, summary: str | None = None) -> str:
+    def close(self, summary: str | None = None) -> Result:
         if self.task.status is Status.DONE:
             return _already(self.task)
         return _finish(self.task, _closure(summary), self.evidence)
 
     def first_record(self) -> Record:
         """For a task that is created as done. Nothing can wait for it yet, so there is nothing to free."""
-        return self.task.record | {"status": Status.DONE, "evidence": self.evidence, "closed": _closure(None)}
+        record = self.task.record | {"status": Status.DONE, "evidence": self.evidence, "closed": _closure(None)}
+        return amended(self.task.workspace, record, closing=True)
 
 
 @contextmanager
@@ -52,11 +55,11 @@ def through_gate(workspace: Workspace, task_id: str, progress: Progress) -> Gene
     """Run the checks, then yield under the lock if the task still qualifies. Call it with no lock held."""
     with editing(workspace, task_id) as task:
         check_completable(task.require_existing())
-    proof = run_checks(workspace, {} if task.status is Status.DONE else task.config.checks, progress, task.id)
+    run = run_checks(workspace, {} if task.status is Status.DONE else task.config.checks, progress, task.id)
     checked = _scope(task)
     with editing(workspace, task_id) as task:
-        closing = recheck(task.require_existing(), proof)
-        if proof.evidence and task.status is not Status.DONE and _scope(task) != checked:
+        closing = recheck(task.require_existing(), run)
+        if run.evidence and task.status is not Status.DONE and _scope(task) != checked:
             raise Refused("Cannot complete the task. Its plan or its items changed while the checks ran. Try again.")
         yield closing
 
@@ -64,25 +67,28 @@ def through_gate(workspace: Workspace, task_id: str, progress: Progress) -> Gene
 def check_completable(task: Task) -> None:
     """All of the gate but the checks."""
     _check_transition(task, Status.DONE)
-    if task.status is not Status.DONE and (shortfalls := _shortfalls(task)):
-        raise Refused("Cannot complete the task. " + "\n".join(map(str, shortfalls)))
+    if task.status is not Status.DONE and (found := blockers.find(task, Work.COMPLETE)):
+        first, *more = found
+        if not (task.items or task.problems):
+            more.append(Notice("", Step(Action.DROP, task.id)))
+        raise Refused(f"Cannot complete the task. {first.text}", step=first.step, more=more)
 
 
 def run_checks(workspace: Workspace, required: dict[str, Check], progress: Progress, task_id: str | None) -> CheckRun:
     try:
         return CheckRun(required, checks.run_all(workspace, required, progress))
     except checks.CheckFailed as failure:
-        subject = f"'{task_id}'" if task_id else "A new task"
-        events.notify(workspace, "check_failed", task_id, f"{subject}: {failure.headline}")
+        for feature in features_of(workspace):
+            feature.on_check_failed(task_id, failure.headline)
         raise
 
 
-def recheck(task: Task, proof: CheckRun) -> Completion:
+def recheck(task: Task, run: CheckRun) -> Completion:
     """The rest of the gate again, now that the checks have passed."""
     check_completable(task)
-    if task.status is not Status.DONE and task.config.checks != proof.checks:
+    if task.status is not Status.DONE and task.config.checks != run.checks:
         raise Refused("Cannot complete the task. Its checks changed while they ran. Try again.")
-    return Completion(task, proof.evidence)
+    return Completion(task, run.evidence)
 
 
 def check_summary(summary: str | None) -> None:
@@ -91,21 +97,21 @@ def check_summary(summary: str | None) -> None:
     files.require_storable(summary or "", "The summary")
 
 
-def complete(workspace: Workspace, task_id: str, summary: str | None, progress: Progress) -> str:
+def complete(workspace: Workspace, task_id: str, summary: str | None, progress: Progress) -> Result:
     check_summary(summary)
     with through_gate(workspace, task_id, progress) as closing:
         return closing.close(summary)
 
 
-def force(workspace: Workspace, task_id: str, summary: str | None) -> str:
+def force(workspace: Workspace, task_id: str, summary: str | None) -> Result:
     """A person's way past the gate. What was passed over is recorded."""
     with editing(workspace, task_id) as task:
         if task.require_existing().status is Status.DONE:
             return _already(task)
         _check_transition(task, Status.DONE)
-        if task.problems:
-            raise Refused(f"Cannot complete the task. {task.damage_report(next(iter(task.problems)))}")
-        overridden = [one_line(shortfall.fact, 300) for shortfall in _shortfalls(task)]
+        for problem in task.problems.values():
+            raise Refused(f"Cannot complete the task. {problem.text}", step=problem.step)
+        overridden = [one_line(blocker.text, 300) for blocker in blockers.find(task, Work.COMPLETE)]
         overridden += (f"Check '{name}' was not run." for name in task.config.checks)
         closure: Closure = {**_closure(summary), "forced": True, "overridden": overridden}
         if unfinished := checklist.unfinished(task.items):
@@ -113,24 +119,24 @@ def force(workspace: Workspace, task_id: str, summary: str | None) -> str:
         return _finish(task, closure, [])
 
 
-def drop(workspace: Workspace, task_id: str, reason: str | None) -> str:
+def drop(workspace: Workspace, task_id: str, reason: str | None) -> Result:
     with editing(workspace, task_id) as task:
         return drop_locked(task.require_existing(), reason)
 
 
-def drop_locked(task: Task, reason: str | None) -> str:
+def drop_locked(task: Task, reason: str | None) -> Result:
     if task.status is Status.DROPPED:
         return _already(task)
     if not (reason and reason.strip()):
         raise InvalidInput("Dropping a task needs a summary or reason that says why: not a bug, superseded, given up.")
     _check_transition(task, Status.DROPPED)
     freed = change_status(task, Status.DROPPED, _closure(reason))
-    return "\n".join([f"Dropped '{task.id}'. It is closed, and doesn't count as done.", *_naming(freed)])
+    return Result(f"Dropped '{task.id}'. It is closed, and doesn't count as done.", _describe_freed(freed))
 
 
 def _check_transition(task: Task, wanted: Status) -> None:
     """Before anything is run or written, and with the way out."""
-    check_transition(task.status, wanted, advice.how_to_reopen(task))
+    check_transition(task.status, wanted, Step(Action.REOPEN, task.id))
 
 
 def _scope(task: Task) -> tuple[str | None, set[str]]:
@@ -138,25 +144,8 @@ def _scope(task: Task) -> tuple[str | None, set[str]]:
     return task.text(Document.PLAN), {item["label"] for item in task.items}
 
 
-def _already(task: Task) -> str:
-    return f"'{task.id}' is already {task.status}"
-
-
-def _shortfalls(task: Task) -> list[blockers.Obstacle]:
-    found = blockers.obstacles(task)
-    if not (task.has_documents or asks_for_code(task.record)):  # Small work.
-        return [*found, approval] if (approval := blockers.missing_approval(task)) else found
-    if not task.items and not task.problems:
-        remedy = f"{advice.next_step(task, [])} If it shouldn't be finished, close it with outcome 'dropped'."
-        found.append(blockers.Obstacle("It has no checklist items.", remedy))
-    if unfinished := checklist.unfinished(task.items):
-        fact = f"Not done: {quote_list(unfinished, 10)}."
-        found.append(blockers.Obstacle(fact, "Finish each, and record it with set_checklist_item_status."))
-    if bare := [item["label"] for item in task.items if items.lacks_required_notes(task, item)]:
-        found.append(
-            blockers.Obstacle(f"Done without notes: {quote_list(bare)}.", "Add them with set_checklist_item_status.")
-        )
-    return found
+def _already(task: Task) -> Result:
+    return Result(f"'{task.id}' is already {task.status}")
 
 
 def _closure(summary: str | None) -> Closure:
@@ -166,21 +155,20 @@ def _closure(summary: str | None) -> Closure:
     return Closure(at=timestamp(), summary=summary.strip())
 
 
-def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> str:
+def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> Result:
     removals.record(task, task.items)
     if evidence:
         task.save_record(task.record | {"evidence": [*task.record.get("evidence", []), *evidence][-_EVIDENCE_KEPT:]})
     freed = change_status(task, Status.DONE, closure)
-    lines = [f"Completed '{task.id}'" + (f": {count(task.done_count, 'item')} done" if task.items else "")]
-    lines += (f"Check '{proof['check']}' passed." for proof in evidence)
+    headline = f"Completed '{task.id}'" + (f": {count(task.done_count, 'item')} done" if task.items else "")
+    lines = [f"Check '{run['check']}' passed." for run in evidence]
     if closure.get("forced"):
         lines.append(" ".join(["Forced, and recorded as such.", *closure.get("overridden", [])]))
     elif not evidence:
         lines.append("No checks are configured, so none ran.")
-    if removed := removals.labels(task):
-        lines.append(f"Warning: Removed before they were done: {quote_list(removed, 20)}. Tell the user.")
-    return "\n".join(lines + _naming(freed))
+    warnings = [warning._replace(step=Step(Action.TELL_USER)) for warning in removals.warnings(task)]
+    return Result(headline, lines + _describe_freed(freed), warnings)
 
 
-def _naming(freed: list[str]) -> list[str]:
+def _describe_freed(freed: list[str]) -> list[str]:
     return [f"This frees {quote_list(freed, 20)}."] if freed else []

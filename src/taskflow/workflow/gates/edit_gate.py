@@ -3,26 +3,26 @@
 import os
 from pathlib import Path
 
-from taskflow.model import checklist, record
+from taskflow.model import checklist, config, record
 from taskflow.model.config import EditGate, Gates
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, NewerFormat
+from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import caseless_key
 from taskflow.store import files
-from taskflow.store.discovery import MCP_TASKS, STORE
-from taskflow.store.workspace import CONFIG_FILE, LOCAL, display_path
+from taskflow.store.audit import LOG_FILE
+from taskflow.store.discovery import STORE
+from taskflow.store.workspace import CONFIG_FILE, LOCAL, Workspace, display_path
 from taskflow.workflow import advice
+from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.conversations import Conversation
 
-_INVALID_SETTINGS = "taskflow holds back edits until its settings are valid."
-_KEPT_BY_TOOLS = {
-    caseless_key(Document.CHECKLIST.file): (checklist.parse, "write_checklist, claim_checklist_item or the item tools"),
-    caseless_key(RECORD_FILE): (record.parse, "the taskflow tools, such as confirm_document and complete_task"),
-}
+_PARSERS = {caseless_key(Document.CHECKLIST.file): checklist.parse, caseless_key(RECORD_FILE): record.parse}
 
 
-def denial(conversation: Conversation, path: Path, work_tree: Path, reading_role: str | None) -> str | None:
+def denial(conversation: Conversation, path: Path, work_tree: Path, reading_role: str | None) -> Notice | None:
     """Why the edit is denied, and what to do instead. `reading_role` names a sub-agent that never edits source."""
     workspace, path = conversation.workspace, Path(os.path.realpath(path))
     # A project may be one folder of a larger work tree, whose other folders are not our business.
@@ -31,58 +31,55 @@ def denial(conversation: Conversation, path: Path, work_tree: Path, reading_role
     top = next((top for top in (*stores, *elsewhere, workspace.root) if path.is_relative_to(top)), None)
     if top is None:
         return None
+    name = path.relative_to(top).as_posix()
     try:
         gates = workspace.config().gates
+        if top in stores:
+            return None if gates.edits is EditGate.OFF else _store_denial(path, name)
+        if (reason := _source_denial(conversation, gates, reading_role)) and not _is_open(workspace, name, gates):
+            return reason._replace(text=f"taskflow holds back this edit of {name}. {reason.text}")
     except BrokenFile as error:
-        return f"{_INVALID_SETTINGS} {error}"
-    name = path.relative_to(top).as_posix()
-    if top in stores:
-        return None if gates.edits is EditGate.OFF else _store_denial(path, name)
-    reason = _source_denial(conversation, gates, reading_role)
-    try:
-        return f"taskflow holds back this edit of {name}. {reason}" if reason and not _is_open(name, gates) else None
-    except ValueError as error:
-        return f"{_INVALID_SETTINGS} {display_path(CONFIG_FILE)}: gates.edits_allow: {error}."
-
-
-def _source_denial(conversation: Conversation, gates: Gates, reading_role: str | None) -> str | None:
-    if reading_role:
-        return f"The {reading_role} doesn't edit source. Record what should change in the task, and hand over."
-    if gates.edits is EditGate.OFF:
-        return None
-    if task := conversation.task():
-        obstacles = blockers.obstacles(task)
-        if task.items and not obstacles:
-            return None
-        fact = obstacles[0].fact if obstacles else "It has no checklist yet."
-        return f"This conversation works on task '{task.id}'. {fact} Next: {advice.next_step(task, obstacles)}"
-    if gates.edits is EditGate.ALWAYS and not conversation.queue_items():
-        return (
-            "Every edit in this project needs a task or a queue item. Next: start a task with write_investigation, "
-            "or take an item with claim_checklist_item or next_queue_item."
-        )
+        return Notice(f"taskflow holds back edits until its settings are valid. {error}", error.step)
     return None
 
 
-def _store_denial(path: Path, name: str) -> str | None:
-    if caseless_key(name) == CONFIG_FILE:
-        return f"{display_path(name)} is the user's to edit. Tell them what you would change, and why."
-    if caseless_key(name).startswith((f"{LOCAL}/", "tool_actions.log")):
-        return f"{display_path(name)} is taskflow's own record, and is not edited. Use the taskflow tools."
-    if caseless_key(path.name) not in _KEPT_BY_TOOLS:
+def _source_denial(conversation: Conversation, gates: Gates, reading_role: str | None) -> Notice | None:
+    if reading_role:
+        return Notice(f"The {reading_role} doesn't edit source. Record what should change in the task, and hand over.")
+    if gates.edits is EditGate.OFF:
         return None
-    parse, tools = _KEPT_BY_TOOLS[caseless_key(path.name)]
+    if task := conversation.task():
+        for blocker in blockers.find(task, Work.EDIT_SOURCE):
+            return Notice(f"This conversation works on task '{task.id}'. {blocker.text}", advice.next_step(task))
+        return None
+    features = features_of(conversation.workspace)
+    if gates.edits is EditGate.ALWAYS and not any(feature.has_work_for(conversation) for feature in features):
+        return Notice("Every edit in this project needs a task.", Step(Action.TAKE_WORK))
+    return None
+
+
+def _store_denial(path: Path, name: str) -> Notice | None:
+    if caseless_key(name) == CONFIG_FILE:
+        return Notice(f"{display_path(name)} is the user's to edit. Tell them what you would change, and why.")
+    if caseless_key(name).startswith((f"{LOCAL}/", LOG_FILE)):
+        return Notice(f"{display_path(name)} is taskflow's own record, and is not edited.", Step(Action.USE_TOOLS))
+    if (parse := _PARSERS.get(caseless_key(path.name))) is None:
+        return None
     try:
         if (text := files.read_text(path, display_path(name))) is not None:
             parse(text, display_path(name))
     except NewerFormat as error:
-        return str(error)
+        return Notice(str(error))
     except BrokenFile:
         return None  # It needs repair, which no tool can do.
-    return f"Don't edit {display_path(name)} directly. Use {tools}."
+    return Notice(f"Don't edit {display_path(name)} directly.", Step(Action.USE_TOOLS))
 
 
-def _is_open(name: str, gates: Gates) -> bool:
+def _is_open(workspace: Workspace, name: str, gates: Gates) -> bool:
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines([f"/{MCP_TASKS}/**/*.md", *gates.edits_allow]).match_file(name)
+    patterns = [pattern for feature in features_of(workspace) for pattern in feature.open_paths()]
+    try:
+        return GitIgnoreSpec.from_lines([*patterns, *gates.edits_allow]).match_file(name)
+    except ValueError as error:
+        raise config.invalid(display_path(CONFIG_FILE), f"gates.edits_allow: {error}") from None

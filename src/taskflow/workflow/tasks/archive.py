@@ -6,16 +6,17 @@ from itertools import count
 
 from taskflow.model import ids
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, Refused
+from taskflow.model.steps import Action, Step
 from taskflow.store import folders
 from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import events
+from taskflow.workflow.feature import features_of
 from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.tasks.task import Task, editing, load
 
 
 def archive(workspace: Workspace, task_id: str) -> str:
-    """Returns the id under which the task can still be read."""
+    """Move the task, unlink it from those that depend on it, and return its id in the archive."""
     with editing(workspace, task_id) as task:
         target = _free_place(workspace, task.require_existing().id)
         catalog = Catalog(workspace)
@@ -24,24 +25,26 @@ def archive(workspace: Workspace, task_id: str) -> str:
         for other in (load(workspace, dependent) for dependent in dependents if dependent != task.id):
             remaining = [name for name in other.record.get("dependencies", []) if name != task.id]
             other.save_record(other.record | {"dependencies": remaining})
-        events.moved(workspace, "task_archived", task.id, target.id, catalog.waiting_only_for(task.id))
+        for feature in features_of(workspace):
+            feature.on_moved(task.id, target.id, catalog.waiting_only_for(task.id))
         return target.id
 
 
 def unarchive(workspace: Workspace, task_id: str) -> str:
-    """Returns the id that the task has again."""
+    """Move the task back, and return the id that it has again."""
     name = task_id.removeprefix(f"{ids.ARCHIVE}/")
     with workspace.lock():
         archived = load(workspace, f"{ids.ARCHIVE}/{name}")
         if not archived.folder.exists:
-            raise NotFound(f"The archive has no task '{name}'. `taskflow list --archived` shows what it holds.")
+            raise NotFound(f"The archive has no task '{name}'.", step=Step(Action.LIST_ARCHIVE))
         first = re.sub(r"~\d+$", "", name)
-        # A later namesake takes the plain id back if that is free.
+        # A later task of the same name takes the plain id back if that is free.
         candidates = [first, name] if load(workspace, f"{ids.ARCHIVE}/{first}").folder.exists else [name]
         for target in (folders.locate(workspace, candidate) for candidate in candidates):
             if not target.exists:
                 folders.move(archived.folder, target)
-                events.moved(workspace, "task_unarchived", archived.id, target.id, [])
+                for feature in features_of(workspace):
+                    feature.on_moved(archived.id, target.id, [])
                 _forget_missing_dependencies(load(workspace, target.id))
                 return target.id
         raise Refused(f"A task '{name}' exists. Archive or rename it first.")

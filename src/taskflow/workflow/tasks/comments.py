@@ -4,20 +4,21 @@ from taskflow.model import limits
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import COMMENTS_FILE
 from taskflow.model.errors import InvalidInput
+from taskflow.model.steps import Result
 from taskflow.model.text import normalize_text
 from taskflow.store import files
 from taskflow.workflow.tasks.task import Task
 
 
-def append(task: Task, author: str, text: str) -> str:
-    """For use within `editing`."""
+def append(task: Task, author: str, text: str) -> Result:
+    """Add a comment to the file. For use within `editing`."""
     check(text)
     earlier = task.require_existing().folder.read(COMMENTS_FILE) or ""
     line_end = "\r\n" if "\r\n" in earlier else "\n"
     gap = "" if not earlier or earlier.endswith(line_end * 2) else "\n" if earlier.endswith("\n") else "\n\n"
     entry = f"{gap}**{author}, {timestamp()}**\n\n{normalize_text(text).strip()}\n".replace("\n", line_end)
     task.folder.write(COMMENTS_FILE, files.encode(earlier + entry, COMMENTS_FILE))
-    return f"Added a comment to {task.folder.display_path(COMMENTS_FILE)}"
+    return Result(f"Added a comment to {task.folder.display_path(COMMENTS_FILE)}")
 
 
 def check(text: str) -> None:

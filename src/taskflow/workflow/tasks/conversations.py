@@ -1,23 +1,24 @@
-"""Which task a conversation with an agent is about."""
+"""What a conversation with an agent is working on."""
 
 import json
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
-from taskflow.model import checklist
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.status import Phase, Status
-from taskflow.model.text import byte_size, clip_bytes, fingerprint, one_line
-from taskflow.store import files, folders, leases
+from taskflow.model.phases import Phase
+from taskflow.model.status import Status
+from taskflow.model.text import fingerprint
+from taskflow.store import files, folders
 from taskflow.store.workspace import LOCAL, Workspace
-from taskflow.workflow import advice
-from taskflow.workflow.gates import blockers
 from taskflow.workflow.tasks.task import Task, load
 
+T = TypeVar("T")
+
+LOCK = "conversations"
 _FOLDER = (LOCAL, "conversations")
 _FORGOTTEN_AFTER_SECONDS = 90 * 24 * 3600
-_BRIEF_BYTES = 990
 
 
 class Conversation:
@@ -28,60 +29,36 @@ class Conversation:
     def bind(self, task_id: str) -> None:
         with suppress(InvalidInput, BrokenFile):
             if (task := load(self.workspace, task_id)).folder.exists:
-                self._note("task", task.id)
-
-    def bind_queue_item(self, category: str, title: str) -> None:
-        """Sub-agents share the conversation, so it may have several."""
-        with self.workspace.lock("conversations"):
-            self._note("queue", [*self.queue_items(), [category, title]])
-
-    def queue_items(self) -> list[list[str]]:
-        """The category and title of each item that it took and that is not yet completed."""
-        taken = files.read_optional_json(self._path("queue"), list[list[str]]) or []
-        return [item for item in taken if len(item) == 2 and leases.is_taken(self.workspace, *item)]
+                self.remember("task", task.id)
 
     def task(self) -> Task | None:
         """The task that it last wrote to, until that is closed, paused or archived."""
-        task_id = files.read_optional_json(self._path("task"), str)
+        task_id = self.recall("task", str)
         task = load(self.workspace, task_id) if task_id else None
         if task and task.folder.exists and not task.status.is_closed and task.status is not Status.PAUSED:
             return task
         return None
 
-    def brief(self) -> str | None:
-        """A reminder of the open task, for an agent that has just started or lost its context."""
-        task = self.task() or _latest_under_way(self.workspace)
-        if task is None:
-            return None
-        progress = f", {task.done_count}/{len(task.items)} items done" if task.items else ""
-        title = clip_bytes(one_line(task.title), 150)
-        head = (
-            f"taskflow: task '{task.id}' is open (phase {task.phase}{progress}). {title}\n"
-            "If the user's request is about it, call resume_task for its findings, plan and checklist first.\n"
+    def likeliest_task(self) -> Task | None:
+        """Its own, or else the latest that is under way. Stores from 0.1.0 are full of finished, unclosed ones."""
+        if task := self.task():
+            return task
+        newest_first = map(Task, sorted(folders.scan(self.workspace), key=lambda folder: -folder.changed_at()))
+        under_way = (Status.IN_PROGRESS, Status.PARTIAL_DONE, Status.BLOCKED)
+        return next(
+            (task for task in newest_first if task.status in under_way and task.phase is not Phase.REVIEW), None
         )
-        try:
-            obstacles = blockers.obstacles(task)
-            lines = [f"Warning: {one_line(obstacle.fact, 200)}" for obstacle in obstacles[:1]]
-            lines.append(f"Next: {advice.next_step(task, obstacles)}")
-        except BrokenFile as error:
-            lines = [f"Warning: {error}"]
-        lines += (f"- open: {one_line(label, 80)}" for label in checklist.unfinished(task.items)[:3])
-        return head + clip_bytes("\n".join(lines), _BRIEF_BYTES - byte_size(head))
 
-    def _path(self, subject: str) -> Path:
-        return self.workspace.path(*_FOLDER, f"{self._key}.{subject}")
+    def recall(self, subject: str, shape: type[T]) -> T | None:
+        return files.read_optional_json(self._path(subject), shape)
 
-    def _note(self, subject: str, value: object) -> None:
-        if value != files.read_optional_json(self._path(subject), object):
-            with self.workspace.lock("conversations"):
+    def remember(self, subject: str, value: object) -> None:
+        if value != self.recall(subject, object):
+            with self.workspace.lock(LOCK):
                 files.write(self._path(subject), json.dumps(value).encode())
                 for path in self.workspace.path(*_FOLDER).iterdir():
                     if path.stat().st_mtime < time.time() - _FORGOTTEN_AFTER_SECONDS:
                         files.remove(path)
 
-
-def _latest_under_way(workspace: Workspace) -> Task | None:
-    """Tasks are read newest first and only until one fits. Stores from 0.1.0 are full of finished, unclosed ones."""
-    newest_first = sorted(folders.scan(workspace), key=lambda folder: -folder.changed_at())
-    under_way = (Status.IN_PROGRESS, Status.PARTIAL_DONE, Status.BLOCKED)
-    return next((t for t in map(Task, newest_first) if t.status in under_way and t.phase is not Phase.REVIEW), None)
+    def _path(self, subject: str) -> Path:
+        return self.workspace.path(*_FOLDER, f"{self._key}.{subject}")

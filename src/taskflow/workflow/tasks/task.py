@@ -5,15 +5,16 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeVar
 
-from taskflow.host.invocation import user_command
 from taskflow.model import checklist, ids, markdown, record
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.config import Config
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, NewerFormat, NotFound, Refused, explain
+from taskflow.model.phases import PHASE_OF_DOCUMENT, Phase
 from taskflow.model.record import ChangeRequest, Record
-from taskflow.model.status import Phase, Priority, Status
-from taskflow.model.text import closest_matches, fingerprint, quote_list
+from taskflow.model.status import Priority, Status
+from taskflow.model.steps import Action, Notice, Step, for_person
+from taskflow.model.text import caseless_key, closest_matches, fingerprint, quote_list
 from taskflow.store import files, folders, history, leases
 from taskflow.store.folders import TaskFolder
 from taskflow.store.leases import Lease
@@ -22,11 +23,6 @@ from taskflow.store.workspace import Workspace
 T = TypeVar("T")
 
 _LEASES_FILE = "claims.json"
-_PHASE_WITHOUT = {Document.INVESTIGATION: Phase.INVESTIGATE, Document.PLAN: Phase.PLAN}
-_REMEDIES = {
-    Document.CHECKLIST.file: "Fix the file, or replace it with write_checklist.",
-    RECORD_FILE: "Fix it in an editor. Don't delete the file: it holds approval, evidence and staleness.",
-}
 
 
 class Task:
@@ -70,10 +66,10 @@ class Task:
         return {label: lease for label, lease in stored.items() if label in started}
 
     @property
-    def problems(self) -> dict[str, str]:
+    def problems(self) -> dict[str, Notice]:
         """What is wrong with each broken file."""
         _ = self.items, self.record, self.text(Document.INVESTIGATION), self.text(Document.PLAN)
-        return {file: explain(error) for file, error in self._damage.items()}
+        return {file: Notice(explain(error), self._repair(file)) for file, error in self._damage.items()}
 
     @property
     def title(self) -> str:
@@ -82,6 +78,11 @@ class Task:
     @property
     def priority(self) -> Priority:
         return self.record.get("priority", Priority.MEDIUM)
+
+    @property
+    def project_key(self) -> str:
+        """For comparing: a person may have typed the id in another case."""
+        return caseless_key(self.record.get("project_id", ""))
 
     @property
     def has_documents(self) -> bool:
@@ -109,11 +110,9 @@ class Task:
     def phase(self) -> Phase:
         if self.status is Status.DONE:
             return Phase.DONE
-        for document, phase in _PHASE_WITHOUT.items():
-            if not self.has(document):
+        for document, phase in PHASE_OF_DOCUMENT.items():
+            if not (self.items if document is Document.CHECKLIST else self.has(document)):
                 return phase
-        if not self.items:
-            return Phase.CHECKLIST
         return Phase.IMPLEMENT if self.done_count < len(self.items) else Phase.REVIEW
 
     @property
@@ -156,17 +155,17 @@ class Task:
 
     def require_existing(self) -> "Task":
         if not self.folder.exists:
-            advice = self.in_archive() or self._similar_ids() or "Call list_tasks for the ids."
-            raise NotFound(f"Task '{self.id}' not found. {advice}")
+            hint, step = self.in_archive() or Notice(self._similar_ids())
+            step = step if hint else Step(Action.LIST_TASKS)
+            raise NotFound(f"Task '{self.id}' not found. {hint}".strip(), step=step)
         return self
 
     def require_text(self, document: Document) -> str:
         text = self.text(document)
-        if document.file in self._damage:
-            raise BrokenFile(self.damage_report(document.file))
+        self.require_sound(document.file)
         if text is None:
-            advice = self.in_archive() or f"{self._similar_ids()} Create it with {document.writer}.".lstrip()
-            raise NotFound(f"{document.file} not found for task '{self.id}'. {advice}")
+            hint, step = self.in_archive() or Notice(self._similar_ids(), Step(Action.WRITE_MISSING, self.id, document))
+            raise NotFound(f"{document.file} not found for task '{self.id}'. {hint}".strip(), step=step)
         return text
 
     def require_items(self) -> list[Item]:
@@ -176,25 +175,21 @@ class Task:
 
     def require_record(self) -> Record:
         stored = self.record
-        if RECORD_FILE in self._damage:
-            raise BrokenFile(self.damage_report(RECORD_FILE))
+        self.require_sound(RECORD_FILE)
         return stored
 
-    def in_archive(self) -> str:
-        """Advice for a task that isn't here because it was archived."""
+    def require_sound(self, file: str) -> None:
+        """For a file that has been read."""
+        if file in self._damage:
+            raise BrokenFile(explain(self._damage[file]), step=self._repair(file))
+
+    def in_archive(self) -> Notice | None:
+        """A hint, if the task isn't here because it was archived."""
         if self.folder.exists or ids.is_archived(self.id):
-            return ""
+            return None
         archived = folders.locate(self.workspace, f"{ids.ARCHIVE}/{self.id}")
-        advice = f"It is archived: read it as '{archived.id}', or ask the user to unarchive it."
-        return advice if archived.exists else ""
-
-    def damage_report(self, file: str) -> str:
-        return f"{explain(self._damage[file])} {self.remedy(file)}".rstrip()
-
-    def remedy(self, file: str) -> str:
-        if isinstance(self._damage[file], NewerFormat):
-            return "Leave the file as it is, and ask the user to upgrade."
-        return _REMEDIES.get(file, "")
+        hint = Notice(f"It is archived: read it as '{archived.id}'.", Step(Action.UNARCHIVE, self.id))
+        return hint if archived.exists else None
 
     def save_document(self, document: Document, text: str) -> None:
         """Write a document, with no gate. Like the other `save_*` methods, for use within `editing`."""
@@ -215,6 +210,14 @@ class Task:
         if changed != self.leases:
             leases.save(self.folder.local(_LEASES_FILE), changed)
             self.leases = changed
+
+    def _repair(self, file: str) -> Step:
+        if isinstance(self._damage[file], NewerFormat):
+            return for_person("upgrade, and leave the file as it is")
+        if file == Document.CHECKLIST.file:
+            return Step(Action.REPAIR_CHECKLIST, self.id, Document.CHECKLIST)
+        document = next((document for document in Document if document.file == file), None)
+        return Step(Action.REPAIR_RECORD if file == RECORD_FILE else Action.REPAIR_FILE, self.id, document)
 
     def _is_stale(self, document: Document) -> bool:
         if not (document.upstream and self.has(document) and (baseline := self.baseline(document))):
@@ -251,9 +254,7 @@ def editing(workspace: Workspace, task_id: str) -> Generator[Task]:
     with workspace.lock():
         task = load(workspace, task_id)
         if ids.is_archived(task.id) and task.folder.exists:
-            raise Refused(
-                f"'{task.id}' is archived. Ask the user to run {user_command(workspace, 'unarchive', task.id)}."
-            )
+            raise Refused(f"'{task.id}' is archived.", step=Step(Action.UNARCHIVE, task.id))
         task.require_record()
         _ = task.config  # A broken config stops the change now, not half way through.
         yield task

@@ -6,7 +6,7 @@ import time
 from taskflow.model.clock import timestamp
 from taskflow.model.pages import Page
 from taskflow.model.shapes import View
-from taskflow.store.state.database import Database, page_of
+from taskflow.tracker.state.database import Database, page_of
 
 
 def record(database: Database, action: str, task_id: str, detail: str = "") -> None:

@@ -7,8 +7,9 @@ from taskflow.model.clock import timestamp
 from taskflow.model.errors import NotFound
 from taskflow.model.pages import Page
 from taskflow.model.shapes import View
+from taskflow.model.steps import for_agent
 from taskflow.model.text import quote_list
-from taskflow.store.state.database import Database, page_of
+from taskflow.tracker.state.database import Database, page_of
 
 
 def notify(database: Database, kind: str, task_id: str | None, message: str) -> None:
@@ -24,7 +25,8 @@ def latest(database: Database, *, unread_only: bool, limit: int | None = None, c
 
 def mark_read(database: Database, notification_id: str) -> None:
     if not database.execute("UPDATE notifications SET read = 1 WHERE id = ?", (notification_id,)).rowcount:
-        raise NotFound(f"Notification {quote_list([notification_id])} not found. Call list_notifications for the ids.")
+        step = for_agent("Call list_notifications for the ids.")
+        raise NotFound(f"Notification {quote_list([notification_id])} not found.", step=step)
 
 
 def mark_read_starting(database: Database, kind: str, start: str) -> None:

@@ -9,8 +9,9 @@ from taskflow.model.clock import timestamp
 from taskflow.model.errors import NotFound, Refused
 from taskflow.model.pages import Page
 from taskflow.model.shapes import View
+from taskflow.model.steps import for_agent
 from taskflow.model.text import quote_list
-from taskflow.store.state.database import Database, page_of
+from taskflow.tracker.state.database import Database, page_of
 
 
 class MessageStatus(StrEnum):
@@ -61,7 +62,8 @@ def about(database: Database, task_id: str) -> list[View]:
 def _row(database: Database, message_id: str) -> sqlite3.Row:
     if row := database.execute("SELECT * FROM messages WHERE id = ?", (message_id,)).fetchone():
         return row
-    raise NotFound(f"Question {quote_list([message_id])} not found. Use the id that ask_user or `taskflow inbox` gave.")
+    missing = f"Question {quote_list([message_id])} not found. `taskflow inbox` shows the ids."
+    raise NotFound(missing, step=for_agent("Use the id that ask_user gave."))
 
 
 def _view(row: sqlite3.Row) -> View:

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from taskflow.store.state.database import Database
+from taskflow.tracker.state.database import Database
 
 
 class TimerSession(NamedTuple):

@@ -43,5 +43,3 @@ CREATE TABLE settings (
     key TEXT PRIMARY KEY,
     value TEXT NOT NULL
 );
-
-PRAGMA user_version = 1;

@@ -1,21 +1,43 @@
-"""Which toolsets are switched on, and why."""
+"""The built-in features and toolsets: plugging the former into a workspace, and choosing among the latter."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
-from taskflow.host.notion_settings import is_set_up
 from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.notes.feature import NotesFeature
+from taskflow.queues.feature import QueuesFeature
+from taskflow.refine.feature import RefineFeature
 from taskflow.store.workspace import CONFIG_FILE, Workspace
+from taskflow.tracker.feature import TrackerFeature
+from taskflow.workflow.feature import features_of
 
 BUILT_IN = ("workflow", "tracker", "time", "inbox", "queues", "refine", "notes")
 ENTRY_POINT_GROUP = "taskflow.toolsets"
 VARIABLE = "TASKFLOW_TOOLSETS"
+_FEATURES = (QueuesFeature, TrackerFeature, RefineFeature, NotesFeature)
 
 
 class ToolsetSelection(NamedTuple):
     names: list[str]
     reason: str
     warning: str | None = None
+
+
+def open_workspace(root: Path) -> Workspace:
+    return plug_in(Workspace(root))
+
+
+def plug_in(workspace: Workspace, toolsets: Collection[str] | None = None) -> Workspace:
+    """Without `toolsets`, those count as on that the config and the environment would give a server."""
+
+    def is_on(name: str) -> bool:
+        names = choose_toolsets(workspace, None, os.environ).names if toolsets is None else toolsets
+        return name in names or "all" in names
+
+    workspace.features = [feature(workspace, is_on) for feature in _FEATURES]
+    return workspace
 
 
 def choose_toolsets(workspace: Workspace, flag: str | None, environment: Mapping[str, str]) -> ToolsetSelection:
@@ -28,13 +50,8 @@ def choose_toolsets(workspace: Workspace, flag: str | None, environment: Mapping
             return ToolsetSelection([name.lower() for name in names], CONFIG_FILE)
     except BrokenFile as error:
         warning = str(error)  # The server still starts, so that the message reaches the user through the agent.
-    implied = {
-        "queues": (workspace.root / workspace.queue_folder()).is_dir(),
-        "refine": is_set_up(workspace.root, environment),
-    }
-    return ToolsetSelection(
-        ["workflow", *(name for name, applies in implied.items() if applies)], "the default", warning
-    )
+    implied = [name for feature in features_of(workspace) for name in feature.default_toolsets(environment)]
+    return ToolsetSelection(["workflow", *implied], "the default", warning)
 
 
 def check_names(names: Iterable[str]) -> None:

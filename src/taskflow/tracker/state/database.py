@@ -10,6 +10,7 @@ from typing import TypeVar
 from taskflow.model import limits
 from taskflow.model.errors import TaskflowError
 from taskflow.model.pages import Page, page_bounds
+from taskflow.model.steps import for_person
 from taskflow.store import files
 from taskflow.store.workspace import LOCAL, Workspace, display_path
 
@@ -17,8 +18,9 @@ T = TypeVar("T")
 Database = sqlite3.Connection
 
 FILE = "state.db"
-_VERSION = 1
-_SHOWN = display_path(LOCAL, FILE)
+MIGRATIONS = Path(__file__).with_name("migrations")
+"""SQL files in order of name. A database's version is the number of them that it has been through."""
+_NAME = display_path(LOCAL, FILE)
 
 
 class DatabaseUnavailable(TaskflowError):
@@ -76,10 +78,8 @@ def _exists(path: Path) -> bool:
 def _connect(path: Path) -> Database:
     database = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=limits.LOCK_SECONDS, isolation_level=None)
     try:
-        (version,) = database.execute("PRAGMA user_version").fetchone()
-        if version > _VERSION:
-            raise DatabaseUnavailable(f"{_SHOWN} has version {version}, and we know {_VERSION}. Upgrade taskflow-mcp.")
         database.execute("PRAGMA synchronous = FULL")
+        _migrate(database)
     except BaseException:
         database.close()
         raise
@@ -88,13 +88,30 @@ def _connect(path: Path) -> Database:
 
 
 def _new(name: Path | str) -> Database:
-    from importlib.resources import files as package_files
-
     database = sqlite3.connect(name, isolation_level=None)
-    schema = package_files("taskflow.store.state").joinpath("schema.sql").read_text(encoding="utf-8")
-    database.executescript(f"BEGIN; {schema} COMMIT; PRAGMA journal_mode = WAL;")
+    _migrate(database)
+    database.execute("PRAGMA journal_mode = WAL")
     database.row_factory = sqlite3.Row
     return database
+
+
+def _migrate(database: Database) -> None:
+    """Bring the tables up to date, in one transaction: after a kill, the database is the old one or the new one."""
+    scripts = sorted(MIGRATIONS.glob("*.sql"))
+    if (version := _version(database)) > len(scripts):
+        raise DatabaseUnavailable(f"{_NAME} has version {version}, and we know {len(scripts)}. Upgrade taskflow-mcp.")
+    if version < len(scripts):
+        steps = "".join(script.read_text(encoding="utf-8") for script in scripts[version:])
+        try:
+            database.executescript(f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {len(scripts)}; COMMIT;")
+        except sqlite3.OperationalError:
+            database.rollback()
+            if _version(database) == version:  # Otherwise another process got there first.
+                raise
+
+
+def _version(database: Database) -> int:
+    return database.execute("PRAGMA user_version").fetchone()[0]
 
 
 def _create(path: Path) -> None:
@@ -116,10 +133,11 @@ def _explained() -> Generator[None]:
     except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
         # An error of Python's own, as for a value that isn't UTF-8 or JSON, has no name.
         name: str = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
-        damaged = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
-        remedy = (
-            "Ask the user to move that file away. A new one is then made, without past timers, questions and activity."
-            if damaged
-            else "The disk may be full, or the folder read-only. Fix the cause, and try again."
-        )
-        raise DatabaseUnavailable(f"{_SHOWN} can't be used: {error}. Task files are not affected. {remedy}") from None
+        cause = f"{_NAME} can't be used: {error}. Task files are not affected."
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+            step = for_person(
+                "move that file away. A new one is then made, without past timers, questions and activity"
+            )
+            raise DatabaseUnavailable(cause, step=step) from None
+        remedy = "The disk may be full, or the folder read-only. Fix the cause, and try again."
+        raise DatabaseUnavailable(f"{cause} {remedy}") from None

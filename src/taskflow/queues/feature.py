@@ -1,0 +1,39 @@
+"""How queues plug into the core."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from taskflow.queues import holders
+from taskflow.queues.folder import FOLDER, MCP_TASKS, QueueFile, has_queues
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.feature import Feature
+from taskflow.workflow.tasks.conversations import Conversation
+
+
+@dataclass(frozen=True)
+class QueueSettings:
+    commit: bool = False
+
+
+def settings(workspace: Workspace) -> QueueSettings:
+    return workspace.config().tables["queues"]
+
+
+class QueuesFeature(Feature):
+    data_folders = tuple(f"{FOLDER}/{file}" for file in QueueFile)
+    folder = FOLDER
+    config_table = ("queues", QueueSettings)
+
+    def default_toolsets(self, environment: Mapping[str, str]) -> list[str]:
+        return ["queues"] if has_queues(self.workspace) else []
+
+    def open_paths(self) -> list[str]:
+        return [f"/{MCP_TASKS}/**/*.md"]
+
+    def has_work_for(self, conversation: Conversation) -> bool:
+        return bool(holders.items_of(conversation))
+
+    def problems(self) -> list[str]:
+        from taskflow.queues.overview import overview
+
+        return [view["problem"] for view in overview(self.workspace) if "problem" in view]

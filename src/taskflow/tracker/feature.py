@@ -1,0 +1,64 @@
+"""How the tracker plugs into the core: timers stop, activity is recorded, and the person is notified."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from taskflow.model.status import Status
+from taskflow.model.steps import Notice
+from taskflow.model.text import last_bytes
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import events
+from taskflow.tracker.state import messages
+from taskflow.tracker.state.database import DatabaseUnavailable, reading
+from taskflow.workflow.feature import Feature, Section
+from taskflow.workflow.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class InboxSettings:
+    tmux: bool = False
+
+
+def inbox_settings(workspace: Workspace) -> InboxSettings:
+    return workspace.config().tables["inbox"]
+
+
+class TrackerFeature(Feature):
+    folder = "_projects"
+    config_table = ("inbox", InboxSettings)
+
+    def sections(self, task: Task) -> Iterator[Section]:
+        try:
+            with reading(self.workspace) as database:
+                asked = messages.about(database, task.id)
+            text = "\n".join(
+                f"Q{m['id']}: {m['question']}\nA: {m['response'] or '(' + m['status'] + ')'}" for m in asked
+            )
+        except DatabaseUnavailable as error:
+            text = str(error)
+        if text:
+            yield Section("Questions to the user", text, Notice("earlier ones are left out"), partial(last_bytes, text))
+
+    def problems(self) -> list[str]:
+        from taskflow.tracker import projects
+
+        return [view["problem"] for view in projects.overview(self.workspace, []) if "problem" in view]
+
+    def on_created(self, tasks: Sequence[Task]) -> None:
+        events.record(self.workspace, events.created, tasks)
+
+    def on_status_changed(self, task: Task, was: Status, freed: Sequence[str]) -> None:
+        events.record(self.workspace, events.status_changed, task, was, freed)
+
+    def on_moved(self, old_id: str, new_id: str, freed: Sequence[str]) -> None:
+        events.record(self.workspace, events.moved, old_id, new_id, freed)
+
+    def on_approval_needed(self, task: Task) -> None:
+        events.record(self.workspace, events.approval_needed, task.id)
+
+    def on_plan_reviewed(self, task: Task) -> None:
+        events.record(self.workspace, events.approval_settled, task.id)
+
+    def on_check_failed(self, task_id: str | None, headline: str) -> None:
+        events.record(self.workspace, events.check_failed, task_id, headline)

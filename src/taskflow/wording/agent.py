@@ -1,0 +1,91 @@
+"""Steps as an agent reads them, in MCP replies and from hooks: as tool calls, or as requests to the user."""
+
+from taskflow.model.documents import Document
+from taskflow.model.steps import Action, Step
+from taskflow.wording import Wording
+
+_TOOL_NOUNS = {Document.INVESTIGATION: "investigation", Document.PLAN: "solution_plan", Document.CHECKLIST: "checklist"}
+_TOOLS = {
+    Action.WRITE: "write_{}",
+    Action.READ: "read_{}",
+    Action.EDIT: "edit_document",
+    Action.CONFIRM: "confirm_document",
+    Action.SEARCH: "search_tasks",
+    Action.CLAIM_ITEM: "claim_checklist_item",
+    Action.UPDATE_ITEM: "set_checklist_item_status",
+    Action.ADD_ITEM: "add_checklist_item",
+    Action.REMOVE_ITEM: "remove_checklist_item",
+}
+_PURPOSES = {
+    Document.INVESTIGATION: "Investigate, and record the findings",
+    Document.PLAN: "Choose a solution, and record it",
+    Document.CHECKLIST: "Break the plan into steps",
+}
+_SENTENCES = {
+    Action.START_TASK: "Start one with write_investigation, or look for earlier work with search_tasks.",
+    Action.TAKE_WORK: (
+        "Start one with write_investigation, or take an item with claim_checklist_item or next_queue_item."
+    ),
+    Action.LIST_TASKS: "Call list_tasks for the ids.",
+    Action.LIST_ARCHIVE: "search_tasks also finds archived tasks.",
+    Action.SEARCH: "Call search_tasks.",
+    Action.USE_TOOLS: "Use the taskflow tools, such as write_checklist, the item tools and complete_task.",
+    Action.WRITE: "{purpose} with {writer}.",
+    Action.WRITE_MISSING: "Call {writer} first.",
+    Action.READ: "Call {reader} for all of it.",
+    Action.EDIT: "Change it with edit_document.",
+    Action.CONFIRM: "Revise it, or call confirm_document.",
+    Action.REVISE_OR_CONFIRM: (
+        "Check the {document} against the {upstream}, then revise it with {writer}, "
+        "or call confirm_document if it still holds."
+    ),
+    Action.ADD_SECTIONS: "Add it with edit_document or {writer}.",
+    Action.REVISE_PLAN: "Revise the plan as requested, with edit_document or write_solution_plan.",
+    Action.REVISE_FOR_APPROVAL: "Revise the plan, then ask the user to read the plan and run {on_task:approve}.",
+    Action.CLAIM_ITEM: "Take an item with claim_checklist_item, do it, and set it done with notes.",
+    Action.CLAIM_FREE_ITEM: "Leave out task_label to get a free one.",
+    Action.WORK_ON_ITEM: (
+        "Do it, then set_checklist_item_status to done with notes. "
+        "The lease lasts {detail}; set it in-progress to renew, or pending to give it back."
+    ),
+    Action.UPDATE_ITEM: "Finish each, and record it with set_checklist_item_status.",
+    Action.ADD_ITEM: "Add it with add_checklist_item.",
+    Action.REMOVE_ITEM: "Remove it with remove_checklist_item.",
+    Action.ADD_NOTES: "Add them with set_checklist_item_status.",
+    Action.RENAME_ITEMS: "Give each its own label with write_checklist.",
+    Action.WAIT_FOR_HOLDERS: (
+        "Every open item is in progress. If one is yours, finish it and set it done; else leave it to its holder."
+    ),
+    Action.FINISH_DEPENDENCIES: "Finish what this task depends on: {detail}.",
+    Action.REPAIR_FILE: "Fix the file.",
+    Action.REPAIR_RECORD: "Fix it in an editor. Don't delete the file: it holds approval, evidence and staleness.",
+    Action.REPAIR_CHECKLIST: "Fix the file, or replace it with write_checklist.",
+    Action.COMPLETE: "Check the work against the plan, then call complete_task.",
+    Action.DROP: "If it shouldn't be finished, close it with outcome 'dropped'.",
+    Action.TELL_USER: "Tell the user.",
+    Action.NOTHING: "Nothing: the task is done.",
+    Action.APPROVE: "Ask the user to read the plan and run {on_task:approve}.",
+    Action.TRUST: "Ask the user to run {run:trust}.",
+    Action.REOPEN: "To go on with it, ask the user to run {on_task:reopen}.",
+    Action.UNARCHIVE: "An archived task is for reading only. To work on it, ask the user to run {on_task:unarchive}.",
+    Action.FIX_CONFIG: "Only the user may fix this file.",
+    Action.FOR_PERSON: "Ask the user to {detail}.",
+    Action.FOR_AGENT: "{detail}",
+}
+
+
+class AgentWording(Wording):
+    sentences = _SENTENCES
+
+    def placeholders(self, step: Step) -> dict[str, object]:
+        return super().placeholders(step) | {
+            "writer": tool_for(step._replace(action=Action.WRITE)),
+            "reader": tool_for(step._replace(action=Action.READ)),
+            "purpose": step.document and _PURPOSES[step.document],
+        }
+
+
+def tool_for(step: Step) -> str | None:
+    """The one tool that takes this step, if there is one."""
+    name = _TOOLS.get(step.action)
+    return name and name.format(step.document and _TOOL_NOUNS[step.document])

@@ -1,0 +1,76 @@
+"""A task as text: in full, within the size of a reply, or as a reminder of a few lines."""
+
+import sys
+
+from taskflow.model import checklist
+from taskflow.model.errors import BrokenFile
+from taskflow.model.status import Priority
+from taskflow.model.steps import Step
+from taskflow.model.text import byte_size, clip_bytes, one_line
+from taskflow.wording import Wording
+from taskflow.workflow import advice
+from taskflow.workflow.feature import Section
+from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates.blockers import Work
+from taskflow.workflow.tasks.task import Task
+
+MOST_BYTES = 12_000
+_HEAD_BYTES = 5_000
+_BRIEF_BYTES = 990
+
+
+def describe(task: Task, wording: Wording, aside: str = "", *, whole: bool = False) -> str:
+    from taskflow.workflow.finding import resume  # Hooks need only `brief`.
+
+    warnings = "\n".join(f"Warning: {one_line(wording.notice(warning), 600)}" for warning in resume.warnings(task))
+    head = [_headline(task), clip_bytes(warnings, _HEAD_BYTES // 2), *wording.next_line(advice.next_step(task)), aside]
+    text = clip_bytes("\n".join(filter(None, head)), _HEAD_BYTES)
+    return text + _share(list(resume.sections(task)), sys.maxsize if whole else MOST_BYTES - byte_size(text), wording)
+
+
+def brief(task: Task, wording: Wording) -> str:
+    """For an agent that has just started, or lost its context."""
+    progress = f", {task.done_count}/{len(task.items)} items done" if task.items else ""
+    title = clip_bytes(one_line(task.title), 150)
+    head = (
+        f"taskflow: task '{task.id}' is open (phase {task.phase}{progress}). {title}\n"
+        "If the user's request is about it, call resume_task for its findings, plan and checklist first.\n"
+    )
+    try:
+        lines = [f"Warning: {one_line(blocker.text, 200)}" for blocker in blockers.find(task, Work.ANY)[:1]]
+        lines += wording.next_line(advice.next_step(task))
+    except BrokenFile as error:
+        lines = [f"Warning: {wording.describe(error)}"]
+    lines += (f"- open: {one_line(label, 80)}" for label in checklist.unfinished(task.items)[:3])
+    return head + clip_bytes("\n".join(lines), _BRIEF_BYTES - byte_size(head))
+
+
+def _headline(task: Task) -> str:
+    facts = [f"Phase: {task.phase}", f"Status: {task.status}"]
+    if task.items:
+        facts.append(f"Done: {task.done_count}/{len(task.items)}")
+    if task.priority is not Priority.MEDIUM:
+        facts.append(f"Priority: {task.priority}")
+    if task.is_approved:
+        facts.append("Plan approved")
+    title = f": {one_line(task.title)}" if task.title else ""
+    return f"Task '{task.id}'{title}\n{' | '.join(facts)}"
+
+
+def _share(sections: list[Section], budget: int, wording: Wording) -> str:
+    """Small sections stay whole, and the large ones share the room that is left."""
+    rendered: dict[Section, str] = {}
+    for taken, section in enumerate(sorted(sections, key=lambda section: byte_size(section.text))):
+        rendered[section] = _render(section, budget // (len(sections) - taken), wording)
+        budget -= byte_size(rendered[section])
+    return "".join(rendered[section] for section in sections)
+
+
+def _render(section: Section, budget: int, wording: Wording) -> str:
+    whole = f"\n\n=== {section.heading} ===\n{section.text}"
+    if byte_size(whole) <= budget:
+        return whole
+    rest = wording.step(section.rest) if isinstance(section.rest, Step) else section.rest.text
+    heading = f"\n\n=== {section.heading} (shortened; {rest[:1].lower()}{rest[1:].removesuffix('.')}) ===\n"
+    room = budget - byte_size(heading)
+    return heading + clip_bytes(section.shorten(room) if section.shorten else section.text, room)
