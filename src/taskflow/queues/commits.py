@@ -1,23 +1,21 @@
 """Committing a completion, when the user has asked for that."""
 
-from taskflow.host.processes import git
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import View
-from taskflow.model.text import clip_bytes, one_line, printable
+from taskflow.model.text import one_line, printable
 from taskflow.queues.folder import Queue, QueueFile
+from taskflow.store.repository import Repository
 
 
 def commit(queue: Queue, title: str) -> View:
     """Only the queue's two files, in whichever repository holds them. Other staged work stays staged."""
     paths = [queue.path(QueueFile.TASKS), queue.path(QueueFile.COMPLETE)]
-    # Not --literal-pathspecs, which the user's hooks would inherit.
-    pathspecs = [f":(literal){path}" for path in paths]
+    repository = Repository.holding(paths[0].parent)
 
     def run(command: str, *options: str) -> str:
-        done = git(paths[0].parent, command, *options, "--", *pathspecs)
-        if done.returncode:
-            raise TaskflowError(clip_bytes(printable(done.stderr or done.stdout).strip(), 1_000))
-        return done.stdout
+        if repository is None:
+            raise TaskflowError("They are not in a git repository.")
+        return repository.run(command, *options, "--", *map(repository.pathspec, paths))
 
     try:
         # Not the queues' lock: the user's commit hooks may be slow.

@@ -13,6 +13,7 @@ from taskflow.model.errors import Refused
 from taskflow.model.record import Evidence
 from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import printable, quote_list
+from taskflow.store.repository import Repository
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.progress import Progress
@@ -38,18 +39,26 @@ def run_all(workspace: Workspace, checks: dict[str, Check], progress: Progress) 
             f"Cannot complete the task. These checks are not trusted on this machine: {quote_list(names)}.",
             step=Step(Action.TRUST),
         )
-    head = processes.git(workspace.root, "rev-parse", "--verify", "HEAD")
-    changes = processes.git(workspace.root, "--no-optional-locks", "status", "--porcelain", "--", ".", ":!.tasks")
+    state = _git_state(workspace)
     evidence: list[Evidence] = []
     for name, check in checks.items():
         started = time.monotonic()
         _run(workspace, name, check, progress)
         seconds = round(time.monotonic() - started, 1)
         passed = Evidence(check=name, run=check.run, exit_status=0, at=timestamp(), seconds=seconds)
-        if head.returncode == 0:
-            passed["commit"], passed["uncommitted_changes"] = head.stdout.strip(), bool(changes.stdout)
+        if state:
+            passed["commit"], passed["uncommitted_changes"] = state
         evidence.append(passed)
     return evidence
+
+
+def _git_state(workspace: Workspace) -> tuple[str, bool] | None:
+    repository = Repository.holding(workspace.root)
+    if repository is None or (head := repository.attempt("rev-parse", "--verify", "HEAD")).returncode:
+        return None
+    inside, store = (repository.pathspec(path) for path in (workspace.root, workspace.root / ".tasks"))
+    changes = repository.attempt("status", "--porcelain", "--", inside, store.replace("(", "(exclude,", 1))
+    return head.stdout.strip(), bool(changes.stdout)
 
 
 def _run(workspace: Workspace, name: str, check: Check, progress: Progress) -> None:

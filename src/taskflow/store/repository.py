@@ -1,0 +1,74 @@
+"""The one way to run git.
+
+Git looks upward for a repository from the folder that it runs in, and a clone can hold a folder that looks like one,
+with a config that runs commands. But no clone can hold an entry named `.git`, so git runs only beside such an entry.
+"""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from taskflow.model.errors import TaskflowError
+from taskflow.model.text import clip_bytes, printable
+
+# Git sets these for its hooks, and they would point our commands at another repository or index.
+REDIRECTING_VARIABLES = frozenset(
+    f"GIT_{name}"
+    for name in ("DIR", "WORK_TREE", "COMMON_DIR", "INDEX_FILE", "OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES")
+)
+
+
+class GitFailed(TaskflowError):
+    pass
+
+
+class Repository(NamedTuple):
+    top: Path
+    """The top of the work tree."""
+
+    @classmethod
+    def holding(cls, folder: Path) -> "Repository | None":
+        """The nearest one at or above a resolved path."""
+        return next((cls(top) for top in (folder, *folder.parents) if os.path.lexists(top / ".git")), None)
+
+    def attempt(
+        self, *arguments: str, stdin: str = "", variables: Mapping[str, str] | None = None, timeout: float = 60
+    ) -> subprocess.CompletedProcess[str]:
+        """A missing or hanging git comes back as a failure like any other. Paths count from `top`."""
+        command = ["git", "--no-optional-locks", "-c", "safe.bareRepository=explicit", *arguments]
+        inherited = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
+        try:
+            done = subprocess.run(
+                command,
+                cwd=self.top,
+                env=inherited | {"GIT_CEILING_DIRECTORIES": str(self.top.parent), **(variables or {})},
+                input=stdin.encode(errors="surrogateescape"),
+                capture_output=True,
+                timeout=timeout,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return subprocess.CompletedProcess(command, 128, "", str(error))
+        # Not text mode, which would turn a CR in a file name or a diff into a line break.
+        out, errors = (stream.decode(errors="surrogateescape") for stream in (done.stdout, done.stderr))
+        return subprocess.CompletedProcess(command, done.returncode, out, errors)
+
+    def run(
+        self, *arguments: str, stdin: str = "", variables: Mapping[str, str] | None = None, timeout: float = 60
+    ) -> str:
+        """The output of a command that must succeed."""
+        done = self.attempt(*arguments, stdin=stdin, variables=variables, timeout=timeout)
+        if done.returncode:
+            raise GitFailed(f"git failed: {clip_bytes(printable(done.stderr or done.stdout).strip(), 1_000)}")
+        return done.stdout
+
+    def pathspec(self, path: Path) -> str:
+        """Not --literal-pathspecs, which the user's hooks would inherit."""
+        return f":(literal){path.relative_to(self.top).as_posix()}"
+
+
+def is_tracked(path: Path) -> bool:
+    """Whether the file, or any below it, may have come with a clone. The path's folder must be resolved."""
+    repository = Repository.holding(path.parent)
+    return repository is not None and bool(repository.run("ls-files", "--", repository.pathspec(path)))
