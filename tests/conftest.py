@@ -1,4 +1,7 @@
+import compileall
+import gc
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -6,6 +9,18 @@ from support.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    # Where PYTHONDONTWRITEBYTECODE is set, each process that a test starts would compile the source again.
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=2)
+
+
+def pytest_collection_finish():
+    # What is imported by now stays to the end, so the garbage collector need not scan it again and again.
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
