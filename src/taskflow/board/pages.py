@@ -10,7 +10,7 @@ from starlette.requests import Request
 from taskflow.board.columns import board
 from taskflow.board.controls import BoardWording
 from taskflow.board.rendering import Content, PageFunction
-from taskflow.model import ids
+from taskflow.model import diffs, ids
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import parse_choice
@@ -68,7 +68,7 @@ def review(workspace: Workspace, request: Request) -> Content:
         verdict: Any = task.record.get(key)
         if verdict and not task.is_current_plan(verdict["plan"]):
             earlier = staleness.earlier_text(task, Document.PLAN, verdict["plan"])
-            values |= {"since": since, "changes": earlier and staleness.diff(earlier, plan, context=2)}
+            values |= {"since": since, "changes": earlier and diffs.diff(earlier, plan, context=2)}
             break
     return _about(task, "review.html", values)
 
@@ -86,7 +86,7 @@ def history(workspace: Workspace, request: Request) -> Content:
         before = available[position - 1].text() if position else ""
         values |= {
             "chosen": available[position],
-            "changes": staleness.diff(before, available[position].text(), context=3),
+            "changes": diffs.diff(before, available[position].text(), context=3),
         }
     return _about(task, "history.html", values)
 

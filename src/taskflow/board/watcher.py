@@ -13,7 +13,7 @@ from taskflow.board.differences import Differences
 from taskflow.board.feed import Event
 from taskflow.model.errors import TaskflowError
 from taskflow.queues.folder import MCP_TASKS
-from taskflow.store.audit import LOG_FILE
+from taskflow.store.links import LOG_FILE
 from taskflow.store.workspace import LOCAL, Workspace
 from taskflow.tracker.state import database
 

@@ -62,8 +62,10 @@ def logged(workspace: Workspace, change: Callable[[], T], *, starts_store: bool 
     """Make a change, with a line in the audit log under this command's name."""
     from taskflow.store.audit import audited
 
-    if not (starts_store or workspace.store.is_dir()):
-        raise NotFound(f"No tasks in {workspace.store}. Name the project with -C.")
+    if not workspace.path().is_dir():
+        if not starts_store:
+            raise NotFound(f"No tasks in {workspace.store}. Name the project with -C.")
+        click.echo(printable(f"Starting a new store in {workspace.store}. To use another, name its project with -C."))
     context = click.get_current_context()
     name = context.command_path.removeprefix(f"{context.find_root().command_path} ")
     arguments = {key: value for key, value in (context.params | override).items() if value not in (None, ())}

@@ -1,5 +1,6 @@
 """The settings of config.toml, with their defaults."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,9 +11,12 @@ from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import parse_as, parse_fields
 from taskflow.model.steps import Action, Step
-from taskflow.model.text import normalize_text
+from taskflow.model.text import normalize_text, printable
 
 _YEAR_IN_MINUTES = 525_600
+# tomllib needs time and memory by the square of a dotted key's length.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_ENDLESS_KEY = re.compile(rf"(?:^|[{{,])[ \t\[]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{100}}", re.MULTILINE)
 
 
 class EditGate(StrEnum):
@@ -58,17 +62,21 @@ class Config:
 
 def parse(text: str, name: str, feature_tables: Mapping[str, type[Any]]) -> Config:
     try:
-        data = tomllib.loads(normalize_text(text))
+        if _ENDLESS_KEY.search(text := normalize_text(text)):
+            raise InvalidInput("a key has too many parts")
+        data = tomllib.loads(text)
         config = parse_fields(data, Config, also_valid=feature_tables)
         config.tables.update({key: parse_as(data.get(key, {}), shape, key) for key, shape in feature_tables.items()})
         _check_values(config)
-    except (tomllib.TOMLDecodeError, InvalidInput) as error:
-        raise invalid(name, str(error)) from None
+    except RecursionError:
+        raise invalid(name, "a value is nested too deeply") from None
+    except (ValueError, OverflowError, InvalidInput) as error:
+        raise invalid(name, str(error)[:1_000]) from None
     return config
 
 
 def invalid(name: str, cause: str) -> BrokenFile:
-    return BrokenFile(f"{name}: {cause.removesuffix('.')}.", step=Step(Action.FIX_CONFIG))
+    return BrokenFile(printable(f"{name}: {cause.removesuffix('.')}."), step=Step(Action.FIX_CONFIG))
 
 
 def _check_values(config: Config) -> None:
@@ -79,5 +87,5 @@ def _check_values(config: Config) -> None:
             raise InvalidInput(f"checks.{name}.run is empty")
         if "\0" in check.run:
             raise InvalidInput(f"checks.{name}.run holds a NUL character")
-        if not check.timeout_seconds > 0:
+        if not float(check.timeout_seconds) > 0:
             raise InvalidInput(f"checks.{name}.timeout_seconds must be above 0")

@@ -1,6 +1,7 @@
 """Failures that the caller can act on."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 
 from taskflow.model.steps import Notice, Step
 
@@ -42,6 +43,19 @@ class NewerFormat(BrokenFile):
 
 # Faults of the input or the machine. Any other exception is a bug.
 EXPECTED = (TaskflowError, OSError, UnicodeEncodeError)
+
+
+@contextmanager
+def parsing(name: str) -> Generator[None]:
+    """Whatever a parser raises on a file that people edit, it costs that file only."""
+    try:
+        yield
+    except (TaskflowError, OSError):
+        raise
+    except RecursionError:
+        raise BrokenFile(f"{name} is nested too deeply.") from None
+    except Exception as error:  # noqa: BLE001
+        raise BrokenFile(f"{name} can't be read ({type(error).__name__}: {str(error)[:200]}).") from None
 
 
 def notices_of(error: BaseException) -> list[Notice]:

@@ -24,6 +24,8 @@ def parse_id(task_id: str) -> list[str]:
         raise _invalid(task_id, "a part of it is empty or starts with a dot")
     if re.search(r"[\\\x00-\x1f]", task_id):
         raise _invalid(task_id, "it holds a backslash or a control character")
+    if re.search(r"[\ud800-\udfff]", task_id):
+        raise _invalid(task_id, "it is not valid Unicode")
     return segments
 
 

@@ -23,9 +23,9 @@ class Page(Generic[T]):
 
 
 def page_bounds(limit: int | None, cursor: str | None) -> tuple[int, int]:
-    """The offset and the size of the page asked for."""
-    if limit is not None and limit < 1:
-        raise InvalidInput(f"limit must be at least 1. A page holds up to {MAX_LIMIT} entries.")
+    """The offset and the size of the page asked for. Some clients send 0 for a limit that isn't set."""
+    if limit is not None and limit < 0:
+        raise InvalidInput(f"limit can't be negative. A page holds up to {MAX_LIMIT} entries.")
     if cursor and not (cursor.isdecimal() and len(cursor) < 12):
         raise InvalidInput("Invalid cursor. Pass the one from the previous page, or none to start again.")
     return int(cursor or 0), min(limit or DEFAULT_LIMIT, MAX_LIMIT)

@@ -17,6 +17,9 @@ from taskflow.model.text import loose_key, normalize_text, one_line
 # Data for programs, ready for JSON.
 View = dict[str, Any]
 
+# In `Annotated`, marks an optional argument for which empty text means that it was left out.
+BLANK_IS_UNSET = object()
+
 T = TypeVar("T")
 Member = TypeVar("Member", bound=StrEnum)
 

@@ -53,6 +53,7 @@ class Action(Enum):
     TRUST = auto()
     REOPEN = auto()
     UNARCHIVE = auto()
+    RESTORE = auto()
     FIX_CONFIG = auto()
 
     # `detail` says what to do: a phrase for the person ("move that file away"), or a sentence for the agent alone.

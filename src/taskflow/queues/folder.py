@@ -83,4 +83,4 @@ def _files(workspace: Workspace, file: QueueFile) -> dict[str, str]:
 
 def _inside(workspace: Workspace, *parts: str) -> Path:
     top, *below = location(workspace).split("/")
-    return files.inside((workspace.root / top).resolve(), top, *below, *parts)
+    return workspace.path(*below, *parts, top=top)

@@ -120,7 +120,7 @@ class Coding:
         return f"{slug}-{ticket.id}" if short.folder.exists else short.id
 
     def _begin(self, ticket: Ticket, task_id: str, description: str, stage: Stage) -> Task:
-        with editing(self._workspace, task_id) as task:
+        with editing(self._workspace, task_id, lambda _: None) as task:
             if not self._is_local:
                 self._copy_page(task, ticket, description)
             if stage is Stage.REPORTED:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from enum import EnumType
 from typing import Any, cast, get_args, get_origin
 
 from taskflow.model.errors import BrokenFile, InvalidInput
@@ -22,9 +21,7 @@ def bind(parameters: Mapping[str, Parameter], sent: Mapping[str, Any], where: st
         name = canonical_name(spelling, parameters)
         if name not in parameters:
             raise InvalidInput(f"Unknown argument {quote_list([where + spelling])}. {valid}")
-        # Some models fill in every optional argument, with "" for a choice that they don't want to make.
-        unchosen = value == "" and isinstance(parameters[name].shape, EnumType) and not parameters[name].required
-        if value is not None and not unchosen:
+        if value is not None and not (value == "" and parameters[name].blank_is_unset):
             converted = _convert(value, parameters[name].shape, where + name)
             if bound.setdefault(name, converted) != converted:
                 raise InvalidInput(f"'{where}{name}' was given twice, with different values. Send it once.")

@@ -15,6 +15,7 @@ from taskflow.model.errors import EXPECTED
 from taskflow.server.call import Call, as_progress
 from taskflow.server.tool_list import ToolList
 from taskflow.server.toolset import Offered, as_text, text_block
+from taskflow.store import locks
 from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
 from taskflow.wording.agent import AgentWording
@@ -22,7 +23,7 @@ from taskflow.workflow.progress import Progress
 
 Context = ServerRequestContext[Any]
 
-_WORKERS = 64
+_WORKERS = 256
 _RELISTING_SECONDS = 2
 logger = logging.getLogger(__name__)
 
@@ -35,8 +36,8 @@ class Dispatcher:
         self._log_level = "info"
         self._listed: anyio.Event | None = None
         self._client_follows = True
-        # Not the default pool: the transport needs that one, also while every call waits for a lock.
-        self._workers = anyio.CapacityLimiter(_WORKERS)
+        # A pool for each tool, so that waiting calls hold up neither other tools nor the transport.
+        self._workers = {name: anyio.CapacityLimiter(_WORKERS) for name in tool_list.known}
 
     async def list(self, _context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         if self._listed:
@@ -55,11 +56,12 @@ class Dispatcher:
 
         @audited(self._workspace, "mcp", self._wording.describe, self._tool_list.task_named)
         def run(name: str, sent: Mapping[str, Any]) -> str:
-            return as_text(self._tool_list.call(name, sent, injected), self._wording)
+            with locks.cancelled_by(ended):
+                return as_text(self._tool_list.call(name, sent, injected), self._wording)
 
         try:
-            sent = params.arguments or {}
-            text = await to_thread.run_sync(run, params.name, sent, abandon_on_cancel=True, limiter=self._workers)
+            sent, workers = params.arguments or {}, self._workers.get(params.name)
+            text = await to_thread.run_sync(run, params.name, sent, abandon_on_cancel=True, limiter=workers)
             result = types.CallToolResult(content=[text_block(text)], is_error=False)
             if self._tool_list.known[params.name].listing.output_schema:
                 result.structured_content = json.loads(text, object_hook=_without_nulls)

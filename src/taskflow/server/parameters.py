@@ -19,6 +19,8 @@ from typing import (
     is_typeddict,
 )
 
+from taskflow.model.shapes import BLANK_IS_UNSET
+
 Schema = dict[str, Any]
 
 _JSON_TYPES: Mapping[object, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}
@@ -29,6 +31,8 @@ class Parameter:
     shape: Any
     required: bool
     extra_schema: Schema
+    blank_is_unset: bool
+    """Some clients fill in every optional argument. Empty text has a meaning only where text is wanted."""
 
 
 def parameters_of(function: Any) -> dict[str, Parameter]:
@@ -79,13 +83,17 @@ def schema_of(shape: Any) -> Schema:
 
 def _parameter(shape: Any, *, required: bool) -> Parameter:
     extra: Schema = {}
+    is_marked = False
     while True:
         members = [member for member in get_args(shape) if member is not NoneType]
         if get_origin(shape) is Annotated:
             shape, *notes = get_args(shape)
             for note in notes:
-                extra |= {"description": note} if isinstance(note, str) else note
+                if note is BLANK_IS_UNSET:
+                    is_marked = True
+                else:
+                    extra |= {"description": note} if isinstance(note, str) else note
         elif get_origin(shape) in (Union, UnionType, Required, NotRequired) and len(members) == 1:
             (shape,) = members
         else:
-            return Parameter(shape, required, extra)
+            return Parameter(shape, required, extra, not required and (is_marked or shape not in (str, object)))

@@ -9,20 +9,25 @@ import time
 from collections.abc import Callable, Generator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from taskflow.model import limits
 from taskflow.model.errors import TaskflowError, TooLarge, explain
 from taskflow.model.text import byte_size, clip_bytes, quote_list
 from taskflow.store import files
+from taskflow.store.links import LOG_FILE
+from taskflow.store.locks import LockTimeout
 from taskflow.store.workspace import LOCAL, Workspace, display_path
 
 T = TypeVar("T")
 _Audited = Callable[[str, Mapping[str, Any]], T]
 
-LOG_FILE = "tool_actions.log"
 ROLL_BYTES = 50_000_000
 _WHOLE_BYTES = 2_048
+_LOCK_SECONDS = 0.25
+_MOST_ARGUMENTS = 50
 
 
 def audited(
@@ -53,8 +58,9 @@ def audited(
                 entry |= _outcome("result", describe(result))
                 return result
             except BaseException as error:
-                if isinstance(error, TooLarge):
-                    entry["arguments"] = {name: _shorten(value) for name, value in arguments.items()}
+                if isinstance(error, TooLarge) or _characters(arguments) > limits.FILE_BYTES:
+                    first = islice(arguments.items(), _MOST_ARGUMENTS)
+                    entry["arguments"] = {_shorten(name): _shorten(value) for name, value in first}
                 entry |= _outcome("error", describe(error) if isinstance(error, Exception) else "Interrupted")
                 raise
             finally:
@@ -97,16 +103,28 @@ class _Appender:
         self._workspace = workspace
 
     def info(self, line: str) -> None:
-        with self._workspace.lock("log"):
-            path = self._workspace.path(LOG_FILE)
-            if path.exists() and path.stat().st_size >= ROLL_BYTES:
-                number = max(_rolled_numbers(self._workspace), default=0) + 1
-                files.move(path, path.with_name(f"{LOG_FILE}.{number}"))
-            with path.open("a+b") as log:
-                # A kill or a full disk can leave half a line, which must not spoil this one.
-                log.seek(max(log.seek(0, os.SEEK_END) - 1, 0))
-                lead = b"" if log.read(1) in (b"", b"\n") else b"\n"
-                log.write(lead + line.encode(errors="backslashreplace") + b"\n")
+        try:
+            with self._workspace.lock("log", seconds=_LOCK_SECONDS):
+                self._roll_if_full()
+                self._append(line)
+        except LockTimeout:
+            self._append(line)  # Its holder may be suspended. One write in append mode can't be torn apart.
+
+    def _roll_if_full(self) -> None:
+        path = self._workspace.path(LOG_FILE)
+        if path.exists() and path.stat().st_size >= ROLL_BYTES:
+            number = max(_rolled_numbers(self._workspace), default=0) + 1
+            files.move(path, path.with_name(f"{LOG_FILE}.{number}"))
+
+    def _append(self, line: str) -> None:
+        path = self._workspace.path(LOG_FILE)
+        with path.open("a+b") as log:
+            if not (size := log.seek(0, os.SEEK_END)):
+                files.share(path, path.parent)
+            # A kill or a full disk can leave half a line, which must not spoil this one.
+            log.seek(max(size - 1, 0))
+            lead = b"" if log.read(1) in (b"", b"\n") else b"\n"
+            log.write(lead + line.encode(errors="backslashreplace") + b"\n")
 
 
 def _log(workspace: Workspace, entry: dict[str, Any]) -> None:
@@ -137,6 +155,10 @@ def _outcome(key: str, text: str) -> dict[str, Any]:
         return {key: text}
     digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
     return {key: clip_bytes(text, _WHOLE_BYTES), f"{key}_bytes": byte_size(text), f"{key}_sha256": digest}
+
+
+def _characters(arguments: Mapping[str, Any]) -> int:
+    return sum(len(name) + len(str(value)) for name, value in arguments.items())
 
 
 def _shorten(value: object) -> object:

@@ -64,7 +64,7 @@ def _lines_backwards(path: Path) -> Iterator[bytes]:
 
 def _parse(line: bytes) -> Entry | None:
     # 0.1.0 put a date before the JSON, and the SDK's chatter on lines of its own.
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         entry = json.loads(line[line.index(b"{") :])
         if isinstance(entry, dict) and "tool" in entry:
             return cast(Entry, entry)

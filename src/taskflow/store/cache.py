@@ -47,6 +47,8 @@ def _read(workspace: Workspace, path: str, derive: Derive[T]) -> _Entry[T]:
     # Each part is signed before it is read, so that a change in between shows next time.
     now, signature = time.time_ns(), _signature([path])
     task, subfolders = folders.scan_folder(workspace, path)
+    if task and task.name_problem:
+        task = None
     files = [f"{path}{os.sep}{name}" for name in task.present] if task else []
     of_files = _signature(files)
     signature += of_files

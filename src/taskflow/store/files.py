@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput
@@ -18,20 +18,9 @@ from taskflow.model.text import caseless_key
 
 T = TypeVar("T")
 
+# What the shared folders of virtual machines answer.
+_CANNOT_SYNC_FOLDERS = (errno.EINVAL, errno.EBADF, errno.ENOTSUP)
 _changed: ContextVar[list[Path]] = ContextVar("changed")
-
-
-def inside(top: Path, top_name: str, *parts: str) -> Path:
-    """A path below `top`, which must be resolved. Links are followed, and refused if they lead out of it."""
-    path = str(top)
-    for part in parts:
-        path = os.path.join(path, part)
-        if os.path.islink(path) or os.path.splitdrive(part)[0]:
-            path = os.path.realpath(path)
-            if not Path(path).is_relative_to(top):
-                name = "/".join((top_name, *parts))
-                raise BrokenFile(f"{name} leads outside {top_name}, by a link. Replace it with a real one.")
-    return Path(path)
 
 
 def read_text(path: Path | str, name: str) -> str | None:
@@ -74,14 +63,18 @@ def require_storable(text: str, name: str) -> None:
     encode(text, name)
 
 
-def write(path: Path, content: bytes, *, mode: int = 0o666) -> None:
+def write(path: Path, content: bytes | BinaryIO, *, mode: int = 0o666) -> None:
     """Replace `path` durably. Hold the lock that covers it."""
     # Under the lock one name will do, and the next write clears what a killed process left.
     retry_if_removed(lambda: _write(path, path.with_name(f".{path.name}.tmp"), content, mode))
 
 
 def write_via(draft: Path, path: Path, content: bytes) -> None:
-    """Like `write`, for a folder where git would show a sibling that a kill has left. `draft` is where it won't."""
+    """Like `write`, for a tracked file. `draft` is in a folder that git ignores.
+
+    Git would show a sibling that a kill has left. If it ignored that, `git clean -X` could find a new folder with
+    nothing but the draft in it, and remove the folder just after the draft has become the file.
+    """
 
     def step() -> None:
         make_folder(draft.parent)
@@ -93,6 +86,19 @@ def write_via(draft: Path, path: Path, content: bytes) -> None:
         if error.errno != errno.EXDEV:
             raise
         write(path, content)
+
+
+def share(path: Path | str, folder: Path) -> None:
+    """Let the folder's group write what we made, if it may write the folder. Otherwise one user locks out another."""
+    with suppress(OSError):
+        above = folder.stat()
+        if sys.platform != "win32" and above.st_mode & (stat.S_IWGRP | stat.S_ISVTX) == stat.S_IWGRP:
+            own = os.lstat(path)
+            if not stat.S_ISLNK(own.st_mode):
+                if own.st_gid != above.st_gid:
+                    os.chown(path, -1, above.st_gid)
+                if not own.st_mode & stat.S_IWGRP:
+                    os.chmod(path, stat.S_IMODE(own.st_mode) | (own.st_mode & stat.S_IRWXU) >> 3)
 
 
 def retry_if_removed(step: Callable[[], object]) -> None:
@@ -115,6 +121,11 @@ def recording_writes() -> Generator[list[Path]]:
         _changed.reset(token)
 
 
+def has_written() -> bool:
+    """Whether the `recording_writes` block that this thread is in has changed a file."""
+    return any(path.name != ".gitignore" for path in _changed.get([]))
+
+
 def move(source: Path, target: Path) -> None:
     make_folder(target.parent)
     _replace(source, target)
@@ -133,6 +144,7 @@ def make_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
+        share(folder, folder.parent)
         _sync_folder(folder.parent)
 
 
@@ -149,16 +161,22 @@ def named_files(folder: Path, ending: str) -> dict[str, str]:
     return {caseless_key(name[: -len(ending)]): name for name in names}
 
 
-def _write(path: Path, draft: Path, content: bytes, mode: int) -> None:
+def _write(path: Path, draft: Path, content: bytes | BinaryIO, mode: int) -> None:
     make_folder(path.parent)
     try:
         draft.unlink(missing_ok=True)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
+            if isinstance(content, bytes):
+                file.write(content)
+            else:
+                content.seek(0)
+                file.writelines(iter(lambda: content.read(1 << 20), b""))
             file.flush()
             _sync(file.fileno())
-        with suppress(FileNotFoundError):
+        try:
             draft.chmod(stat.S_IMODE(path.stat().st_mode))
+        except FileNotFoundError:
+            share(draft, path.parent)
         _replace(draft, path)
     except OSError as error:
         with suppress(OSError):
@@ -194,5 +212,8 @@ def _sync_folder(folder: Path) -> None:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             _sync(descriptor)
+        except OSError as error:
+            if error.errno not in _CANNOT_SYNC_FOLDERS:
+                raise
         finally:
             os.close(descriptor)

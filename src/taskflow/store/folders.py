@@ -7,7 +7,7 @@ from pathlib import Path
 
 from taskflow.model import ids
 from taskflow.model.documents import TASK_FILES
-from taskflow.model.errors import BrokenFile, InvalidInput, Refused
+from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.text import caseless_key, fingerprint, normalize_name
 from taskflow.store import files
 from taskflow.store.workspace import LOCAL, Workspace, display_path
@@ -27,6 +27,15 @@ class TaskFolder:
     def exists(self) -> bool:
         return bool(self.present)
 
+    @property
+    def name_problem(self) -> str | None:
+        """A folder that was made by hand may have a name that no id can reach."""
+        try:
+            ids.parse_id(self.id)
+        except InvalidInput as error:
+            return str(error)
+        return None
+
     def display_path(self, file: str) -> str:
         return display_path(self.id, file)
 
@@ -34,20 +43,13 @@ class TaskFolder:
         path = f"{self.path}{os.sep}{name}"
         if not os.path.islink(path):
             return path
-        target = self.workspace.path(*Path(path).relative_to(self.workspace.store).parts)
-        # Through such a link, writing a document would change the gates in config.toml, the log or the history.
-        parts = target.relative_to(self.workspace.store).parts
-        if len(parts) < 2 or parts[0] == LOCAL:
-            raise BrokenFile(
-                f"{self.display_path(name)} is a link to one of the store's own files. Replace it with a copy."
-            )
-        return str(target)
+        return str(self.workspace.path(*Path(path).relative_to(self.workspace.store).parts))
 
     def read(self, name: str) -> str | None:
         return files.read_text(self.file(name), self.display_path(name)) if name in self.present else None
 
     def write(self, name: str, content: bytes) -> None:
-        files.write(Path(self.file(name)), content)
+        self.workspace.replace(Path(self.file(name)), content)
         self.present |= {name}
 
     def local(self, *parts: str) -> Path:
@@ -91,8 +93,12 @@ def check_new(folder: TaskFolder, spellings: dict[Path, dict[str, str]] | None =
 
 
 def scan(workspace: Workspace, *, archived: bool = False) -> Iterator[TaskFolder]:
-    """Every live task, or every archived one."""
-    waiting = [top(workspace, archived=archived)]
+    """Every live task, or every archived one, that an id can reach."""
+    return (task for task in scan_below(workspace, top(workspace, archived=archived)) if not task.name_problem)
+
+
+def scan_below(workspace: Workspace, path: str) -> Iterator[TaskFolder]:
+    waiting = [path]
     while waiting:
         task, subfolders = scan_folder(workspace, waiting.pop())
         waiting += subfolders
@@ -123,7 +129,7 @@ def scan_folder(workspace: Workspace, path: str) -> tuple[TaskFolder | None, lis
 
 def move(source: TaskFolder, target: TaskFolder) -> None:
     """Move a task with its attachments and history, but not the tasks that are nested in it."""
-    nested = [Path(other.path) for other in scan(source.workspace, archived=ids.is_archived(source.id))]
+    nested = [Path(other.path) for other in scan_below(source.workspace, source.path)]
     holding_tasks = {folder for path in nested for folder in (path, *path.parents)}
     own = [entry for entry in Path(source.path).iterdir() if entry not in holding_tasks]
     if taken := [entry.name for entry in own if os.path.lexists(Path(target.path, entry.name))]:

@@ -1,6 +1,7 @@
 """Earlier versions of a task's files, kept on this machine."""
 
 import hashlib
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +28,7 @@ def replace(folder: TaskFolder, file: str, content: bytes) -> None:
     folder.write(file, content)
     # The write stands whatever happens here, and the next one keeps this text before replacing it.
     with suppress(OSError):
-        _keep(folder, file, content)
+        _keep(folder, file, io.BytesIO(content))
 
 
 def remember(folder: TaskFolder, file: str) -> None:
@@ -35,28 +36,33 @@ def remember(folder: TaskFolder, file: str) -> None:
     path = Path(folder.file(file))
     with suppress(FileNotFoundError):
         if path.is_file():  # Reading a pipe would never end.
-            _keep(folder, file, path.read_bytes())
+            with path.open("rb") as content:
+                _keep(folder, file, content)
 
 
 def versions(folder: TaskFolder, file: str) -> list[Version]:
     """Oldest first."""
-    directory = folder.local(file)
-    return [Version(number, digest, directory / name) for number, digest, name in _stored_versions(directory)]
+    found: list[Version] = []
+    for number, digest, name in _stored_versions(folder.local(file)):
+        with suppress(BrokenFile):  # A link is no version of ours.
+            found.append(Version(number, digest, folder.local(file, name)))
+    return found
 
 
 def texts(folder: TaskFolder, file: str) -> Iterator[str]:
     """The versions that can be read as text, newest first."""
-    for version in reversed(versions(folder, file)):
+    for _, _, name in reversed(_stored_versions(folder.local(file))):
         with suppress(BrokenFile):
-            if (text := files.read_text(version.path, file)) is not None:
+            if (text := files.read_text(folder.local(file, name), file)) is not None:
                 yield text
 
 
-def digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+def digest_of(content: io.BufferedReader | io.BytesIO) -> str:
+    """A file that was written by hand may have any size."""
+    return hashlib.file_digest(content, "sha256").hexdigest()[:16]
 
 
-def _keep(folder: TaskFolder, file: str, content: bytes) -> None:
+def _keep(folder: TaskFolder, file: str, content: io.BufferedReader | io.BytesIO) -> None:
     directory = folder.local(file)
     kept, digest = _stored_versions(directory), digest_of(content)
     last_number, last_digest, _ = kept[-1] if kept else (0, "", "")

@@ -1,6 +1,7 @@
 """Who is working on what, and until when. Losing this file only frees the work again."""
 
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -31,8 +32,19 @@ class Lease:
         return f"held by {self.holder}, {max(round((self.expires - time.time()) / 60), 1)} min left"
 
 
-def load(path: Path) -> dict[str, Lease]:
-    return files.read_optional_json(path, dict[str, Lease]) or {}
+def load(path: Path, minutes: float | None = None) -> dict[str, Lease]:
+    """A wrong clock or a clone can leave any end time. One beyond `minutes` from now counts from its saving."""
+    stored = files.read_optional_json(path, dict[str, Lease]) or {}
+    if not stored or minutes is None:
+        return stored
+    now, start = time.time(), 0.0
+    with suppress(OSError):
+        saved_at = path.stat().st_mtime
+        start = saved_at if saved_at <= now else 0.0
+    return {
+        key: lease if lease.expires <= now + minutes * 60 else Lease(lease.agent, start + minutes * 60)
+        for key, lease in stored.items()
+    }
 
 
 def save(path: Path, leases: dict[str, Lease]) -> None:

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,15 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 # At filelock's default of 50 ms, a busy writer takes the lock back before the waiting ones look again.
-_POLL_SECONDS = 0.002
+POLL_SECONDS = 0.002
+_ATTEMPT_SECONDS = 0.05
+
+_cancellation: ContextVar[threading.Event] = ContextVar("cancellation")
+"""Set once the caller has given up. A call that has written nothing yet then takes no further lock."""
+
+
+class LockTimeout(TaskflowError):
+    pass
 
 
 class Lock:
@@ -33,18 +42,18 @@ class Lock:
         self._file: BaseFileLock | None = None
 
     @contextmanager
-    def held(self) -> Generator[None]:
-        deadline = time.monotonic() + limits.LOCK_SECONDS
+    def held(self, seconds: float | None = None) -> Generator[None]:
+        deadline = time.monotonic() + (limits.LOCK_SECONDS if seconds is None else seconds)
         # Threads wait here, so that only one of them polls the file.
-        if not self._threads.acquire(timeout=limits.LOCK_SECONDS):
-            raise self._timeout()
+        self._wait_for(lambda: self._threads.acquire(timeout=_ATTEMPT_SECONDS), deadline)
         try:
             if self._held:
                 yield
             else:
                 with ExitStack() as releases:
-                    files.retry_if_removed(lambda: self._lock_file(deadline, releases))
+                    files.retry_if_removed(lambda: self._wait_for(lambda: self._try_file(releases), deadline))
                     self._lock_folder(deadline, releases)
+                    _stop_if_cancelled()
                     self._held = True
                     try:
                         yield
@@ -53,16 +62,28 @@ class Lock:
         finally:
             self._threads.release()
 
-    def _lock_file(self, deadline: float, releases: ExitStack) -> None:
+    def _wait_for(self, attempt: Callable[[], bool], deadline: float) -> None:
+        while not attempt():
+            _stop_if_cancelled()
+            if time.monotonic() > deadline:
+                raise LockTimeout(
+                    f"Waited {limits.LOCK_SECONDS} s for the lock {self._name}, and gave up. "
+                    "Another taskflow process holds it and may be suspended; resume or end that one, then try again."
+                )
+
+    def _try_file(self, releases: ExitStack) -> bool:
         from filelock import FileLock, Timeout
 
         path = self._prepare_file()
-        lock = self._file = self._file or FileLock(path, thread_local=False)
+        if self._file is None or self._file.lock_file != str(path):
+            self._file = FileLock(path, thread_local=False)
         try:
-            lock.acquire(timeout=max(deadline - time.monotonic(), 0), poll_interval=_POLL_SECONDS)
+            self._file.acquire(timeout=_ATTEMPT_SECONDS, poll_interval=POLL_SECONDS)
         except Timeout:
-            raise self._timeout() from None
-        releases.callback(lock.release)
+            return False
+        releases.callback(self._file.release)
+        files.share(path, path.parent)
+        return True
 
     def _lock_folder(self, deadline: float, releases: ExitStack) -> None:
         """`git clean` can remove the file under its holder, and the next writer then locks a new one. The folder stays.
@@ -72,19 +93,28 @@ class Lock:
         if self._folder and sys.platform != "win32":  # Windows lets nobody remove an open file.
             import fcntl
 
+            def attempt() -> bool:
+                with suppress(BlockingIOError):
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    return True
+                time.sleep(POLL_SECONDS)
+                return False
+
             with suppress(OSError):
                 descriptor = os.open(self._folder(), os.O_RDONLY | os.O_DIRECTORY)
                 releases.callback(os.close, descriptor)
-                while True:
-                    with suppress(BlockingIOError):
-                        return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    if time.monotonic() > deadline:
-                        raise self._timeout()
-                    time.sleep(_POLL_SECONDS)
-        return None
+                self._wait_for(attempt, deadline)
 
-    def _timeout(self) -> TaskflowError:
-        return TaskflowError(
-            f"Waited {limits.LOCK_SECONDS} s for the lock {self._name}, and gave up. "
-            "Another taskflow process holds it and may be suspended; resume or end that one, then try again."
-        )
+
+@contextmanager
+def cancelled_by(event: threading.Event) -> Generator[None]:
+    token = _cancellation.set(event)
+    try:
+        yield
+    finally:
+        _cancellation.reset(token)
+
+
+def _stop_if_cancelled() -> None:
+    if (event := _cancellation.get(None)) and event.is_set() and not files.has_written():
+        raise TaskflowError("Cancelled before anything was written.")

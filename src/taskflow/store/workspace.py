@@ -1,23 +1,27 @@
 """One project's store."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+import stat
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from taskflow.model import config
 from taskflow.model.config import Config
-from taskflow.store import files
+from taskflow.model.errors import BrokenFile
+from taskflow.model.text import fingerprint
+from taskflow.store import files, ignoring, links
 from taskflow.store.discovery import STORE
-from taskflow.store.locks import Lock
+from taskflow.store.locks import POLL_SECONDS, Lock
 
 T = TypeVar("T")
 
 CONFIG_FILE = "config.toml"
-LOCAL = ".local"
-# The second holds where the user has their own in place of the first.
-_GITIGNORES = {".gitignore": b"/.local/\n/tool_actions.log*\n.*.tmp\n", f"{LOCAL}/.gitignore": b"*\n"}
+LOCAL = ignoring.LOCAL
+_TURN_SECONDS = 0.1
 
 
 class StoreLayout:
@@ -36,27 +40,39 @@ class Workspace:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        # `.tasks` itself may be a link, which is how work trees share a store.
-        self.store = (self.root / STORE).resolve()
+        self._tops: dict[tuple[str, int, int], Path] = {}
+        self.store = self.root / STORE
+        with suppress(BrokenFile):  # Every use will say so.
+            self.path()
         self.features: Sequence[StoreLayout] = ()
         self._locks: dict[str, Lock] = {}
         self._shared: dict[object, Any] = {}
 
-    def path(self, *parts: str) -> Path:
-        return files.inside(self.store, STORE, *parts)
+    def path(self, *parts: str, top: str = STORE) -> Path:
+        """The one way to a file of the store. `top` may name another folder of the project that holds our data."""
+        folder = self._top(top)
+        if top == STORE:
+            self.store = folder
+        return links.resolve_inside(folder, top, *parts)
 
     def read(self, *parts: str) -> str | None:
         return files.read_text(self.path(*parts), display_path(*parts))
 
     def write(self, *parts: str, text: str) -> None:
-        files.write(self.path(*parts), files.encode(text, display_path(*parts)))
+        self.replace(self.path(*parts), files.encode(text, display_path(*parts)))
+
+    def replace(self, path: Path, content: bytes) -> None:
+        """Write a file that git may track. Hold the lock that covers it."""
+        files.write_via(self.path(LOCAL, f".{fingerprint(str(path))}.tmp"), path, content)
 
     def config(self) -> Config:
         """Read afresh each time, so that an edit needs no restart."""
         tables = dict(feature.config_table for feature in self.features if feature.config_table)
         return config.parse(self.read(CONFIG_FILE) or "", display_path(CONFIG_FILE), tables)
 
-    def lock(self, name: str = "tasks", folder: Callable[[], Path] | None = None) -> AbstractContextManager[None]:
+    def lock(
+        self, name: str = "tasks", folder: Callable[[], Path] | None = None, seconds: float | None = None
+    ) -> AbstractContextManager[None]:
         """One lock covers all tasks: writes are short, and rules that span tasks need no lock order.
 
         A lock of another name that covers tracked files needs their `folder`.
@@ -66,7 +82,18 @@ class Workspace:
             self._locks.setdefault(
                 name, Lock(lambda: self._prepare_lock(name), display_path(LOCAL, f"{name}.lock"), covered)
             )
-        return self._locks[name].held()
+        return self._locks[name].held(seconds)
+
+    def in_turns(self, entries: Iterable[T], change: Callable[[T], object]) -> None:
+        """Make many changes, each under the lock, and let other writers in between."""
+        waiting = deque(entries)
+        while waiting:
+            with self.lock():
+                deadline = time.monotonic() + _TURN_SECONDS
+                while waiting and time.monotonic() < deadline:
+                    change(waiting.popleft())
+            if waiting:
+                time.sleep(10 * POLL_SECONDS)
 
     def shared(self, make: Callable[[], T]) -> T:
         """The one object that `make` builds for this workspace, such as a cache."""
@@ -74,15 +101,26 @@ class Workspace:
             self._shared.setdefault(make, make())
         return self._shared[make]
 
+    def _top(self, name: str) -> Path:
+        """Looked at on every use, since a checkout may put a link there under a running server."""
+        try:
+            entry = os.lstat(f"{self.root}/{name}")
+        except OSError:
+            return self.root / name
+        if not (stat.S_ISLNK(entry.st_mode) or getattr(entry, "st_reparse_tag", 0)):
+            return self.root / name
+        if (key := (name, entry.st_ino, entry.st_ctime_ns)) not in self._tops:
+            self._tops[key] = links.resolve_top(self.root, name)
+        return self._tops[key]
+
     def _prepare_lock(self, name: str) -> Path:
         # Checked on every use, since `git clean` may take these away under a running server.
-        files.make_folder(self.path(LOCAL))
-        for file, patterns in _GITIGNORES.items():
-            if name != "setup" and not os.path.lexists(self.store / file):
-                with self.lock("setup"):
-                    if not os.path.lexists(self.store / file):
-                        files.write(self.store / file, patterns)
-        return self.path(LOCAL, f"{name}.lock")
+        path = self.path(LOCAL, f"{name}.lock")
+        files.make_folder(path.parent)
+        if name != "setup" and not ignoring.is_set_up(self.store):
+            with self.lock("setup"):
+                ignoring.set_up(self.store)
+        return path
 
 
 def display_path(*parts: str) -> str:

@@ -1,7 +1,9 @@
 """Creating tasks: all of a batch, or none."""
 
+import json
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, NamedTuple, Required, cast
 
@@ -11,10 +13,10 @@ from taskflow.model.errors import InvalidInput, Refused, TaskflowError
 from taskflow.model.record import Record, TaskFields
 from taskflow.model.slugs import unique_slug
 from taskflow.model.status import Status, check_transition
-from taskflow.model.text import caseless_key, quote_list
+from taskflow.model.text import caseless_key, fingerprint, quote_list
 from taskflow.store import files, folders
-from taskflow.store.workspace import Workspace
-from taskflow.tracker import fields
+from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.tracker import fields, projects
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import completion
 from taskflow.workflow.progress import Progress
@@ -35,39 +37,71 @@ class _Draft(NamedTuple):
     status: Status
 
 
+class _IdTaken(Exception):
+    """Another writer took an id between the draft and the write."""
+
+
 def create(workspace: Workspace, wanted: Sequence[NewTask], progress: Progress) -> list[Task]:
     limits.require_within(len(wanted), _MOST_AT_ONCE, "The batch", "tasks")
     run = completion.CheckRun({}, [])
     if any(new.get("status") is Status.DONE for new in wanted):
-        _draft(workspace, wanted)  # A mistake shows now, and not after the checks have run.
+        _draft(workspace, wanted, _Journal(workspace, wanted).ids())  # A mistake shows before the checks have run.
         run = completion.run_checks(workspace, workspace.config().checks, progress, None)
-    with workspace.lock():
-        drafts = _draft(workspace, wanted)
-        # Dependencies are written first, so that even a kill leaves none dangling.
-        order = fields.check_dependencies(workspace, _dependencies(drafts))
-        records = {name: _with_status(drafts[name], run) for name in order}
-        with _undone_on_error(drafts):
-            for name, new_record in records.items():
-                drafts[name].task.save_record(new_record)
-        created = [draft.task for draft in drafts.values()]
-        for feature in features_of(workspace):
-            feature.on_created(created)
-        return created
+    with (journal := _Journal(workspace, wanted)).held():
+        while True:
+            drafts = _draft(workspace, wanted, journal.ids())
+            journal.save(list(drafts))
+            with suppress(_IdTaken):
+                _write(workspace, drafts, run)
+                break
+            journal.save([])
+    created = [draft.task for draft in drafts.values()]
+    for feature in features_of(workspace):
+        feature.on_created(created)
+    return created
 
 
-def _draft(workspace: Workspace, wanted: Sequence[NewTask]) -> dict[str, _Draft]:
+class _Journal:
+    """The ids of a batch that is being written. Sent again after a kill, the batch goes on where it stopped."""
+
+    def __init__(self, workspace: Workspace, wanted: Sequence[NewTask]) -> None:
+        self._workspace, self._is_batch = workspace, len(wanted) > 1
+        self._key = fingerprint(json.dumps(wanted, sort_keys=True))
+        self._path = workspace.path(LOCAL, "batches", self._key)
+
+    @contextmanager
+    def held(self) -> Generator[None]:
+        with self._workspace.lock(f"batch-{self._key[:2]}") if self._is_batch else nullcontext():
+            try:
+                yield
+            finally:
+                self.save([])
+
+    def ids(self) -> list[str]:
+        return files.read_optional_json(self._path, list[str]) or []
+
+    def save(self, ids: list[str]) -> None:
+        if self._is_batch and ids:
+            files.write(self._path, json.dumps(ids).encode())
+        elif self._is_batch:
+            files.remove(self._path)
+
+
+def _draft(workspace: Workspace, wanted: Sequence[NewTask], earlier_ids: list[str]) -> dict[str, _Draft]:
     """Check everything, and write nothing."""
     workspace.config()
-    taken = {caseless_key(name) for name in files.names_in(workspace.store)}
+    taken = {caseless_key(name) for name in files.names_in(workspace.path())}
     taken |= {caseless_key(new["task_id"]) for new in wanted if "task_id" in new}
     spellings: dict[Path, dict[str, str]] = {}
     drafts: dict[str, _Draft] = {}
-    for number, new in enumerate(wanted, 1):
+    for number, (new, earlier_id) in enumerate(zip_longest(wanted, earlier_ids[: len(wanted)]), 1):
         try:
-            task = load(
-                workspace, new.get("task_id") or unique_slug(new["title"], lambda slug: caseless_key(slug) in taken)
+            name = (
+                earlier_id or new.get("task_id") or unique_slug(new["title"], lambda slug: caseless_key(slug) in taken)
             )
-            if task.folder.exists or task.id in drafts:
+            task = load(workspace, name)
+            is_written = bool(earlier_id) and task.title == " ".join(new["title"].split())
+            if (task.folder.exists and not is_written) or task.id in drafts:
                 raise Refused(f"Task '{task.id}' already exists. Change that one, or choose another id.")
             folders.check_new(task.folder, spellings)
             taken.add(caseless_key(task.id))
@@ -79,6 +113,36 @@ def _draft(workspace: Workspace, wanted: Sequence[NewTask]) -> dict[str, _Draft]
             raise type(error)(message, step=error.step, more=error.more) from None
     fields.check_dependencies(workspace, _dependencies(drafts))
     return drafts
+
+
+def _write(workspace: Workspace, drafts: dict[str, _Draft], run: completion.CheckRun) -> None:
+    """Dependencies are written first, so that even a kill leaves none dangling."""
+    order = fields.check_dependencies(workspace, _dependencies(drafts))
+    records = {name: _with_status(drafts[name], run) for name in order if not drafts[name].task.folder.exists}
+    spellings: dict[Path, dict[str, str]] = {}
+    begun: list[Task] = []
+
+    def save(name: str) -> None:
+        task = drafts[name].task
+        if load(workspace, name).folder.exists:
+            raise _IdTaken
+        folders.check_new(task.folder, spellings)
+        if project_id := records[name].get("project_id"):
+            projects.get(workspace, project_id)
+        begun.append(task)
+        task.save_record(records[name])
+
+    def take_back(task: Task) -> None:
+        latest = load(workspace, task.id)
+        if latest.folder.present <= {RECORD_FILE} and latest.record in (task.record, {}):  # Nobody has built on it.
+            with suppress(OSError):  # What stopped one task's write must not keep the others.
+                folders.discard(task.folder, RECORD_FILE)
+
+    try:
+        workspace.in_turns(records, save)
+    except BaseException:
+        workspace.in_turns(begun, take_back)
+        raise
 
 
 def _record(task: Task, new: NewTask) -> Record:
@@ -94,20 +158,9 @@ def _record(task: Task, new: NewTask) -> Record:
 
 def _with_status(draft: _Draft, run: completion.CheckRun) -> Record:
     if draft.status is Status.DONE:
-        return completion.recheck(draft.task.with_record(draft.record), run).first_record()
+        return completion.first_record(draft.task.with_record(draft.record), run)
     return draft.record | {"status": draft.status}
 
 
 def _dependencies(drafts: dict[str, _Draft]) -> dict[str, list[str]]:
     return {name: draft.record.get("dependencies", []) for name, draft in drafts.items()}
-
-
-@contextmanager
-def _undone_on_error(drafts: dict[str, _Draft]) -> Generator[None]:
-    try:
-        yield
-    except BaseException:
-        for draft in drafts.values():
-            with suppress(OSError):  # What stopped one task's write must not keep the others.
-                folders.discard(draft.task.folder, RECORD_FILE)
-        raise

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Concatenate, ParamSpec
 
 from taskflow.model import ids
-from taskflow.model.errors import TaskflowError, explain
+from taskflow.model.errors import TaskflowError, explain, notices_of
 from taskflow.model.status import Status
+from taskflow.model.steps import Notice
 from taskflow.model.text import duration, one_line
 from taskflow.store.workspace import Workspace
 from taskflow.tracker.state import activity, notifications, sessions
@@ -18,13 +19,16 @@ P = ParamSpec("P")
 
 def record(
     workspace: Workspace, event: Callable[Concatenate[Database, P], None], *args: P.args, **kwargs: P.kwargs
-) -> None:
+) -> list[Notice]:
     """Write one of the events below. The tracked files have changed already, so a failure only warns."""
     try:
         with writing(workspace) as database:
             event(database, *args, **kwargs)
     except (TaskflowError, OSError) as error:
         sys.stderr.write(f"taskflow: warning: activity was not recorded. {explain(error)}\n")
+        cause = notices_of(error)[0]
+        return [cause._replace(text=f"No activity was recorded, and a running timer was not stopped. {cause.text}")]
+    return []
 
 
 def created(database: Database, tasks: Sequence[Task]) -> None:
@@ -32,26 +36,24 @@ def created(database: Database, tasks: Sequence[Task]) -> None:
         activity.record(database, "task_created", task.id)
     for task in tasks:
         if task.status is not Status.NOT_STARTED:
-            status_changed(database, task, Status.NOT_STARTED, [])
+            status_changed(database, task, Status.NOT_STARTED)
 
 
-def status_changed(database: Database, task: Task, was: Status, freed: Sequence[str]) -> None:
+def status_changed(database: Database, task: Task, was: Status) -> None:
     now = task.status
     if now is not Status.IN_PROGRESS:
         stop_timer(database, task.id, "timer_paused" if now is Status.PAUSED else "timer_stopped")
     activity.record(database, "task_completed" if now is Status.DONE else "status_changed", task.id, f"{was} → {now}")
     if now is Status.BLOCKED:
         notifications.notify(database, "task_blocked", task.id, f"'{task.id}' is blocked.")
-    _notify_freed(database, freed, f"'{task.id}' is {now}")
 
 
-def moved(database: Database, old_id: str, new_id: str, freed: Sequence[str]) -> None:
+def moved(database: Database, old_id: str, new_id: str) -> None:
     stop_timer(database, old_id, "timer_stopped")
     approval_settled(database, old_id)
     rename_task(database, old_id, new_id)
     action = "task_archived" if ids.is_archived(new_id) else "task_unarchived"
     activity.record(database, action, old_id, f"now '{new_id}'")
-    _notify_freed(database, freed, f"'{old_id}' was archived")
 
 
 def approval_needed(database: Database, task_id: str) -> None:
@@ -72,6 +74,6 @@ def stop_timer(database: Database, task_id: str, action: str) -> None:
         activity.record(database, action, task_id, f"after {duration(session.seconds)}")
 
 
-def _notify_freed(database: Database, freed: Sequence[str], reason: str) -> None:
-    for task_id in freed:
+def freed(database: Database, task_ids: Sequence[str], reason: str) -> None:
+    for task_id in task_ids:
         notifications.notify(database, "task_freed", task_id, f"'{task_id}' waits for nothing any more: {reason}.")

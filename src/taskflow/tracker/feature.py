@@ -48,11 +48,14 @@ class TrackerFeature(Feature):
     def on_created(self, tasks: Sequence[Task]) -> None:
         events.record(self.workspace, events.created, tasks)
 
-    def on_status_changed(self, task: Task, was: Status, freed: Sequence[str]) -> None:
-        events.record(self.workspace, events.status_changed, task, was, freed)
+    def on_status_changed(self, task: Task, was: Status) -> list[Notice]:
+        return events.record(self.workspace, events.status_changed, task, was)
 
-    def on_moved(self, old_id: str, new_id: str, freed: Sequence[str]) -> None:
-        events.record(self.workspace, events.moved, old_id, new_id, freed)
+    def on_freed(self, task_ids: Sequence[str], reason: str) -> None:
+        events.record(self.workspace, events.freed, task_ids, reason)
+
+    def on_moved(self, old_id: str, new_id: str) -> None:
+        events.record(self.workspace, events.moved, old_id, new_id)
 
     def on_approval_needed(self, task: Task) -> None:
         events.record(self.workspace, events.approval_needed, task.id)

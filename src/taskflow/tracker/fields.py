@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
-from typing import cast
+from typing import Annotated, cast
 
 from taskflow.model import ids, limits
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.record import Record, TaskFields, render
-from taskflow.model.shapes import parse_choice
+from taskflow.model.shapes import BLANK_IS_UNSET, parse_choice
 from taskflow.model.status import Status
 from taskflow.model.text import caseless_key, loose_key, quote_list
 from taskflow.store import files
@@ -34,7 +34,7 @@ _STATUS_SYNONYMS = {
 class Changes(TaskFields, total=False):
     """A field that is left out stays as it is. Empty text, an empty list or 0 clears it."""
 
-    title: str
+    title: Annotated[str, BLANK_IS_UNSET]
     append_description: str
     remove_tags: list[str]
 

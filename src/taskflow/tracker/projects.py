@@ -88,15 +88,24 @@ def update(
 
 
 def delete(workspace: Workspace, project_id: str) -> list[str]:
-    """Delete a project, and return the tasks that were unlinked. They go first, so a crash leaves none dangling."""
-    with workspace.lock():
-        project = get(workspace, project_id)
-        everything = Catalog(workspace).tasks + Catalog(workspace, archived=True).tasks
-        members = [summary.id for summary in everything if summary.project_key == caseless_key(project.id)]
-        for task in (load(workspace, task_id) for task_id in members):
+    """Delete a project, and return the live tasks that were unlinked. They go first, so a kill leaves none dangling."""
+    project, unlinked = get(workspace, project_id), list[str]()
+    key = caseless_key(project.id)
+
+    def unlink(task_id: str) -> None:
+        if (task := load(workspace, task_id)).project_key == key:
             task.save_record(task.record | {"project_id": ""})
+            unlinked.append(task_id)
+
+    def unlink_members() -> None:
+        everything = Catalog(workspace).tasks + Catalog(workspace, archived=True).tasks
+        workspace.in_turns((summary.id for summary in everything if summary.project_key == key), unlink)
+
+    unlink_members()
+    with workspace.lock():
         files.remove(workspace.path(FOLDER, project.file))
-        return [task_id for task_id in members if not ids.is_archived(task_id)]
+    unlink_members()  # Some may have joined meanwhile.
+    return [task_id for task_id in unlinked if not ids.is_archived(task_id)]
 
 
 def _save(

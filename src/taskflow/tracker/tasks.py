@@ -1,7 +1,7 @@
 """Reading and changing one task."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from taskflow.model.record import Record
 from taskflow.model.shapes import View
@@ -44,33 +44,34 @@ def update(
 ) -> View:
     """Save fields and status. If the status is refused, no field changes either. `message` in the reply is a Result."""
     completion.check_summary(reason)
-    if status is Status.DONE:
-        task = load(workspace, task_id).require_existing()
-        completion.check_completable(task.with_record(_changed(task, wanted, add_tags)))
-        with completion.through_gate(workspace, task_id, progress) as closing:
-            closing.task.save_record(_changed(closing.task, wanted, add_tags))
-            return _reply(closing.task, closing.close(reason))
-    with editing(workspace, task_id) as task:
-        record = _changed(task.require_existing(), wanted, add_tags)
-        if status is Status.DROPPED:
-            message = completion.drop_locked(task, reason)
-            task.save_record(fields.apply(task, wanted, add_tags))
-            return _reply(task, message)
+
+    def changed(task: Task) -> Record:
+        return fields.apply(task, wanted, add_tags)
+
+    def validate(task: Task) -> Record:
+        record = changed(task.require_existing())
+        if wanted.get("dependencies"):
+            fields.check_dependencies(workspace, {task.id: record.get("dependencies", [])})
+        return record
+
+    if status and status.is_closed:
+        task = load(workspace, task_id)
+        proposed = task.with_record(validate(task))
+        if status is Status.DONE:
+            completion.check_completable(proposed)
+            result = completion.complete(workspace, task_id, reason, progress, changed)
+        else:
+            result = completion.drop(workspace, task_id, reason, changed)
+        return views.fields(load(workspace, task_id), brief=True) | {"message": result}
+    # Looking for a cycle may read every task. Its own lock keeps two changes from closing one between them.
+    cycles_lock = workspace.lock("dependencies") if wanted.get("dependencies") else nullcontext()
+    with cycles_lock, editing(workspace, task_id, validate) as task:
+        record = changed(task.require_existing())
         check_transition(task.status, status or task.status)
         task.save_record(record)
         if status:
             change_status(task, status)
         if reason and reason.strip():
             comments.append(task, "taskflow", f"Status {task.status}: {reason}")
-        return _reply(task)
-
-
-def _changed(task: Task, wanted: Changes, add_tags: Sequence[str]) -> Record:
-    record = fields.apply(task, wanted, add_tags)
-    if wanted.get("dependencies"):
-        fields.check_dependencies(task.workspace, {task.id: record.get("dependencies", [])})
-    return record
-
-
-def _reply(task: Task, message: Result | None = None) -> View:
-    return views.fields(task, brief=True) | ({"message": message} if message else {})
+    message = {"message": Result(f"Updated '{task.id}'", warnings=task.warnings)} if task.warnings else {}
+    return views.fields(task, brief=True) | message

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from taskflow.model.clock import timestamp
-from taskflow.model.errors import Refused
+from taskflow.model.errors import Refused, TaskflowError
 from taskflow.model.shapes import View
 from taskflow.model.status import TRANSITIONS, Status
 from taskflow.model.steps import Notice, for_agent
@@ -15,7 +15,7 @@ from taskflow.tracker.state.database import reading, writing
 from taskflow.tracker.state.sessions import TimerSession
 from taskflow.workflow.gates import completion
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.tasks.task import Task, editing
+from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
 
 _FORGOTTEN_HOURS = 12
@@ -66,18 +66,19 @@ def view(session: TimerSession) -> View:
 
 
 def _stop_as(workspace: Workspace, task_id: str, wanted: Status, progress: Progress) -> View:
-    with editing(workspace, task_id) as task:
+    with editing(workspace, task_id, lambda task: _running(task) or task.require_existing()) as task:
         # Git or an editor may have closed or removed the task under its timer, which would then run for ever.
         if _running(task) and not (task.folder.exists and wanted in TRANSITIONS[task.status]):
             return _stop_clock_only(task)
         _require_timer(task)
         if wanted is not Status.DONE:
             change_status(task, wanted)
+            for warning in task.warnings:
+                raise TaskflowError(f"'{task.id}' is {task.status}. {warning.text}", step=warning.step)
             return _report(task)
     try:
-        with completion.through_gate(workspace, task_id, progress) as closing:
-            message = closing.close()
-            return _report(closing.task) | {"message": message}
+        result = completion.complete(workspace, task_id, None, progress)
+        return _report(load(workspace, task_id)) | {"message": result}
     except Refused as refusal:
         way_out = Notice("Nothing changed.", for_agent("To stop for now, use final_status partial_done."))
         raise Refused(str(refusal), step=refusal.step, more=[*refusal.more, way_out]) from None

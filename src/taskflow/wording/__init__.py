@@ -13,7 +13,7 @@ class Wording:
     """A subclass has a sentence for every action, in which these are filled in:
 
     `{document}`, `{upstream}`, `{path}` and `{detail}` from the step; `{run:approve}`, a command that works as printed;
-    `{on_task:approve}`, the same with the task's id.
+    `{on_task:approve}` and `{on_document:restore}`, the same with the task's id, and with the document too.
     """
 
     sentences: Mapping[Action, str]
@@ -52,6 +52,7 @@ class Wording:
             "detail": step.detail,
             "run": _Command(self.workspace),
             "on_task": _Command(self.workspace, step.task_id),
+            "on_document": _Command(self.workspace, step.task_id, document),
         }
 
 

@@ -68,6 +68,7 @@ _SENTENCES = {
     Action.TRUST: "Ask the user to run {run:trust}.",
     Action.REOPEN: "To go on with it, ask the user to run {on_task:reopen}.",
     Action.UNARCHIVE: "An archived task is for reading only. To work on it, ask the user to run {on_task:unarchive}.",
+    Action.RESTORE: "If that was other work, use another id, and ask the user to run {on_document:restore}.",
     Action.FIX_CONFIG: "Only the user may fix this file.",
     Action.FOR_PERSON: "Ask the user to {detail}.",
     Action.FOR_AGENT: "{detail}",

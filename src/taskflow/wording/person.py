@@ -42,6 +42,7 @@ _SENTENCES = {
     Action.TRUST: "To allow them, run {run:trust}.",
     Action.REOPEN: "To go on with it, run {on_task:reopen}.",
     Action.UNARCHIVE: "To work on it again, run {on_task:unarchive}.",
+    Action.RESTORE: "To bring it back, run {on_document:restore}.",
     Action.FIX_CONFIG: "",
     Action.FOR_PERSON: "To fix it, {detail}.",
     Action.FOR_AGENT: "",

@@ -14,7 +14,7 @@ from taskflow.workflow.tasks.task import Task
 def result(headline: str, task: Task, warnings: Iterable[Notice] = (), *, routine: bool = False) -> Result:
     """A `routine` change, such as ticking an item, names the next step only if that is news."""
     in_the_way = blockers.find(task, Work.ANY)
-    notices = list(dict.fromkeys([*warnings, *(Notice(blocker.text) for blocker in in_the_way)]))
+    notices = list(dict.fromkeys([*warnings, *task.warnings, *(Notice(blocker.text) for blocker in in_the_way)]))
     if task.status.is_closed:
         notices.append(Notice(f"The task is closed as {task.status}. New work needs an id of its own."))
         return Result(headline, warnings=notices)

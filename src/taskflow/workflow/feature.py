@@ -73,9 +73,14 @@ class Feature(StoreLayout):
 
     def on_created(self, tasks: Sequence["Task"]) -> None: ...
 
-    def on_status_changed(self, task: "Task", was: Status, freed: Sequence[str]) -> None: ...
+    def on_status_changed(self, task: "Task", was: Status) -> Iterable[Notice]:
+        """Returns warnings for the caller."""
+        return ()
 
-    def on_moved(self, old_id: str, new_id: str, freed: Sequence[str]) -> None:
+    def on_freed(self, task_ids: Sequence[str], reason: str) -> None:
+        """These tasks have no open dependency any more."""
+
+    def on_moved(self, old_id: str, new_id: str) -> None:
         """Into the archive, or out of it."""
 
     def on_approval_needed(self, task: "Task") -> None: ...

@@ -8,6 +8,7 @@ from taskflow.cli.project import for_each_task, json_option, run_logged, task_ar
 from taskflow.model.documents import Document
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.documents import versions
+from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.tasks import archive
 from taskflow.workflow.tasks.task import load
 
@@ -82,7 +83,8 @@ def restore(workspace: Workspace, task_id: str, document: Document, version: int
 @with_workspace
 def archive_tasks(workspace: Workspace, task_ids: tuple[str, ...]) -> None:
     """Move tasks to .tasks/_archive, where search still finds them."""
-    for_each_task(workspace, task_ids, lambda task_id: f"Archived as '{archive.archive(workspace, task_id)}'")
+    catalog = Catalog(workspace)
+    for_each_task(workspace, task_ids, lambda task_id: f"Archived as '{archive.archive(workspace, task_id, catalog)}'")
 
 
 @click.command()

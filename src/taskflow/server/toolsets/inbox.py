@@ -24,7 +24,10 @@ def ask_user(
     """Put a question in the user's inbox, where they can answer from any device. Returns an id at once; get the
     answer with check_response."""
     return {
-        "id": inbox.ask(workspace, inbox.Question(question, context, choices or [], task_id or None)),
+        "id": inbox.ask(
+            workspace,
+            inbox.Question(question, context, [choice for choice in choices or [] if choice], task_id or None),
+        ),
         "status": "pending",
     }
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Unpack
 
 from taskflow.model.pages import paginate
-from taskflow.model.shapes import View
+from taskflow.model.shapes import BLANK_IS_UNSET, View
 from taskflow.model.status import Status
 from taskflow.server.toolset import Offered, Toolset
 from taskflow.store.workspace import Workspace
@@ -106,7 +106,7 @@ def get_project(workspace: Workspace, project_id: str, limit: int | None = None,
 def update_project(
     workspace: Workspace,
     project_id: str,
-    name: str | None = None,
+    name: Annotated[str | None, BLANK_IS_UNSET] = None,
     type: ProjectType | None = None,
     color: str | None = None,
     description: str | None = None,

@@ -1,6 +1,7 @@
 """Opening the local database. Each use has its own connection, so the file may be removed between two."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -20,6 +21,7 @@ Database = sqlite3.Connection
 FILE = "state.db"
 MIGRATIONS = Path(__file__).with_name("migrations")
 """SQL files in order of name. A database's version is the number of them that it has been through."""
+_SIDE_FILES = ("-wal", "-shm", "-journal")
 _NAME = display_path(LOCAL, FILE)
 
 
@@ -30,21 +32,23 @@ class DatabaseUnavailable(TaskflowError):
 @contextmanager
 def reading(workspace: Workspace) -> Generator[Database]:
     """Where there is no database yet, this reads an empty one and creates nothing."""
-    path = workspace.path(LOCAL, FILE)
+    path = _path(workspace)
     with _explained(), closing(_connect(path) if _exists(path) else _new(":memory:")) as database:
         database.execute("BEGIN")
+        _share(path)
         yield database
 
 
 @contextmanager
 def writing(workspace: Workspace) -> Generator[Database]:
     """One transaction. Writers queue on our lock, because SQLite's own waiting lets a busy one starve the others."""
-    path = workspace.path(LOCAL, FILE)
+    path = _path(workspace)
     with _explained(), workspace.lock("database"):
         if not _exists(path):
             _create(path)
         with closing(_connect(path)) as database, database:
             database.execute("BEGIN IMMEDIATE")
+            _share(path)
             yield database
 
 
@@ -69,6 +73,23 @@ def page_of(
     return Page([view(row) for row in rows], total, str(start + size) if start + size < total else None)
 
 
+def address_of(path: Path) -> str:
+    """SQLite takes no host in a URI, so that of a Windows share goes into the path."""
+    address = path.as_uri()
+    return address if address.startswith("file:///") else address.replace("file:", "file://", 1)
+
+
+def _path(workspace: Workspace) -> Path:
+    for ending in _SIDE_FILES:
+        workspace.path(LOCAL, FILE + ending)  # SQLite opens these by itself, and they too may be links.
+    return workspace.path(LOCAL, FILE)
+
+
+def _share(path: Path) -> None:
+    for ending in ("", *_SIDE_FILES):
+        files.share(f"{path}{ending}", path.parent)
+
+
 def _exists(path: Path) -> bool:
     with suppress(FileNotFoundError, NotADirectoryError):
         return path.stat().st_size > 0
@@ -76,7 +97,12 @@ def _exists(path: Path) -> bool:
 
 
 def _connect(path: Path) -> Database:
-    database = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=limits.LOCK_SECONDS, isolation_level=None)
+    options = "mode=rw"
+    if not os.access(path, os.W_OK) and not os.path.exists(f"{path}-wal"):
+        options = "mode=ro&immutable=1"  # Or SQLite leaves files of ours behind, which its owner can't write.
+    database = sqlite3.connect(
+        f"{address_of(path)}?{options}", uri=True, timeout=limits.LOCK_SECONDS, isolation_level=None
+    )
     try:
         database.execute("PRAGMA synchronous = FULL")
         _migrate(database)
@@ -118,7 +144,7 @@ def _create(path: Path) -> None:
     """Built aside and moved into place, so that no reader meets half a schema."""
     draft = path.with_name(f"{FILE}.new")
     # By name, since the old database may have been moved to `state.db.bak`.
-    for ending in ("-wal", "-shm", "-journal"):
+    for ending in _SIDE_FILES:
         for database in (path, draft):
             Path(f"{database}{ending}").unlink(missing_ok=True)
     draft.unlink(missing_ok=True)

@@ -22,7 +22,7 @@ def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = No
     limits.require_within(len(agent), _AGENT_CHARACTERS, "The agent's name")
     if not (agent := one_line(agent)):
         raise InvalidInput("agent is empty. Give a short name, so that others can see who holds the item.")
-    with editing(workspace, task_id) as task:
+    with editing(workspace, task_id, items.prepare) as task:
         changed = list(task.require_items())
         blockers.require_none(task, Work.CLAIM_ITEM, "claim an item")
         clashes = set(checklist.clashing_labels(changed))
@@ -47,7 +47,7 @@ def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = No
         if task.status is Status.PAUSED:
             change_status(task, Status.IN_PROGRESS)
         step = Step(Action.WORK_ON_ITEM, task.id, detail=f"{task.config.claims.minutes:g} min")
-        return Result(headline, lines, skipped, step)
+        return Result(headline, lines, skipped + task.warnings, step)
 
 
 def _is_free(task: Task, item: Item) -> bool:

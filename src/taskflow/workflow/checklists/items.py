@@ -27,7 +27,7 @@ _FILE = Document.CHECKLIST.file
 
 
 def add(workspace: Workspace, task_id: str, label: str) -> Result:
-    with editing(workspace, task_id) as task:
+    with editing(workspace, task_id, prepare) as task:
         current = task.require_items()
         blockers.require_none(task, Work.CHANGE_ITEMS, "add an item")
         if any(item["label"] == label for item in current):
@@ -40,7 +40,7 @@ def add(workspace: Workspace, task_id: str, label: str) -> Result:
 
 def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatus, notes: str | None) -> Result:
     """Notes stay unless given; empty ones clear them."""
-    with editing(workspace, task_id) as task:
+    with editing(workspace, task_id, prepare) as task:
         changed = list(task.require_items())
         position = checklist.find(changed, label)
         item = changed[position] = changed[position].copy()
@@ -62,7 +62,7 @@ def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatu
 
 
 def remove(workspace: Workspace, task_id: str, label: str) -> Result:
-    with editing(workspace, task_id) as task:
+    with editing(workspace, task_id, prepare) as task:
         changed = list(task.require_items())
         blockers.require_none(task, Work.CHANGE_ITEMS, "remove an item")
         item = changed.pop(checklist.find(changed, label))
@@ -71,6 +71,13 @@ def remove(workspace: Workspace, task_id: str, label: str) -> Result:
         warnings = [] if was_done else [Notice("It was unfinished, and will be listed at completion.")]
         headline = f"Removed item '{item['label']}' from {task.folder.display_path(_FILE)}"
         return advice.result(headline, task, warnings, routine=True)
+
+
+def prepare(task: Task) -> None:
+    """Do what is slow about a change to the items, before the lock is taken."""
+    task.require_items()
+    blockers.find(task, Work.ANY)
+    removals.prepare(task)
 
 
 def replace_all(task: Task, new: list[Item]) -> list[Notice]:

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 
-from taskflow.host.processes import git
 from taskflow.model import checklist
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.clock import timestamp
@@ -13,6 +12,7 @@ from taskflow.model.record import RemovedItem
 from taskflow.model.steps import Notice
 from taskflow.model.text import one_line, quote_list
 from taskflow.store import history
+from taskflow.store.repository import Repository
 from taskflow.workflow.tasks.task import Task
 
 _FILE = Document.CHECKLIST.file
@@ -34,8 +34,17 @@ def record(task: Task, new: list[Item]) -> None:
         task.save_record(task.record | {"removed_items": entries})
 
 
+def prepare(task: Task) -> None:
+    """Run git now, if `record` will need it under the lock."""
+    _deleted_by_hand(task)
+
+
 def items_in_history(task: Task) -> list[Item]:
     """The last sound checklist that this machine saw a tool save."""
+    return task.memoized("items in history", task.text(Document.CHECKLIST), lambda: _last_sound_items(task))
+
+
+def _last_sound_items(task: Task) -> list[Item]:
     # History outlives a deleted folder, and a new task of the same id owes nothing to the old one.
     if task.has(Document.CHECKLIST) or task.baseline(Document.CHECKLIST):
         for text in history.texts(task.folder, _FILE):
@@ -59,12 +68,17 @@ def _removals(task: Task, new: list[Item]) -> list[RemovedItem]:
 
 def _deleted_by_hand(task: Task) -> list[Item]:
     """What a pull or a change of branch took away is not among them: the file is then as git has it."""
-    missing = _unfinished_beyond(items_in_history(task), task.items)
-    if missing:
-        status = git(Path(task.folder.path), "--no-optional-locks", "status", "--porcelain", "--ignored", "--", _FILE)
-        if status.returncode == 0 and not status.stdout:
-            return []
-    return missing
+
+    def find() -> list[Item]:
+        missing = _unfinished_beyond(items_in_history(task), task.items)
+        path = Path(task.folder.path, _FILE)
+        if missing and (repository := Repository.holding(task.workspace.store)):
+            status = repository.attempt("status", "--porcelain", "--ignored", "-uall", "--", repository.pathspec(path))
+            if status.returncode == 0 and not status.stdout:
+                return []
+        return missing
+
+    return task.memoized("deleted by hand", task.text(Document.CHECKLIST), find)
 
 
 def _unfinished_beyond(before: list[Item], after: list[Item]) -> list[Item]:

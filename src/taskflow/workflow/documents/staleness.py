@@ -4,7 +4,7 @@ from typing import cast
 
 from taskflow.model.documents import Document
 from taskflow.model.record import Record
-from taskflow.model.text import fingerprint, normalize_text
+from taskflow.model.text import fingerprint
 from taskflow.store import history
 from taskflow.workflow.tasks.task import Task
 
@@ -32,20 +32,6 @@ def mark_current(task: Task, document: Document) -> None:
 def earlier_text(task: Task, document: Document, wanted: str | None) -> str | None:
     """The version of a document with that fingerprint, if this machine's history has it."""
     return next((text for text in history.texts(task.folder, document.file) if fingerprint(text) == wanted), None)
-
-
-def diff(old: str, new: str, context: int = 1) -> str:
-    """The hunks of a unified diff."""
-    import difflib
-
-    before, after = normalize_text(old).splitlines(), normalize_text(new).splitlines()
-    if before == after and normalize_text(old) != normalize_text(new):
-        return "@@ only a line break changed, such as the one at the end @@"
-    if len(before) * len(after) > 5_000**2:  # The comparison is quadratic at worst.
-        gone, added = set(before) - set(after), set(after) - set(before)
-        lines = [f"-{line}" for line in before if line in gone] + [f"+{line}" for line in after if line in added]
-        return "\n".join(["@@ too long to align; these lines went and came @@", *lines])
-    return "\n".join(list(difflib.unified_diff(before, after, lineterm="", n=context))[2:])
 
 
 def _has_plan_from_an_editor(task: Task) -> bool:

@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from taskflow.model import checklist
+from taskflow.model import checklist, diffs
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import Document
 from taskflow.model.errors import NotFound
@@ -13,7 +14,7 @@ from taskflow.store import files, history
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.checklists import items
-from taskflow.workflow.documents import staleness, writing
+from taskflow.workflow.documents import writing
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.tasks.task import Task, editing
 
@@ -27,7 +28,7 @@ class Version:
     path: Path
 
     def text(self) -> str:
-        return files.decode(self.path.read_bytes(), f"Version {self.number}")
+        return files.read_text(self.path, f"Version {self.number}") or ""
 
 
 def list_versions(task: Task, document: Document) -> list[Version]:
@@ -35,7 +36,8 @@ def list_versions(task: Task, document: Document) -> list[Version]:
     kept = history.versions(task.folder, document.file)
     live, digest = Path(task.folder.file(document.file)), None
     if live.is_file():
-        digest = history.digest_of(live.read_bytes())
+        with live.open("rb") as content:
+            digest = history.digest_of(content)
         if not kept or kept[-1].digest != digest:
             kept.append(history.Version(kept[-1].number + 1 if kept else 1, digest, live))
     found: list[Version] = []
@@ -61,20 +63,21 @@ def pick(task: Task, document: Document, number: int | None) -> Version:
 def diff(task: Task, document: Document, old: int | None, new: int | None) -> str:
     before = pick(task, document, old)
     after = (task.text(document) or "") if new is None else pick(task, document, new).text()
-    hunks = staleness.diff(before.text(), after, context=3)
+    hunks = diffs.diff(before.text(), after, context=3)
     to = "current" if new is None else f"version {new}"
     return f"--- {document.file} (version {before.number})\n+++ {document.file} ({to})\n{hunks}" if hunks else ""
 
 
 def restore(workspace: Workspace, task_id: str, document: Document, number: int | None) -> Result:
     """Bring back an earlier version, through the same gates as a write. That doesn't make it fresh."""
-    with editing(workspace, task_id) as task:
+    warnings: list[Notice] = []
+    with editing(workspace, task_id, partial(writing.prepare, document)) as task:
         version = pick(task, document, number)
         blockers.require_writable(task, document)
-        warnings: list[Notice] = []
         if document is Document.CHECKLIST:
             warnings = items.replace_all(task, checklist.parse(version.text(), f"Version {version.number}"))
         else:
             writing.save_text(task, document, version.text())
-        headline = f"Restored {task.folder.display_path(document.file)} to version {version.number}"
-        return advice.result(headline, task, warnings, routine=True)
+    writing.announce_plan(task, document)
+    headline = f"Restored {task.folder.display_path(document.file)} to version {version.number}"
+    return advice.result(headline, task, warnings, routine=True)

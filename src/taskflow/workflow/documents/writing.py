@@ -1,8 +1,9 @@
 """Writing, reading, editing and confirming a task's documents."""
 
 import json
+from functools import cache, partial
 
-from taskflow.model import checklist, limits
+from taskflow.model import checklist, diffs, limits, markdown
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.shapes import dump_json
@@ -12,13 +13,15 @@ from taskflow.model.text import closest_matches, normalize_text, quote_list
 from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
-from taskflow.workflow.checklists import items
+from taskflow.workflow.checklists import items, removals
 from taskflow.workflow.documents import citations, staleness
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
+
+_SHARE_OF_A_REVISION = 0.5  # A write that keeps less of the old text may be another agent's, under the same id.
 
 
 def read(workspace: Workspace, task_id: str, document: Document) -> str:
@@ -41,43 +44,70 @@ def read_file(workspace: Workspace, task_id: str, file: str) -> str:
 
 
 def write(workspace: Workspace, task_id: str, document: Document, content: str | None) -> Result:
-    """Write the investigation or the plan."""
-    with editing(workspace, task_id) as task:
+    """Write the investigation or the plan. Blank content never replaces a document."""
+    with editing(workspace, task_id, partial(prepare, document)) as task:
         blockers.require_writable(task, document)
-        if content is None and task.has(document):
+        if task.has(document) and not (content and content.strip()):
             return _kept(task, document)
-        return _write_text(task, document, document.template if content is None else content, "Wrote")
+        old, new = task.text(document) or "", document.template if content is None else content
+        save_text(task, document, new)
+        staleness.mark_current(task, document)
+    warnings = _after_writing(task, document)
+    if markdown.has_text(old) and diffs.share_kept(old, new) < _SHARE_OF_A_REVISION:
+        warnings.insert(0, Notice("This replaced most of the earlier text.", Step(Action.RESTORE, task.id, document)))
+    return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
 
 
 def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | None) -> Result:
     document = Document.CHECKLIST
     limits.require_within(len(json.dumps(entries, ensure_ascii=False)), limits.FILE_BYTES, document.file)
-    with editing(workspace, task_id) as task:
+    validated = cache(lambda: checklist.validate(entries or []))
+    with editing(workspace, task_id, lambda task: (prepare(document, task), validated())) as task:
         blockers.require_writable(task, document)
         if entries is None and task.has(document):
             return _kept(task, document)
-        warnings = items.replace_all(task, checklist.validate(entries or []))
+        warnings = items.replace_all(task, validated())
         staleness.mark_current(task, document)
-        return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
+    return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
 
 
 def edit(workspace: Workspace, task_id: str, document: Document, old_text: str, new_text: str) -> Result:
     if document is Document.CHECKLIST:
         raise InvalidInput("The checklist is not edited as text.", step=Step(Action.USE_TOOLS))
     limits.require_within(len(old_text), limits.FILE_BYTES, "old_text")
-    with editing(workspace, task_id) as task:
+
+    def edited(task: Task) -> str:
         text = task.require_text(document)
         blockers.require_writable(task, document)
-        return _write_text(task, document, _replace_passage(text, old_text, new_text, document), "Edited")
+        return _replace_passage(text, old_text, new_text, document)
+
+    with editing(workspace, task_id, edited) as task:
+        save_text(task, document, edited(task))
+        staleness.mark_current(task, document)
+    return advice.result(f"Edited {task.folder.display_path(document.file)}", task, _after_writing(task, document))
 
 
 def confirm(workspace: Workspace, task_id: str, document: Document) -> Result:
     """Record that a document still holds against what it rests on: its upstream document, or the cited code."""
-    with editing(workspace, task_id) as task:
+
+    def require_sound(task: Task) -> None:
         task.require_items() if document is Document.CHECKLIST else task.require_text(document)
-        warnings = _mark_current(task, document)
-        basis = document.upstream.file if document.upstream else "the files that it cites"
-        return advice.result(f"Confirmed {task.folder.display_path(document.file)} against {basis}", task, warnings)
+        for each in filter(None, (document.upstream, document)):
+            blockers.require_merged(task, each, f"confirm {document.file}")
+
+    with editing(workspace, task_id, require_sound) as task:
+        require_sound(task)
+        staleness.mark_current(task, document)
+    basis = document.upstream.file if document.upstream else "the files that it cites"
+    headline = f"Confirmed {task.folder.display_path(document.file)} against {basis}"
+    return advice.result(headline, task, _record_citations(task, document))
+
+
+def prepare(document: Document, task: Task) -> None:
+    """Do what is slow about replacing a document, before the lock is taken."""
+    blockers.require_writable(task, document)
+    if document is Document.CHECKLIST:
+        removals.prepare(task)
 
 
 def save_text(task: Task, document: Document, text: str) -> None:
@@ -89,24 +119,29 @@ def save_text(task: Task, document: Document, text: str) -> None:
         change_status(task, Status.IN_PROGRESS)  # It was closed as small work, and has turned out to be more.
     staleness.before_change(task, document, text)
     task.save_document(document, text)
+
+
+def announce_plan(task: Task, document: Document) -> None:
     if document is Document.PLAN and any(map(blockers.is_approval, blockers.find(task, Work.ANY))):
         for feature in features_of(task.workspace):
             feature.on_approval_needed(task)
 
 
-def _write_text(task: Task, document: Document, text: str, verb: str) -> Result:
-    save_text(task, document, text)
-    warnings = _mark_current(task, document) + advice.empty_document_warnings(task, document)
-    return advice.result(f"{verb} {task.folder.display_path(document.file)}", task, warnings)
+def _after_writing(task: Task, document: Document) -> list[Notice]:
+    announce_plan(task, document)
+    return _record_citations(task, document) + advice.empty_document_warnings(task, document)
 
 
-def _mark_current(task: Task, document: Document) -> list[Notice]:
+def _record_citations(task: Task, document: Document) -> list[Notice]:
+    """Call this with no lock held: it reads every cited file."""
     if document is not Document.INVESTIGATION:
-        staleness.mark_current(task, document)
         return []
-    findings = citations.check(task.workspace.root, task.require_text(document))
+    text = task.require_text(document)
+    findings = citations.check(task.workspace.root, text)
     if findings.fingerprints != task.record.get("cited_files", {}):
-        task.save_record(task.record | {"cited_files": findings.fingerprints})
+        with editing(task.workspace, task.id, lambda _: None) as latest:
+            if latest.text(document) == text:  # Otherwise the later writer records its own.
+                latest.save_record(latest.record | {"cited_files": findings.fingerprints})
     return [Notice(warning) for warning in findings.warnings]
 
 

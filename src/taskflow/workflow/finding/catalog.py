@@ -77,6 +77,7 @@ class Catalog:
         cache = FolderCache[Summary]() if archived else workspace.shared(FolderCache[Summary])
         self.tasks = cache.refresh(workspace, summarize, archived=archived)
         self.tasks.sort(key=_urgency)
+        self.workspace = workspace
         self._open = {task.id for task in self.tasks if not task.status.is_closed}
         self.warning: Notice | None = None
         try:
@@ -101,8 +102,17 @@ class Catalog:
     def waits_for(self, task: Summary) -> list[str]:
         return [other for other in dict.fromkeys(task.dependencies) if other in self._open]
 
-    def waiting_only_for(self, task_id: str) -> list[str]:
-        return sorted(task.id for task in self.tasks if task.id in self._open and self.waits_for(task) == [task_id])
+    def dependents(self, task_id: str) -> list[Summary]:
+        return self._dependents.get(task_id, [])
+
+    def freed_by(self, task_id: str) -> list[str]:
+        """The open tasks that depend on this one, and on no other open one."""
+        open_ones = (task for task in self.dependents(task_id) if task.id in self._open and task.id != task_id)
+        return sorted(task.id for task in open_ones if set(self.waits_for(task)) <= {task_id})
+
+    def forget(self, task_id: str) -> None:
+        """Count a task as gone, without looking at all of them again."""
+        self._open.discard(task_id)
 
     def is_ready(self, task: Summary) -> bool:
         return blockers.is_ready(task.status, self.waits_for(task))
@@ -124,6 +134,14 @@ class Catalog:
         details = task.details
         progress = f"{details.phase} {details.done}/{details.total}" if details.total else details.phase
         return " | ".join(filter(None, [task.id, details.title, progress, ", ".join(self.flags(task))]))
+
+    @cached_property
+    def _dependents(self) -> dict[str, list[Summary]]:
+        found: dict[str, list[Summary]] = {}
+        for task in self.tasks:
+            for dependency in set(task.dependencies):
+                found.setdefault(dependency, []).append(task)
+        return found
 
 
 def summarize(folder: TaskFolder, changed_at: float) -> Summary:

@@ -1,23 +1,21 @@
 """Validating the whole store, for CI and pre-commit."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from taskflow.model import checklist, ids
+from taskflow.model.conflicts import conflict_line, describe_conflict
 from taskflow.model.documents import COMMENTS_FILE, Document
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Step
-from taskflow.model.text import caseless_key, normalize_text, quote_list
+from taskflow.model.text import caseless_key, printable, quote_list
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
-from taskflow.workflow.tasks.task import Task
-
-_CONFLICT = re.compile(r"^<{7} .*\n(?s:.*?)^>{7} ", re.MULTILINE)
+from taskflow.workflow.tasks.task import Task, load
 
 
 class Problem(NamedTuple):
@@ -28,7 +26,11 @@ class Problem(NamedTuple):
 def inspect(workspace: Workspace) -> list[Problem]:
     problems: list[Problem] = []
     spellings: dict[str, str] = {}
-    for folder in sorted(chain(folders.scan(workspace), folders.scan(workspace, archived=True)), key=lambda f: f.id):
+    tops = (folders.top(workspace, archived=archived) for archived in (False, True))
+    for folder in sorted(chain(*(folders.scan_below(workspace, top) for top in tops)), key=lambda folder: folder.id):
+        if folder.name_problem:
+            problems.append(Problem(printable(folder.id), f"It is skipped until it is renamed. {folder.name_problem}"))
+            continue
         problems += (Problem(folder.id, message) for message in _problems_of(Task(folder)))
         if (twin := spellings.setdefault(caseless_key(folder.id), folder.path)) != folder.path:
             problems.append(Problem(folder.id, f"Its name differs from {twin} only by letter case or Unicode form."))
@@ -44,8 +46,8 @@ def _problems_of(task: Task) -> Iterator[str]:
     task.file_text(COMMENTS_FILE)
     yield from (problem.text for problem in task.problems.values())
     for file in (Document.INVESTIGATION.file, Document.PLAN.file, COMMENTS_FILE):
-        if _CONFLICT.search(normalize_text(task.file_text(file) or "")):
-            yield f"{task.folder.display_path(file)} holds unresolved git conflict markers."
+        if line := conflict_line(task.file_text(file) or ""):
+            yield describe_conflict(task.folder.display_path(file), line)
     if ids.is_archived(task.id):
         return
     if clashes := checklist.clashing_labels(task.items):
@@ -55,7 +57,7 @@ def _problems_of(task: Task) -> Iterator[str]:
     yield from (warning.text for warning in done_by_hand(task))
     for dependency in task.record.get("dependencies", []):
         try:
-            if not folders.locate(task.workspace, dependency).exists:
+            if not ((other := load(task.workspace, dependency)).folder.exists or other.in_archive()):
                 yield f"It depends on '{dependency}', which doesn't exist."
         except (InvalidInput, BrokenFile) as error:
             yield f"It has a bad dependency. {error}"

@@ -1,13 +1,11 @@
 """Everything that a reader with no memory needs of a task."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 
-from taskflow.model import checklist, markdown
+from taskflow.model import checklist, diffs, markdown
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
-from taskflow.model.errors import InvalidInput
 from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import byte_size, count, last_bytes, normalize_text, one_line, quote_list
 from taskflow.store.workspace import Workspace
@@ -29,10 +27,7 @@ def latest_open(workspace: Workspace) -> tuple[Task | None, list[str]]:
     """The open task that changed last, and the ids of the other open ones."""
     unfinished = (task for task in Catalog(workspace).tasks if not task.status.is_closed)
     names = [task.id for task in sorted(unfinished, key=lambda task: -task.changed_at)]
-    for name in names:
-        with suppress(InvalidInput):  # A folder made by hand may have a name that no id can reach.
-            return load(workspace, name), [other for other in names if other != name]
-    return None, []
+    return (load(workspace, names[0]), names[1:]) if names else (None, [])
 
 
 def warnings(task: Task) -> Iterator[Notice]:
@@ -67,7 +62,7 @@ def sections(task: Task) -> Iterator[Section]:
         yield Section("Description", description, _IN_RECORD)
     for document in task.stale:
         if (upstream := document.upstream) and (old := staleness.earlier_text(task, upstream, task.baseline(document))):
-            change = staleness.diff(old, task.text(upstream) or "")
+            change = diffs.diff(old, task.text(upstream) or "")
             yield Section(f"How the {upstream} changed", change, Step(Action.READ, task.id, upstream))
     for document in (Document.INVESTIGATION, Document.PLAN):
         if text := normalize_text(task.text(document) or "").strip():

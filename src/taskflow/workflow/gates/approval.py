@@ -15,6 +15,8 @@ from taskflow.store import history
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.feature import features_of
+from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks import comments
 from taskflow.workflow.tasks.task import Task, editing
 
@@ -23,7 +25,7 @@ def approve(
     workspace: Workspace, task_id: str, note: str = "", remarks: Sequence[Remark] = (), seen: str | None = None
 ) -> Result:
     """`seen` is the fingerprint of the text that the person read, where the face knows it."""
-    with editing(workspace, task_id) as task:
+    with editing(workspace, task_id, _prepare) as task:
         approval = _verdict(task, seen)
         if note.strip() or remarks:
             quoted = (f"{textwrap.indent(r['quote'], '> ', lambda _: True)}\n\n{r['text']}" for r in remarks)
@@ -40,7 +42,7 @@ def reject(
 ) -> Result:
     if not (reason.strip() or remarks):
         raise InvalidInput("Give a reason, so that the agent knows what to change.")
-    with editing(workspace, task_id) as task:
+    with editing(workspace, task_id, _prepare) as task:
         if earlier := task.open_request:  # A second request on the same text adds to the first.
             reason = "\n".join(dict.fromkeys(filter(None, [earlier["reason"], reason.strip()])))
             made = earlier.get("remarks", [])
@@ -64,6 +66,11 @@ def user_name() -> str:
         return "The user"
 
 
+def _prepare(task: Task) -> None:
+    task.require_text(Document.PLAN)
+    blockers.find(task, Work.ANY)
+
+
 def _announce_review(task: Task) -> None:
     for feature in features_of(task.workspace):
         feature.on_plan_reviewed(task)
@@ -71,6 +78,7 @@ def _announce_review(task: Task) -> None:
 
 def _verdict(task: Task, seen: str | None) -> Approval:
     plan = fingerprint(task.require_text(Document.PLAN))
+    blockers.require_merged(task, Document.PLAN, "review the plan")
     if seen is not None and seen != plan:
         raise Refused("The plan has changed since you opened it. Read the new text first.")
     history.remember(task.folder, Document.PLAN.file)

@@ -7,6 +7,7 @@ from functools import partial
 
 from taskflow.model import checklist, ids, markdown
 from taskflow.model.checklist import Item, ItemStatus
+from taskflow.model.conflicts import conflict_line, describe_conflict
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
 from taskflow.model.phases import PHASES
@@ -55,6 +56,11 @@ def require_writable(task: Task, document: Document) -> None:
     if upstream:
         task.require_text(upstream)
     require_none(task, Work.writing(document), f"write {document.file}")
+
+
+def require_merged(task: Task, document: Document, attempt: str) -> None:
+    for text, step in _conflict(document, task):
+        raise Refused(f"Cannot {attempt}. {text}", step=step)
 
 
 def is_ready(status: Status, waits_for: Sequence[str]) -> bool:
@@ -110,13 +116,25 @@ def _documents(task: Task) -> Iterator[Notice]:
     for document in () if task.status.is_closed else Document:
         yield from out_of_order(task, document)
         if task.has(document):
+            yield from _conflict(document, task)
             yield from _missing_sections(document, task)
             if document is Document.PLAN:
                 yield from _approval(task)
 
 
+def _conflict(document: Document, task: Task) -> Iterator[Notice]:
+    """A checklist with markers doesn't parse, and so is a broken file. A document may quote them in a code fence."""
+    if document is not Document.CHECKLIST and (line := conflict_line(task.text(document) or "", may_be_quoted=True)):
+        yield Notice(
+            describe_conflict(task.folder.display_path(document.file), line), Step(Action.EDIT, task.id, document)
+        )
+
+
 def _missing_sections(document: Document, task: Task) -> Iterator[Notice]:
-    if missing := markdown.missing_sections(task.text(document) or "", task.config.gates.sections(document)):
+    text, required = task.text(document) or "", task.config.gates.sections(document)
+    if required and (
+        missing := task.memoized(f"lacks {required}", text, lambda: markdown.missing_sections(text, required))
+    ):
         fact = f"{document.file} needs text under these headings: {quote_list(missing, 20)}."
         yield Notice(fact, Step(Action.ADD_SECTIONS, task.id, document))
 
@@ -173,8 +191,8 @@ def _unfinished_work(task: Task) -> Iterator[Notice]:
 _RULES: dict[Work, tuple[Callable[[Task], Iterator[Notice]], ...]] = {
     Work.ANY: (_documents, _halted),
     Work.WRITE_INVESTIGATION: (),
-    Work.WRITE_PLAN: (partial(_missing_sections, Document.INVESTIGATION),),
-    Work.WRITE_CHECKLIST: (partial(_missing_sections, Document.PLAN), _approval),
+    Work.WRITE_PLAN: (partial(_conflict, Document.INVESTIGATION), partial(_missing_sections, Document.INVESTIGATION)),
+    Work.WRITE_CHECKLIST: (partial(_conflict, Document.PLAN), partial(_missing_sections, Document.PLAN), _approval),
     Work.CHANGE_ITEMS: (_approval,),
     Work.CLAIM_ITEM: (_halted, _forced_shut, _documents, _dependencies),
     Work.EDIT_SOURCE: (_documents, _no_checklist),

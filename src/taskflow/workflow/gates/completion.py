@@ -1,7 +1,6 @@
 """The completion gate: the only way to `done`."""
 
-from collections.abc import Generator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from taskflow.model import checklist, limits
@@ -17,11 +16,14 @@ from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.feature import features_of
+from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.gates import blockers, checks
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.task import Task, editing
-from taskflow.workflow.tasks.transitions import amended, change_status
+from taskflow.workflow.tasks.transitions import amended, announce_freed, change_status
+
+Change = Callable[[Task], Record]
 
 _EVIDENCE_KEPT = 200
 
@@ -32,36 +34,32 @@ class CheckRun:
     evidence: list[Evidence]
 
 
-@dataclass(frozen=True)
-class Completion:
-    """A locked task that has passed the gate."""
-
-    task: Task
-    evidence: list[Evidence]
-
-    def close(self, summary: str | None = None) -> Result:
-        if self.task.status is Status.DONE:
-            return _already(self.task)
-        return _finish(self.task, _closure(summary), self.evidence)
-
-    def first_record(self) -> Record:
-        """For a task that is created as done. Nothing can wait for it yet, so there is nothing to free."""
-        record = self.task.record | {"status": Status.DONE, "evidence": self.evidence, "closed": _closure(None)}
-        return amended(self.task.workspace, record, closing=True)
-
-
-@contextmanager
-def through_gate(workspace: Workspace, task_id: str, progress: Progress) -> Generator[Completion]:
-    """Run the checks, then yield under the lock if the task still qualifies. Call it with no lock held."""
-    with editing(workspace, task_id) as task:
-        check_completable(task.require_existing())
+def complete(
+    workspace: Workspace, task_id: str, summary: str | None, progress: Progress, change: Change | None = None
+) -> Result:
+    """Run the checks, and close the task if it still qualifies. `change` is saved with it, or not at all."""
+    check_summary(summary)
+    with editing(workspace, task_id, _prepare) as task:
+        check_completable(task)
     run = run_checks(workspace, {} if task.status is Status.DONE else task.config.checks, progress, task.id)
     checked = _scope(task)
-    with editing(workspace, task_id) as task:
-        closing = recheck(task.require_existing(), run)
+    with editing(workspace, task_id, _prepare) as task:
+        _recheck(task.require_existing(), run)
         if run.evidence and task.status is not Status.DONE and _scope(task) != checked:
             raise Refused("Cannot complete the task. Its plan or its items changed while the checks ran. Try again.")
-        yield closing
+        if change:
+            task.save_record(change(task))
+        if task.status is Status.DONE:
+            return _already(task)
+        result = _finish(task, _closure(summary), run.evidence)
+    return _with_freed(task, result)
+
+
+def first_record(task: Task, run: CheckRun) -> Record:
+    """For a task that is created as done. Nothing can wait for it yet, so there is nothing to free."""
+    _recheck(task, run)
+    record = task.record | {"status": Status.DONE, "evidence": run.evidence, "closed": _closure(None)}
+    return amended(task.workspace, record, closing=True)
 
 
 def check_completable(task: Task) -> None:
@@ -83,29 +81,15 @@ def run_checks(workspace: Workspace, required: dict[str, Check], progress: Progr
         raise
 
 
-def recheck(task: Task, run: CheckRun) -> Completion:
-    """The rest of the gate again, now that the checks have passed."""
-    check_completable(task)
-    if task.status is not Status.DONE and task.config.checks != run.checks:
-        raise Refused("Cannot complete the task. Its checks changed while they ran. Try again.")
-    return Completion(task, run.evidence)
-
-
 def check_summary(summary: str | None) -> None:
     """Ask before anything is written or run."""
     limits.require_within(len(summary or ""), limits.NOTES_CHARACTERS, "The summary")
     files.require_storable(summary or "", "The summary")
 
 
-def complete(workspace: Workspace, task_id: str, summary: str | None, progress: Progress) -> Result:
-    check_summary(summary)
-    with through_gate(workspace, task_id, progress) as closing:
-        return closing.close(summary)
-
-
 def force(workspace: Workspace, task_id: str, summary: str | None) -> Result:
     """A person's way past the gate. What was passed over is recorded."""
-    with editing(workspace, task_id) as task:
+    with editing(workspace, task_id, _prepare) as task:
         if task.require_existing().status is Status.DONE:
             return _already(task)
         _check_transition(task, Status.DONE)
@@ -116,22 +100,38 @@ def force(workspace: Workspace, task_id: str, summary: str | None) -> Result:
         closure: Closure = {**_closure(summary), "forced": True, "overridden": overridden}
         if unfinished := checklist.unfinished(task.items):
             closure["unfinished_items"] = unfinished
-        return _finish(task, closure, [])
+        result = _finish(task, closure, [])
+    return _with_freed(task, result)
 
 
-def drop(workspace: Workspace, task_id: str, reason: str | None) -> Result:
+def drop(workspace: Workspace, task_id: str, reason: str | None, change: Change | None = None) -> Result:
     with editing(workspace, task_id) as task:
-        return drop_locked(task.require_existing(), reason)
+        task.require_existing()
+        if is_open := task.status is not Status.DROPPED:
+            if not (reason and reason.strip()):
+                raise InvalidInput(
+                    "Dropping a task needs a summary or reason that says why: not a bug, superseded, given up."
+                )
+            _check_transition(task, Status.DROPPED)
+        closure = _closure(reason)
+        if change:
+            task.save_record(change(task))
+        if not is_open:
+            return _already(task)
+        change_status(task, Status.DROPPED, closure)
+    return _with_freed(task, Result(f"Dropped '{task.id}'. It is closed, and doesn't count as done."))
 
 
-def drop_locked(task: Task, reason: str | None) -> Result:
-    if task.status is Status.DROPPED:
-        return _already(task)
-    if not (reason and reason.strip()):
-        raise InvalidInput("Dropping a task needs a summary or reason that says why: not a bug, superseded, given up.")
-    _check_transition(task, Status.DROPPED)
-    freed = change_status(task, Status.DROPPED, _closure(reason))
-    return Result(f"Dropped '{task.id}'. It is closed, and doesn't count as done.", _describe_freed(freed))
+def _prepare(task: Task) -> None:
+    blockers.find(task.require_existing(), Work.COMPLETE)
+    removals.prepare(task)
+
+
+def _recheck(task: Task, run: CheckRun) -> None:
+    """The rest of the gate again, now that the checks have passed."""
+    check_completable(task)
+    if task.status is not Status.DONE and task.config.checks != run.checks:
+        raise Refused("Cannot complete the task. Its checks changed while they ran. Try again.")
 
 
 def _check_transition(task: Task, wanted: Status) -> None:
@@ -159,7 +159,7 @@ def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> Result:
     removals.record(task, task.items)
     if evidence:
         task.save_record(task.record | {"evidence": [*task.record.get("evidence", []), *evidence][-_EVIDENCE_KEPT:]})
-    freed = change_status(task, Status.DONE, closure)
+    change_status(task, Status.DONE, closure)
     headline = f"Completed '{task.id}'" + (f": {count(task.done_count, 'item')} done" if task.items else "")
     lines = [f"Check '{run['check']}' passed." for run in evidence]
     if closure.get("forced"):
@@ -167,8 +167,11 @@ def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> Result:
     elif not evidence:
         lines.append("No checks are configured, so none ran.")
     warnings = [warning._replace(step=Step(Action.TELL_USER)) for warning in removals.warnings(task)]
-    return Result(headline, lines + _describe_freed(freed), warnings)
+    return Result(headline, lines, warnings)
 
 
-def _describe_freed(freed: list[str]) -> list[str]:
-    return [f"This frees {quote_list(freed, 20)}."] if freed else []
+def _with_freed(task: Task, result: Result) -> Result:
+    """Call this once the lock is released."""
+    freed = announce_freed(Catalog(task.workspace), task.id, f"is {task.status}")
+    details = [f"This frees {quote_list(freed, 20)}."] if freed else []
+    return Result(result.headline, [*result.details, *details], [*result.warnings, *task.warnings])

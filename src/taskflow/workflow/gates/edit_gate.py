@@ -10,8 +10,8 @@ from taskflow.model.errors import BrokenFile, NewerFormat
 from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import caseless_key
 from taskflow.store import files
-from taskflow.store.audit import LOG_FILE
 from taskflow.store.discovery import STORE
+from taskflow.store.links import LOG_FILE
 from taskflow.store.workspace import CONFIG_FILE, LOCAL, Workspace, display_path
 from taskflow.workflow import advice
 from taskflow.workflow.feature import features_of

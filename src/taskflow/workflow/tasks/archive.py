@@ -13,21 +13,33 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.tasks.task import Task, editing, load
+from taskflow.workflow.tasks.transitions import announce_freed
 
 
-def archive(workspace: Workspace, task_id: str) -> str:
-    """Move the task, unlink it from those that depend on it, and return its id in the archive."""
+def archive(workspace: Workspace, task_id: str, catalog: Catalog | None = None) -> str:
+    """Unlink the task from those that depend on it, move it, and return its id in the archive.
+
+    In this order, it can be repeated after a kill. To archive many tasks, pass the same `catalog` for all.
+    """
+
+    def unlink(dependent: str) -> None:
+        other = load(workspace, dependent)
+        if task.id in (dependencies := other.record.get("dependencies", [])):
+            other.save_record(other.record | {"dependencies": [name for name in dependencies if name != task.id]})
+
+    with editing(workspace, task_id) as task:
+        was_open = not task.status.is_closed
+    catalog = catalog or Catalog(workspace)
+    workspace.in_turns((other.id for other in catalog.dependents(task.id) if other.id != task.id), unlink)
     with editing(workspace, task_id) as task:
         target = _free_place(workspace, task.require_existing().id)
-        catalog = Catalog(workspace)
-        dependents = [other.id for other in catalog.tasks if task.id in other.dependencies]
         folders.move(task.folder, target)
-        for other in (load(workspace, dependent) for dependent in dependents if dependent != task.id):
-            remaining = [name for name in other.record.get("dependencies", []) if name != task.id]
-            other.save_record(other.record | {"dependencies": remaining})
         for feature in features_of(workspace):
-            feature.on_moved(task.id, target.id, catalog.waiting_only_for(task.id))
-        return target.id
+            feature.on_moved(task.id, target.id)
+    catalog.forget(task.id)
+    if was_open:
+        announce_freed(catalog, task.id, "was archived")
+    return target.id
 
 
 def unarchive(workspace: Workspace, task_id: str) -> str:
@@ -44,7 +56,7 @@ def unarchive(workspace: Workspace, task_id: str) -> str:
             if not target.exists:
                 folders.move(archived.folder, target)
                 for feature in features_of(workspace):
-                    feature.on_moved(archived.id, target.id, [])
+                    feature.on_moved(archived.id, target.id)
                 _forget_missing_dependencies(load(workspace, target.id))
                 return target.id
         raise Refused(f"A task '{name}' exists. Archive or rename it first.")

@@ -1,15 +1,15 @@
 """A task as its files describe it at one moment."""
 
 from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from taskflow.model import checklist, ids, markdown, record
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.config import Config
 from taskflow.model.documents import RECORD_FILE, Document
-from taskflow.model.errors import BrokenFile, NewerFormat, NotFound, Refused, explain
+from taskflow.model.errors import BrokenFile, NewerFormat, NotFound, Refused, explain, parsing
 from taskflow.model.phases import PHASE_OF_DOCUMENT, Phase
 from taskflow.model.record import ChangeRequest, Record
 from taskflow.model.status import Priority, Status
@@ -28,12 +28,16 @@ _LEASES_FILE = "claims.json"
 class Task:
     """Each file is read at most once. A broken one reads as empty and shows in `problems`; `require_*` raises it."""
 
-    def __init__(self, folder: TaskFolder) -> None:
+    def __init__(self, folder: TaskFolder, earlier: "Task | None" = None) -> None:
+        """What was worked out for an `earlier` view of the task is used again, where the text is the same."""
         self.folder = folder
         self.id = folder.id
         self.workspace = folder.workspace
         self._texts: dict[str, str | None] = {}
         self._damage: dict[str, BrokenFile | OSError] = {}
+        self._memo: dict[tuple[str, str | None], Any] = earlier._memo if earlier else {}
+        self.warnings: list[Notice] = []
+        """What went wrong on the side while this view was changed. They belong in the result."""
 
     @cached_property
     def config(self) -> Config:
@@ -62,7 +66,10 @@ class Task:
     def leases(self) -> dict[str, Lease]:
         """By label. A lease counts only while its item is in progress."""
         started = {item["label"] for item in self.items if item["status"] is ItemStatus.IN_PROGRESS}
-        stored = leases.load(self.folder.local(_LEASES_FILE)) if started else {}
+        stored: dict[str, Lease] = {}
+        if started:
+            with suppress(BrokenFile):  # A broken config, or a link in `.local`, stops every change anyway.
+                stored = leases.load(self.folder.local(_LEASES_FILE), self.config.claims.minutes)
         return {label: lease for label, lease in stored.items() if label in started}
 
     @property
@@ -147,9 +154,14 @@ class Task:
         """The fingerprint of the upstream text that `document` was written against."""
         return self.record.get(f"{document}_written_against")
 
+    def memoized(self, question: str, text: str | None, answer: Callable[[], T]) -> T:
+        if (question, text) not in self._memo:
+            self._memo[question, text] = answer()
+        return self._memo[question, text]
+
     def with_record(self, proposed: Record) -> "Task":
         """The task as it would be, for asking a gate beforehand."""
-        other = Task(self.folder)
+        other = Task(self.folder, self)
         other.record = proposed
         return other
 
@@ -227,11 +239,16 @@ class Task:
 
     def _parsed(self, file: str, parse: Callable[[str, str], T]) -> T | None:
         text = self.file_text(file)
-        return None if text is None else self._tolerate(file, lambda: parse(text, self.folder.display_path(file)))
+        if text is None:
+            return None
+        return self._tolerate(
+            file, lambda: self.memoized(file, text, lambda: parse(text, self.folder.display_path(file)))
+        )
 
     def _tolerate(self, file: str, read: Callable[[], T]) -> T | None:
         try:
-            return read()
+            with parsing(self.folder.display_path(file)):
+                return read()
         except (BrokenFile, OSError) as error:
             self._damage[file] = error
             return None
@@ -248,13 +265,23 @@ def load(workspace: Workspace, task_id: str) -> Task:
 
 
 @contextmanager
-def editing(workspace: Workspace, task_id: str) -> Generator[Task]:
-    """The task, read under the lock, so that what is saved in this block builds on the latest state."""
-    ids.parse_id(task_id)
+def editing(
+    workspace: Workspace, task_id: str, prepare: Callable[[Task], object] = Task.require_existing
+) -> Generator[Task]:
+    """The task, read under the lock, so that what is saved in this block builds on the latest state.
+
+    First `prepare` gets the task with no lock held. It should ask what the block will ask, so that slow answers
+    (parsing, scanning, git) are remembered, and a refusal comes early.
+    """
+    earlier = _editable(load(workspace, task_id))
+    prepare(earlier)
     with workspace.lock():
-        task = load(workspace, task_id)
-        if ids.is_archived(task.id) and task.folder.exists:
-            raise Refused(f"'{task.id}' is archived.", step=Step(Action.UNARCHIVE, task.id))
-        task.require_record()
-        _ = task.config  # A broken config stops the change now, not half way through.
-        yield task
+        yield _editable(Task(folders.locate(workspace, task_id), earlier))
+
+
+def _editable(task: Task) -> Task:
+    if ids.is_archived(task.id) and task.folder.exists:
+        raise Refused(f"'{task.id}' is archived.", step=Step(Action.UNARCHIVE, task.id))
+    task.require_record()
+    _ = task.config  # A broken config stops the change now, not half way through.
+    return task

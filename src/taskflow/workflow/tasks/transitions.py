@@ -9,18 +9,24 @@ from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.tasks.task import Task, editing
 
 
-def change_status(task: Task, wanted: Status, closure: Closure | None = None) -> list[str]:
-    """Save the new status, and return the tasks that this frees. Only the completion gate may ask for `done`."""
+def change_status(task: Task, wanted: Status, closure: Closure | None = None) -> None:
+    """Save the new status. Only the completion gate may ask for `done`."""
     check_transition(task.status, wanted)
     if wanted is task.status and not task.is_reopened:
-        return []
+        return
     was = Status.DONE if task.is_reopened and wanted is Status.IN_PROGRESS else task.status
-    freed = Catalog(task.workspace).waiting_only_for(task.id) if wanted.is_closed else []
     record = task.record | {"status": wanted}
     record.pop("closed", None)
     task.save_record(amended(task.workspace, record | {"closed": closure}, closing=True) if closure else record)
     for feature in features_of(task.workspace):
-        feature.on_status_changed(task, was, freed)
+        task.warnings += feature.on_status_changed(task, was)
+
+
+def announce_freed(catalog: Catalog, task_id: str, reason: str) -> list[str]:
+    """The tasks that waited for this one alone. A catalog looks at every task, so don't make one under the lock."""
+    if freed := catalog.freed_by(task_id):
+        for feature in features_of(catalog.workspace):
+            feature.on_freed(freed, f"'{task_id}' {reason}")
     return freed
 
 
@@ -34,4 +40,4 @@ def amended(workspace: Workspace, record: Record, *, closing: bool) -> Record:
 def reopen(workspace: Workspace, task_id: str) -> Result:
     with editing(workspace, task_id) as task:
         change_status(task.require_existing(), Status.IN_PROGRESS)
-        return Result(f"'{task.id}' is in progress")
+        return Result(f"'{task.id}' is in progress", warnings=task.warnings)
