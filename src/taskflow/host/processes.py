@@ -11,6 +11,8 @@ from typing import Any
 
 Process = subprocess.Popen[Any]
 
+_CLEANUP_SECONDS = 10
+
 
 def git(folder: Path, *arguments: str, timeout: float = 60) -> subprocess.CompletedProcess[str]:
     """Run git. A missing or hanging git comes back as a failure like any other."""
@@ -32,25 +34,27 @@ def git(folder: Path, *arguments: str, timeout: float = 60) -> subprocess.Comple
 @contextmanager
 def shell(command: str, folder: Path) -> Generator[Process]:
     """Start a command whose whole process tree ends with this block. Its output is on `stdout`."""
-    pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    if sys.platform == "win32":
-        process = subprocess.Popen(command, shell=True, cwd=folder, **pipes)
-        try:
-            yield process
-        finally:
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], **pipes)
-            process.wait()
-        return
-    if "\n" in command.strip():
+    if sys.platform != "win32" and "\n" in command.strip():
         command = f"set -e; {command}"  # Or the last line alone would decide.
-    # The group's leader kills the group when our end of its pipe closes: so also if we are killed outright.
-    guard = ["/bin/sh", "-c", "trap '' TERM INT HUP TTIN TTOU; read _; kill -KILL 0"]
-    with subprocess.Popen(guard, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0) as leader:
-        process = subprocess.Popen(command, shell=True, cwd=folder, process_group=leader.pid, **pipes)
-        try:
-            yield process
-        finally:
+    # -P keeps its neighbours from shadowing modules. The new group lets it outlive a signal to ours.
+    process = subprocess.Popen(
+        [sys.executable, "-P", str(Path(__file__).with_name("supervisor.py")), command],
+        cwd=folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        process_group=None if sys.platform == "win32" else 0,
+    )
+    try:
+        yield process
+    finally:
+        if process.stdin:
+            process.stdin.close()  # This tells the supervisor to kill the tree.
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_CLEANUP_SECONDS)
+        if sys.platform != "win32":
+            # In case the command has stopped or killed the supervisor.
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(leader.pid, signal.SIGKILL)
-            process.kill()
-            process.wait()
+                os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+        process.wait()
