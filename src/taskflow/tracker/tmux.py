@@ -4,8 +4,6 @@ import json
 import os
 import subprocess
 import unicodedata
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from taskflow.model.text import clip_bytes
 
@@ -14,23 +12,14 @@ _PANE_REPORT = "#{pane_id} #{pane_pid} #{pane_tty} #{pane_in_mode}#{pane_synchro
 _SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ash", "ksh", "csh", "tcsh", "nu", "pwsh"}
 
 
-class _Process(NamedTuple):
-    parent: int
-    state: str
-    started: str
-    program: str
-    terminal: str | None
-
-    @property
-    def takes_input(self) -> bool:
-        return "+" in self.state and self.program not in _SHELLS
-
-
 def own_terminal() -> str | None:
     """Where this server runs, if that is in tmux. The start time tells it from a later process with its number."""
     socket, pane = os.environ.get("TMUX", "").rsplit(",", 2)[0], os.environ.get("TMUX_PANE")
-    process = _processes().get(os.getpid()) if socket and pane else None
-    return process and json.dumps({"socket": socket, "pane": pane, "pid": os.getpid(), "started": process.started})
+    if not (socket and pane):
+        return None
+    import psutil
+
+    return json.dumps({"socket": socket, "pane": pane, "pid": os.getpid(), "started": psutil.Process().create_time()})
 
 
 def type_answer(terminal: str, question_id: str, answer: str) -> str | None:
@@ -57,41 +46,44 @@ def type_answer(terminal: str, question_id: str, answer: str) -> str | None:
     return None
 
 
-def _is_listening(server_pid: int, started: str, pane_pid: int, pane_terminal: str) -> bool:
+def _is_listening(server_pid: int, started: float, pane_pid: int, pane_terminal: str) -> bool:
     """The server still runs under that pane, and it or its agent is what reads the keyboard there."""
-    processes = _processes()
-    line = list(_lineage(processes, server_pid))
-    if pane_pid not in line or processes[server_pid].started != started:
-        return False
-    family = [processes[pid] for pid in line[: line.index(pane_pid) + 1]]
-    # A terminal window or an editor that was started from the pane passes on its variables, but not its keyboard.
-    elsewhere = any(process.terminal not in (None, pane_terminal) for process in family)
-    stopped = any(process.state[0] in "TZ" for process in family)
-    return not (elsewhere or stopped) and any(process.takes_input for process in family)
+    import psutil
 
-
-def _lineage(processes: dict[int, _Process], pid: int) -> Iterator[int]:
-    while pid > 1 and pid in processes:
-        yield pid
-        pid = processes[pid].parent
-
-
-def _processes() -> dict[int, _Process]:
-    columns = [part for column in ("pid", "ppid", "stat", "tty", "lstart", "comm") for part in ("-o", f"{column}=")]
-    found: dict[int, _Process] = {}
-    for line in (_run("ps", "-A", *columns, LC_ALL="C", TZ="UTC") or "").splitlines():
-        pid, parent, state, terminal, *rest = line.split()
-        program = os.path.basename(" ".join(rest[5:])).lstrip("-")
-        device = None if "?" in terminal else f"/dev/{terminal}"
-        found[int(pid)] = _Process(int(parent), state, " ".join(rest[:5]), program, device)
-    return found
-
-
-def _run(*command: str, **variables: str) -> str | None:
     try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5, check=True, env=os.environ | variables
-        )
+        server = psutil.Process(server_pid)
+        lineage = [server, *server.parents()]
+        pids = [process.pid for process in lineage]
+        if pane_pid not in pids or server.create_time() != started:
+            return False
+        takes_input = False
+        for process in lineage[: pids.index(pane_pid) + 1]:
+            terminal, in_foreground = _terminal_of(process.pid)
+            # A terminal window or an editor that was started from the pane passes on its variables, not its keyboard.
+            is_elsewhere = terminal not in (None, pane_terminal)
+            if is_elsewhere or process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE):
+                return False
+            takes_input |= in_foreground and process.name().lstrip("-") not in _SHELLS
+    except (psutil.Error, ProcessLookupError):
+        return False
+    return takes_input
+
+
+def _terminal_of(pid: int) -> tuple[str | None, bool]:
+    """A process's terminal, and whether it is in the foreground there.
+
+    psutil doesn't know the foreground, and misses terminals that were opened after its first look.
+    """
+    match (_run("ps", "-o", "tty=", "-o", "stat=", "-p", str(pid)) or "").split():
+        case [terminal, state]:
+            return None if "?" in terminal else f"/dev/{terminal}", "+" in state
+        case _:
+            raise ProcessLookupError(pid)
+
+
+def _run(*command: str) -> str | None:
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5, check=True)
     except (OSError, subprocess.SubprocessError):
         return None
     return done.stdout.decode(errors="replace")
