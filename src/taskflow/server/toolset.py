@@ -3,13 +3,12 @@
 import dataclasses
 import inspect
 import json
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
-from urllib.parse import unquote
 
 from mcp import types
+from mcp.shared.uri_template import UriTemplate
 
 from taskflow.server import arguments
 from taskflow.server.call import Call
@@ -65,9 +64,14 @@ class Resource:
 
     def match(self, uri: str) -> dict[str, str] | None:
         """The values of the template's variables. As in RFC 6570, only `{+name}` may hold slashes."""
-        pattern = re.sub(r"\{(\+?)(\w+)}", lambda m: f"(?P<{m[2]}>{'.+' if m[1] else '[^/]+'})", self.uri)
-        match = re.fullmatch(pattern, uri)
-        return match and {name: unquote(value) for name, value in match.groupdict().items()}
+        template = UriTemplate.parse(self.uri)
+        # Task ids may hold characters that end a variable, and clients don't always escape them.
+        escaped = uri.translate({ord(character): f"%{ord(character):X}" for character in "?#&,"})
+        for spelling in (uri, escaped):
+            values = template.match(spelling, max_uri_length=len(spelling))
+            if values is not None and all(values.values()):
+                return {name: str(value) for name, value in values.items()}
+        return None
 
 
 class Toolset:
