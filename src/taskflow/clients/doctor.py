@@ -1,15 +1,12 @@
 """`taskflow doctor`: what is in force and why, and how to fix what is wrong."""
 
 import os
-import shlex
-import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict
 
-from taskflow.clients import changes, probe
-from taskflow.clients.claude_code import entry
-from taskflow.clients.claude_code import install as claude_code
+from taskflow.clients import command_lines
+from taskflow.clients.all_clients import CLIENTS, DEFAULT_CLIENT, load_client
+from taskflow.clients.findings import Finding, init_command
 from taskflow.clients.git import install as git
 from taskflow.clients.launch import Launch, server_command
 from taskflow.host import trust
@@ -25,30 +22,28 @@ from taskflow.workflow.finding import inspection
 from taskflow.workflow.toolsets import choose_toolsets
 
 
-@dataclass(frozen=True)
-class Finding:
-    subject: str
-    fact: str
-    remedy: str | None = None
-
-
 def examine(project: ProjectRoot) -> Iterator[Finding]:
     """A finding with a remedy is a problem."""
     yield Finding("Project", f"{project.root} ({project.reason})")
     here = Workspace(project.root)
-    launch, served = None, here
-    try:
-        if launch := entry.configured(project.root, os.environ):
-            served = Workspace(launch.project(os.environ, project.root).root)
-    except TaskflowError as error:
-        yield Finding("Server", str(error), f"Fix the taskflow entry in {entry.FILE}.")
+    clients = [load_client(name) for name in CLIENTS]
+    launch, served, entry_file = None, here, load_client(DEFAULT_CLIENT).entry_file
+    for client in clients:
+        try:
+            if launch := client.server_entry(project.root, os.environ):
+                entry_file = client.entry_file
+                served = Workspace(launch.project(os.environ, project.root).root)
+        except TaskflowError as error:
+            yield Finding("Server", str(error), f"Fix the taskflow entry in {client.entry_file}.")
+        if launch:
+            break
     if served.root != here.root:
-        yield Finding("Project", f"{entry.FILE} points the server and the hooks at {served.root}, examined below")
+        yield Finding("Project", f"{entry_file} points the server and the hooks at {served.root}, examined below")
     examinations = {
         "Store": _store(served),
         "Settings": _settings(served, launch),
-        "Server": _server(here, launch),
-        "Claude Code": _claude_code(here),
+        "Server": _server(here, launch, entry_file),
+        **{client.title: client.diagnose(here) for client in clients},
         "Git": _git(served),
         "Notion": _notion(served, os.environ | (launch.env if launch else {})),
     }
@@ -91,8 +86,10 @@ def _settings(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
         yield Finding("Checks", trusted if config.checks else "none, so completion runs no tests")
 
 
-def _server(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
-    source = f"from {entry.FILE}" if launch else f"this installation; {entry.FILE} has no command for it"
+def _server(workspace: Workspace, launch: Launch | None, entry_file: str) -> Iterator[Finding]:
+    from taskflow.clients import probe  # It imports the SDK, which is slow.
+
+    source = f"from {entry_file}" if launch else f"this installation; {entry_file} has no command for it"
     launch = launch or Launch(server_command(), env={WORKING_DIR: str(workspace.root)})
     server = f"{join([launch.command, *launch.args])} ({source})"
     try:
@@ -101,36 +98,18 @@ def _server(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
         )
     except TaskflowError as error:
         yield Finding(
-            "Server", f"{server}: {error}", f"Fix that, or run {_init(workspace, '--force')} for a new entry."
+            "Server", f"{server}: {error}", f"Fix that, or run {init_command(workspace, '--force')} for a new entry."
         )
-
-
-def _claude_code(workspace: Workspace) -> Iterator[Finding]:
-    root = workspace.root
-    commands = claude_code.hook_commands(changes.read_json(root, claude_code.SETTINGS_FILE))
-    if not commands:
-        if workspace.config().gates.edits == "off":
-            yield Finding("Claude Code", f"no hooks or sub-agents; {_init(workspace)} adds them")
-        else:
-            yield Finding("Claude Code", "gates.edits is on, but no hook enforces it", f"Run {_init(workspace)}.")
-        return
-    outdated = [change.name for change in claude_code.install(root, force=False) if change.old != change.new]
-    if off := [name for name in claude_code.ALL_SETTINGS if changes.read_json(root, name).get("disableAllHooks")]:
-        yield Finding("Claude Code", "the hooks are switched off", f"Take disableAllHooks out of {off[0]}.")
-    elif lost := _not_runnable(commands):
-        yield Finding("Claude Code", f"the hooks run {lost}, which isn't there", f"Run {_init(workspace, '--force')}.")
-    elif outdated:
-        yield Finding("Claude Code", f"missing or out of date: {quote_list(outdated)}", f"Run {_init(workspace)}.")
-    else:
-        yield Finding("Claude Code", "hooks, sub-agents and /taskflow are installed")
 
 
 def _git(workspace: Workspace) -> Iterator[Finding]:
     attributes, driver = git.attributes(workspace.root, wanted=True), git.registered_driver(workspace.root)
     if attributes.old != attributes.new:
-        yield Finding("Git", f"task files merge as plain text; {_init(workspace, '--git')} adds the merge driver")
-    elif not driver or _not_runnable([driver]):
-        yield Finding("Git", "this clone has no working merge driver", f"Run {_init(workspace, '--git')}.")
+        yield Finding(
+            "Git", f"task files merge as plain text; {init_command(workspace, '--git')} adds the merge driver"
+        )
+    elif not driver or command_lines.find_problem(driver, "merge-driver", workspace.root):
+        yield Finding("Git", "this clone has no working merge driver", f"Run {init_command(workspace, '--git')}.")
     else:
         yield Finding("Git", "the merge driver is registered")
 
@@ -146,12 +125,3 @@ def _notion(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[Fi
             tagged = querying.query(notion, None, tagged=True).tickets
             yield Finding("Notion", f"connected to the database, which has {count(len(tagged), 'tagged task')}")
             notion.check_comment_rights()
-
-
-def _not_runnable(command_lines: list[str]) -> str | None:
-    programs = (next(word for word in shlex.split(line) if "=" not in Path(word).parts[0]) for line in command_lines)
-    return next((name for name in programs if "$" not in name and not shutil.which(os.path.expanduser(name))), None)
-
-
-def _init(workspace: Workspace, *flags: str) -> str:
-    return user_command(workspace, "init").removesuffix("`") + "".join(f" {flag}" for flag in flags) + "`"

@@ -1,59 +1,42 @@
 """Starting a server as a client would, to see whether it answers."""
 
-import json
+import logging
 import os
-import subprocess
 import tempfile
-import threading
-from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import TextIO
+
+import anyio
+from mcp import Client, StdioServerParameters, stdio_client
 
 from taskflow.clients.launch import Launch
 from taskflow.model.errors import TaskflowError
 
 # A first start may have to build its environment.
-_PATIENCE_SECONDS = 120
-_HELLO = {
-    "protocolVersion": "2025-11-25",
-    "capabilities": {},
-    "clientInfo": {"name": "taskflow doctor", "version": "1"},
-}
-_REQUESTS = (
-    {"id": 1, "method": "initialize", "params": _HELLO},
-    {"method": "notifications/initialized"},
-    {"id": 2, "method": "tools/list"},
-)
+_TIMEOUT_SECONDS = 120
 
 
 def list_tools(launch: Launch, folder: Path) -> list[str]:
-    with tempfile.TemporaryFile() as errors:
+    server = StdioServerParameters(command=launch.command, args=launch.args, env=os.environ | launch.env, cwd=folder)
+    # Without a handler, the SDK prints a traceback for each line of output that isn't MCP.
+    logging.getLogger("mcp").addHandler(logging.NullHandler())
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
-            command, pipe = [launch.command, *launch.args], subprocess.PIPE
-            process = subprocess.Popen(
-                command, cwd=folder, env=os.environ | launch.env, stdin=pipe, stdout=pipe, stderr=errors
-            )
+            tools = anyio.run(_ask, server, errors)
         except OSError as error:
             raise TaskflowError(f"it can't be started ({error.strerror})") from None
-        tools: list[str] = []
-        talk = threading.Thread(target=_converse, args=(process.stdin, process.stdout, tools), daemon=True)
-        talk.start()
-        talk.join(_PATIENCE_SECONDS)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(2)
-        process.kill()
-        process.wait()
+        except Exception:  # noqa: BLE001 - The command may be any program, and its own output explains more.
+            tools = []
         if not tools:
-            errors.seek(max(errors.tell() - 1_000, 0))
-            said = errors.read().decode(errors="replace").strip()
+            errors.seek(0)
+            said = errors.read()[-1_000:].strip()
             raise TaskflowError("it listed no tools" + (f", and said: {said}" if said else ""))
     return tools
 
 
-def _converse(requests: IO[bytes], replies: IO[bytes], tools: list[str]) -> None:
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError), replies, requests:
-        for request in _REQUESTS:
-            requests.write(json.dumps({"jsonrpc": "2.0", **request}).encode() + b"\n")
-            requests.flush()
-            if "id" in request:
-                tools += [tool["name"] for tool in json.loads(replies.readline())["result"].get("tools", ())]
+async def _ask(server: StdioServerParameters, errors: TextIO) -> list[str]:
+    with anyio.move_on_after(_TIMEOUT_SECONDS):
+        # Every server understands the older handshake, also one limited to it by focus mode.
+        async with Client(stdio_client(server, errors), mode="legacy") as client:
+            return [tool.name for tool in (await client.list_tools()).tools]
+    return []

@@ -1,10 +1,19 @@
 """The four roles. Sub-agent files, prompts, `--role` and AGENT_DESCRIPTIONS.md are all made from here."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 _EVERY_ROLE = ("resume_task", "read_investigation", "read_solution_plan", "read_checklist")
 _ITEM_TOOLS = ("add_checklist_item", "set_checklist_item_status", "remove_checklist_item")
-_READING = ("Read", "Grep", "Glob")
+
+
+class Capability(Enum):
+    """What a role needs from its client. Each client's adapter maps these to its own tools."""
+
+    READ_FILES = auto()
+    RUN_COMMANDS = auto()
+    EDIT_FILES = auto()
+    EDIT_NOTEBOOKS = auto()
 
 
 @dataclass(frozen=True)
@@ -13,7 +22,7 @@ class Role:
     prompt: str
     purpose: str
     own_tools: tuple[str, ...]
-    claude_code_tools: tuple[str, ...]
+    capabilities: tuple[Capability, ...]
     never_edits_source: bool = False
 
     @property
@@ -38,7 +47,7 @@ ROLES = {
             "Finds out what is really going on, and records it with evidence. Use first, for any bug or feature "
             "that isn't trivial.",
             ("write_investigation", "edit_document", "search_tasks", "list_tasks"),
-            (*_READING, "Bash", "Write", "Edit"),
+            (Capability.READ_FILES, Capability.RUN_COMMANDS, Capability.EDIT_FILES),
             never_edits_source=True,
         ),
         Role(
@@ -47,7 +56,7 @@ ROLES = {
             "Turns an investigation into a plan and a checklist. Use after the investigator, and when a plan is "
             "stale or sent back.",
             ("write_solution_plan", "write_checklist", "edit_document", "confirm_document", "search_tasks"),
-            _READING,
+            (Capability.READ_FILES,),
             never_edits_source=True,
         ),
         Role(
@@ -56,7 +65,7 @@ ROLES = {
             "Claims checklist items one at a time, does them and notes the evidence. Use once a task has a "
             "checklist; several can run at once.",
             ("write_checklist", "claim_checklist_item", *_ITEM_TOOLS, "confirm_document"),
-            (*_READING, "Bash", "Write", "Edit", "NotebookEdit"),
+            (Capability.READ_FILES, Capability.RUN_COMMANDS, Capability.EDIT_FILES, Capability.EDIT_NOTEBOOKS),
         ),
         Role(
             "qa-specialist",
@@ -64,7 +73,7 @@ ROLES = {
             "Checks finished work against the plan, then completes the task or reopens items. Use when every "
             "checklist item is done.",
             ("add_checklist_item", "set_checklist_item_status", "complete_task"),
-            (*_READING, "Bash"),
+            (Capability.READ_FILES, Capability.RUN_COMMANDS),
         ),
     )
 }

@@ -13,8 +13,9 @@ from taskflow.model.errors import explain
 
 
 @click.command()
+@click.option("--client", hidden=True)
 @folder_option
-def hook() -> None:
+def hook(client: str | None) -> None:
     """Answer a Claude Code hook; `init` sets this up.
 
     The event comes as JSON on stdin.
@@ -23,9 +24,10 @@ def hook() -> None:
     gc.disable()
     gc.freeze()
     try:
-        from taskflow.clients.claude_code.hook import answer
+        from taskflow.clients.all_clients import DEFAULT_CLIENT, load_client
+        from taskflow.clients.hooks import answer
 
-        output = answer(json.load(sys.stdin.buffer), named_folder(), os.environ)
+        output = answer(load_client(client or DEFAULT_CLIENT), json.load(sys.stdin.buffer), named_folder(), os.environ)
     except Exception as error:  # noqa: BLE001 - Status 1 lets the edit through, and shows this to the user.
         raise click.ClickException(f"The taskflow hook failed, and held nothing back. {explain(error)}") from None
     if output:

@@ -5,7 +5,8 @@ from click.shell_completion import get_completion_class
 
 from taskflow.cli import terminal
 from taskflow.cli.project import current_project, folder_option, json_option, with_workspace
-from taskflow.clients import others, setup
+from taskflow.clients import setup
+from taskflow.clients.all_clients import CLIENTS, DEFAULT_CLIENT, load_client
 from taskflow.clients.doctor import examine
 from taskflow.store.workspace import Workspace
 
@@ -13,8 +14,8 @@ from taskflow.store.workspace import Workspace
 @click.command()
 @click.option(
     "--client",
-    type=click.Choice([setup.CLAUDE_CODE, *others.CLIENTS], case_sensitive=False),
-    default=setup.CLAUDE_CODE,
+    type=click.Choice(list(CLIENTS), case_sensitive=False),
+    default=DEFAULT_CLIENT,
     help="Claude Code (the default) is set up; for the others, the entry is printed.",
 )
 @click.option("--git", is_flag=True, help="Also register the merge driver for task files. Once in each clone.")
@@ -27,7 +28,8 @@ def init(workspace: Workspace, client: str, git: bool, dry_run: bool, remove: bo
 
     It keeps what you wrote, and is safe to run again, such as after an upgrade.
     """
-    report = (setup.remove if remove else setup.install)(workspace, setup.Options(client, git, dry_run, force))
+    options = setup.Options(load_client(client), git, dry_run, force)
+    report = (setup.remove if remove else setup.install)(workspace, options)
     terminal.say("\n".join(report))
 
 

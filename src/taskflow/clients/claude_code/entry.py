@@ -1,7 +1,6 @@
 """The server's entry in .mcp.json."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,11 +11,6 @@ from taskflow.model.text import normalize_text
 from taskflow.store import files
 
 FILE = ".mcp.json"
-
-
-def configured(folder: Path, environment: Mapping[str, str]) -> Launch | None:
-    """How Claude Code, launched in `folder`, starts the server; None if no .mcp.json has a command for it."""
-    return next(filter(None, (written_in(place, environment) for place in (folder, *folder.parents))), None)
 
 
 def written_in(folder: Path, environment: Mapping[str, str]) -> Launch | None:
@@ -30,11 +24,3 @@ def written_in(folder: Path, environment: Mapping[str, str]) -> Launch | None:
         return parse_as(known, Launch, f"mcpServers.{SERVER_NAME}").expanded(environment)
     except InvalidInput as error:
         raise BrokenFile(f"{FILE}: {error}") from None
-
-
-def served_root(folder: Path, environment: Mapping[str, str]) -> Path | None:
-    """The project that the entry makes the server work on, if there is a sound entry."""
-    with suppress(BrokenFile):
-        if launch := configured(folder, environment):
-            return launch.project(environment, folder).root
-    return None

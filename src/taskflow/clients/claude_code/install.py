@@ -1,50 +1,76 @@
-"""What `taskflow init` puts into a project for Claude Code, and takes out again."""
+"""What `taskflow init` puts into a project for Claude Code, takes out again, and `doctor` looks for."""
 
 import json
+import os
 import re
 import shlex
 from pathlib import Path
 from typing import Any
 
-from taskflow.clients import changes
+from taskflow.clients import changes, command_lines
+from taskflow.clients.adapter import Plan
 from taskflow.clients.changes import Change, Json
 from taskflow.clients.claude_code import entry
-from taskflow.clients.claude_code.hook import BINDING_TOOLS, EDITING_TOOLS, TOOL_PREFIX
+from taskflow.clients.claude_code.names import EDITING_TOOLS, TOOL_PREFIX, built_in_tools
+from taskflow.clients.findings import Finding, init_command
+from taskflow.clients.hooks import BINDING_TOOLS
 from taskflow.clients.launch import SERVER_NAME, is_our_program, server_command
 from taskflow.host.invocation import program
+from taskflow.model.errors import Refused
 from taskflow.model.shapes import parse_as
+from taskflow.model.text import quote_list
 from taskflow.roles import ROLES, Role
+from taskflow.store.workspace import Workspace
 
 SETTINGS_FILE = ".claude/settings.json"
-ALL_SETTINGS = (SETTINGS_FILE, ".claude/settings.local.json")
+_ALL_SETTINGS = (SETTINGS_FILE, ".claude/settings.local.json")
 _PEOPLES_COMMANDS = ("approve", "trust", "complete", "board")  # The board prints a link that can approve.
 _MATCHERS = {
     "SessionStart": None,
     "PreToolUse": "|".join(EDITING_TOOLS),
     "PostToolUse": f"{TOOL_PREFIX}({'|'.join(BINDING_TOOLS)})",
 }
-_OUR_HOOK = re.compile(r"""(?:^|[/\\ ])taskflow(?:\.exe)?['"]?(?P<arguments>(?: -C .+)? hook(?: .*)?)$""")
 _OUR_TOOL_MATCHER = re.compile(rf"{TOOL_PREFIX}\([\w|]+\)")
 
 
-def install(root: Path, *, force: bool) -> list[Change]:
+def install(root: Path, *, force: bool) -> Plan:
+    if root == Path(os.path.expanduser("~")).resolve():
+        raise Refused("This is your home folder, whose .claude applies to every project. Name a project with -C.")
+    next_step = f"Next: Start Claude Code in {root}, trust the folder, and type /taskflow <what to do>."
+    return Plan(_additions(root, force=force), next_step)
+
+
+def remove(root: Path, *, force: bool) -> Plan:
+    server = changes.edit_json(root, entry.FILE, lambda data: _remove_server(data, force=force))
+    settings = changes.edit_json(root, SETTINGS_FILE, _remove_settings)
+    return Plan([server, settings, *(changes.generated(root, name, None, force=force) for name in _markdown_files())])
+
+
+def diagnose(workspace: Workspace, subject: str) -> Finding:
+    root, init = workspace.root, init_command(workspace)
+    settings = changes.read_json(root, SETTINGS_FILE)
+    lines = [hook["command"] for event in _MATCHERS for group in _groups(settings, event) for hook in _ours(group)]
+    if not lines:
+        if workspace.config().gates.edits == "off":
+            return Finding(subject, f"no hooks or sub-agents; {init} adds them")
+        return Finding(subject, "gates.edits is on, but no hook enforces it", f"Run {init}.")
+    outdated = [change.name for change in _additions(root, force=False) if change.old != change.new]
+    if off := [name for name in _ALL_SETTINGS if changes.read_json(root, name).get("disableAllHooks")]:
+        return Finding(subject, "the hooks are switched off", f"Take disableAllHooks out of {off[0]}.")
+    for line in lines:
+        if problem := command_lines.find_problem(line, "hook", root):
+            return Finding(subject, f"the hooks run {problem}", f"Run {init_command(workspace, '--force')}.")
+    if outdated:
+        return Finding(subject, f"missing or out of date: {quote_list(outdated)}", f"Run {init}.")
+    return Finding(subject, "hooks, sub-agents and /taskflow are installed")
+
+
+def _additions(root: Path, *, force: bool) -> list[Change]:
     return [
         changes.edit_json(root, entry.FILE, lambda data: _add_server(data, force=force)),
         changes.edit_json(root, SETTINGS_FILE, lambda data: _add_settings(data, force=force)),
         *(changes.generated(root, name, text, force=force) for name, text in _markdown_files().items()),
     ]
-
-
-def remove(root: Path, *, force: bool) -> list[Change]:
-    return [
-        changes.edit_json(root, entry.FILE, lambda data: _remove_server(data, force=force)),
-        changes.edit_json(root, SETTINGS_FILE, _remove_settings),
-        *(changes.generated(root, name, None, force=force) for name in _markdown_files()),
-    ]
-
-
-def hook_commands(settings: Json) -> list[str]:
-    return [hook["command"] for event in _MATCHERS for group in _groups(settings, event) for hook in _ours(group)]
 
 
 def _markdown_files() -> dict[str, str]:
@@ -53,7 +79,7 @@ def _markdown_files() -> dict[str, str]:
 
 
 def _agent(role: Role) -> str:
-    tools = ", ".join([*role.claude_code_tools, *(TOOL_PREFIX + tool for tool in role.tools)])
+    tools = ", ".join([*built_in_tools(role), *(TOOL_PREFIX + tool for tool in role.tools)])
     return (
         f"---\nname: {role.name}\ndescription: {json.dumps(role.purpose)}\ntools: {tools}\n---\n\n{role.instructions}\n"
     )
@@ -111,9 +137,8 @@ def _add_settings(settings: Json, *, force: bool) -> None:
             is_from_init = _OUR_TOOL_MATCHER.fullmatch(str(group.get("matcher")))
             if matcher and _ours(group) == group["hooks"] and (force or is_from_init):
                 group["matcher"] = matcher
-            for hook in group["hooks"] if force else ():
-                if ours := _OUR_HOOK.search(str(hook.get("command"))):
-                    hook["command"] = taskflow + ours["arguments"]
+            for hook in _ours(group) if force else ():
+                hook["command"] = command_lines.replace_program(hook["command"], "hook", taskflow)
 
 
 def _remove_settings(settings: Json) -> None:
@@ -138,7 +163,8 @@ def _groups(settings: Json, event: str) -> list[Json]:
 
 def _ours(group: Json) -> list[Json]:
     parse_as(group.get("hooks", []), list[dict[str, object]], "hooks")
-    return [hook for hook in group.get("hooks", []) if _OUR_HOOK.search(str(hook.get("command")))]
+    hooks = [hook for hook in group.get("hooks", []) if isinstance(hook.get("command"), str)]
+    return [hook for hook in hooks if command_lines.runs_taskflow(hook["command"], "hook")]
 
 
 def _member(parent: Json, key: str, kind: type) -> Any:

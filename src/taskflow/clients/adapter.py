@@ -1,0 +1,86 @@
+"""What an adapter for an agent client provides, and the client-neutral values that it deals in."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from taskflow.clients.launch import Launch
+from taskflow.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from taskflow.clients.changes import Change
+    from taskflow.clients.findings import Finding
+
+Payload = Mapping[str, Any]
+"""JSON in a client's own format."""
+
+
+class Plan(NamedTuple):
+    """What `init` would do to the project's files, and what it leaves to the person."""
+
+    changes: "list[Change]"
+    instructions: str = ""
+
+
+class SessionStarted(NamedTuple):
+    conversation_id: str
+
+
+class ToolCalled(NamedTuple):
+    """One of our tools has run. `tool` is its name without the client's prefix."""
+
+    conversation_id: str
+    tool: str
+    arguments: Payload
+    reply: str
+
+
+class EditRequested(NamedTuple):
+    """`work_tree` is the top of the checkout that the agent is in, and `agent` the sub-agent's name, if any."""
+
+    conversation_id: str
+    path: Path
+    work_tree: Path
+    agent: str
+
+
+class AddContext(NamedTuple):
+    text: str
+
+
+class Deny(NamedTuple):
+    reason: str
+
+
+Event = SessionStarted | ToolCalled | EditRequested
+Decision = AddContext | Deny
+
+
+class Client(Protocol):
+    """A hook loads the adapter before every edit, so import what only `init` and `doctor` need inside the methods."""
+
+    title: str
+    entry_file: str
+    """Where the client keeps the command that starts the server."""
+
+    def install(self, root: Path, *, force: bool) -> Plan: ...
+
+    def remove(self, root: Path, *, force: bool) -> Plan: ...
+
+    def diagnose(self, workspace: Workspace) -> "Iterable[Finding]":
+        """A generator, so that `doctor` can report an error in it as one more finding."""
+        ...
+
+    def server_entry(self, folder: Path, environment: Mapping[str, str], *, inherited: bool = True) -> Launch | None:
+        """How the client, launched in `folder`, starts the server. An inherited entry is one in a parent folder."""
+
+    def launch_folder(self, payload: Payload, environment: Mapping[str, str]) -> Path:
+        """Where the client that sent this hook event was launched."""
+        ...
+
+    def read_event(self, payload: Payload, launch_folder: Path) -> Event | None:
+        """None for an event that doesn't concern us."""
+
+    def write_decision(self, payload: Payload, decision: Decision) -> Payload:
+        """The hook's answer to the event in `payload`."""
+        ...

@@ -1,0 +1,21 @@
+"""The table of agent clients."""
+
+from importlib import import_module
+
+from taskflow.clients.adapter import Client
+
+DEFAULT_CLIENT = "claude-code"
+# Each adapter's module and name. They are imported on demand, so that a hook loads only its own.
+CLIENTS = {
+    "claude-code": ("claude_code.client", "CLAUDE_CODE"),
+    "claude-desktop": ("manual", "CLAUDE_DESKTOP"),
+    "cursor": ("manual", "CURSOR"),
+    "vscode": ("manual", "VSCODE"),
+    "gemini": ("manual", "GEMINI"),
+    "codex": ("manual", "CODEX"),
+}
+
+
+def load_client(name: str) -> Client:
+    module, adapter = CLIENTS[name]
+    return getattr(import_module(f"taskflow.clients.{module}"), adapter)

@@ -1,0 +1,81 @@
+"""What the hooks do in every client: brief a new conversation, bind it to a task, and gate its edits.
+
+This runs before every edit, so it imports little.
+"""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from taskflow.clients.adapter import (
+    AddContext,
+    Client,
+    Decision,
+    Deny,
+    EditRequested,
+    Event,
+    Payload,
+    SessionStarted,
+    ToolCalled,
+)
+from taskflow.model.errors import BrokenFile
+from taskflow.model.text import loose_key
+from taskflow.roles import ROLES
+from taskflow.store.discovery import find_project
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.gates import edit_gate
+from taskflow.workflow.tasks.conversations import Conversation
+
+BINDING_TOOLS = (
+    *("write_investigation", "write_solution_plan", "write_checklist", "edit_document", "confirm_document"),
+    *("add_checklist_item", "set_checklist_item_status", "remove_checklist_item", "claim_checklist_item"),
+    "next_queue_item",
+)
+
+
+def answer(
+    client: Client, payload: Payload, named_folder: str | None, environment: Mapping[str, str]
+) -> Payload | None:
+    """Act on a hook event, and return what to tell the client, if anything."""
+    launch_folder = client.launch_folder(payload, environment)
+    workspace = Workspace(_served_root(client, launch_folder, named_folder, environment))
+    event = client.read_event(payload, launch_folder) if workspace.store.is_dir() else None
+    decision = _handle(Conversation(workspace, event.conversation_id), event) if event else None
+    return client.write_decision(payload, decision) if decision else None
+
+
+def _served_root(client: Client, launch_folder: Path, named_folder: str | None, environment: Mapping[str, str]) -> Path:
+    # Hooks don't get the server entry's environment, so they read the entry.
+    with suppress(BrokenFile):
+        if not named_folder and (launch := client.server_entry(launch_folder, environment)):
+            return launch.project(environment, launch_folder).root
+    return find_project(named_folder, environment, launch_folder).root
+
+
+def _handle(conversation: Conversation, event: Event) -> Decision | None:
+    match event:
+        case SessionStarted():
+            brief = conversation.brief()
+            return AddContext(brief) if brief else None
+        case ToolCalled():
+            _bind(conversation, event)
+            return None
+        case EditRequested():
+            role = ROLES.get(event.agent)
+            reader = role.name if role and role.never_edits_source else None
+            reason = edit_gate.denial(conversation, event.path, event.work_tree, reader)
+            return Deny(reason) if reason else None
+
+
+def _bind(conversation: Conversation, call: ToolCalled) -> None:
+    if call.tool == "next_queue_item":
+        try:
+            item = json.loads(call.reply)
+        except ValueError:
+            return  # A client may replace a very long reply with a note.
+        if item.get("text"):
+            conversation.bind_queue_item(item["category"], item["text"].partition("\n")[0])
+    elif call.tool in BINDING_TOOLS:
+        ids = (value for key, value in call.arguments.items() if loose_key(key) in ("taskid", "id"))
+        conversation.bind(next((str(value) for value in ids if value is not None), ""))
