@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from subjects import Backlog, Taskflow, start_bare
+from waiting import longest_waits
 from wire import Refusal, Server
 
 Subject = Taskflow | Backlog
@@ -113,6 +114,13 @@ def contention(folder: Path) -> Iterator[Row]:
         "200, none, ≤ 1 s",
         (stored, refused) == (200, 0) and slowest <= 1000,
     )
+
+
+def waiting(folder: Path) -> Iterator[Row]:
+    waits = longest_waits(folder / "a")
+    tool = max(waits, key=waits.get)
+    work = f"10,000 tasks: a write beside the largest calls of {len(waits)} tools"
+    yield Row(work, f"slowest {waits[tool]:.0f} ms, beside `{tool}`", "", "≤ 1 s", waits[tool] <= 1000)
 
 
 def listing(folder: Path) -> Iterator[Row]:
@@ -239,7 +247,7 @@ def commands(folder: Path) -> Iterator[Row]:
     yield ratio("`taskflow list` on 100 tasks", listed, floor, "`python -c pass`", 20)
 
 
-PARTS = {part.__name__: part for part in (durable_add, contention, listing, starting, scaling, board, commands)}
+PARTS = {part.__name__: part for part in (durable_add, contention, waiting, listing, starting, scaling, board, commands)}
 
 
 def main(names: list[str]) -> None:

@@ -101,3 +101,8 @@ async def test_servers_that_meet_a_full_log_together_roll_it_once(project):
             servers.start_soon(call)
     assert [path.name for path in project.store.glob("tool_actions.log.*")] == ["tool_actions.log.1"]
     assert len(project.log()) == 8
+
+
+async def test_a_huge_argument_is_shortened_in_the_log_whatever_it_was_refused_for(agent, project):
+    await agent.refusal("write_investigation", task_id="t", contnet="x" * 3_000_000)
+    assert (project.store / "tool_actions.log").stat().st_size < 2_000

@@ -1,6 +1,7 @@
 """Every replaced version can be had back."""
 
 import pytest
+from support.people import run_as_printed
 from support.servers import posix_only
 
 pytestmark = pytest.mark.anyio
@@ -71,3 +72,23 @@ async def test_local_state_stays_out_of_git_whatever_the_users_gitignore_says(pr
 
     assert "t/CHECKLIST.json" in project.git("ls-files")
     assert ".local" not in project.git("ls-files")
+
+
+async def test_replacing_most_of_a_text_says_how_to_get_it_back_and_revising_it_does_not(agent):
+    first = "# Login\n\nThe session expires while the form is open.\n"
+    await agent.call("write_investigation", task_id="bug", content=first)
+    assert "Warning" not in await agent.call("write_investigation", task_id="bug", content=f"{first}Seen twice.\n")
+
+    reply = await agent.call("write_investigation", task_id="bug", content="# Export\n\nRows go missing.\n")
+
+    assert "replaced most" in reply
+    run_as_printed(reply)
+    assert (await agent.call("read_investigation", task_id="bug")).startswith(first)
+
+
+async def test_swapping_two_lines_of_a_very_long_plan_is_never_shown_as_no_change(project, agent):
+    lines = [f"Line {number}\n" for number in range(6000)]
+    await agent.plan("t")
+    for text in (lines, [*lines[:10], lines[11], lines[10], *lines[12:]]):
+        await agent.call("write_solution_plan", task_id="t", content="".join(text))
+    assert "too long to show in full; from line 11 on" in project.cli("diff", "t")

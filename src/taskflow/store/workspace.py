@@ -75,10 +75,10 @@ class Workspace:
     ) -> AbstractContextManager[None]:
         """One lock covers all tasks: writes are short, and rules that span tasks need no lock order.
 
-        A lock of another name that covers tracked files needs their `folder`.
+        A lock of another name covers the tracked files in `_<name>`, or in `folder`.
         """
         if name not in self._locks:
-            covered = (lambda: self.store) if name == "tasks" else folder
+            covered = folder or (lambda: self.store if name == "tasks" else self.store / f"_{name}")
             self._locks.setdefault(
                 name, Lock(lambda: self._prepare_lock(name), display_path(LOCAL, f"{name}.lock"), covered)
             )
