@@ -1,8 +1,9 @@
 import asyncio
 
 import pytest
+from mcp import MCPError
 from support.notion import rich, serving
-from support.refining import finish, results
+from support.refining import finish, prompt, results
 
 pytestmark = pytest.mark.anyio
 
@@ -25,15 +26,69 @@ async def test_a_query_outlasts_a_passing_failure(agent, notion, page, how):
 
 
 @pytest.mark.parametrize("status", [429, 529])
-async def test_a_long_retry_after_is_passed_on_and_no_request_follows(agent, notion, page, status):
+async def test_a_retry_after_of_an_hour_is_passed_on_and_no_request_follows(agent, notion, page, status):
     notion.add_page(tags=["expand"])
-    notion.fail("GET .*/markdown", status, retry_after="90")
+    notion.fail("GET .*/markdown", status, retry_after="3600")
 
     reply = await agent.data("process_tasks")
 
-    assert "in 90 s" in reply["results"][0]["error"]
+    assert "in 3600 s" in reply["results"][0]["error"]
     assert reply["remaining"] == 1
     assert notion.requests[-1].status == status
+
+
+@pytest.mark.parametrize("tool", ["query_tasks", "process_tasks", "add_comment", "update_task"])
+async def test_a_retry_after_of_a_minute_is_waited_for_with_progress(agent, notion, page, tool):
+    arguments = {"add_comment": {"task_id": page.id, "comment": "Hello"}, "update_task": {"task_id": page.id}}
+    notion.fail("GET", 429, retry_after="60")
+
+    assert "60 s left" in await cancel_at_first_progress(agent, tool, **arguments.get(tool, {}))
+    assert len(notion.requests) == 1
+
+
+async def test_a_cancelled_wait_writes_nothing_and_frees_the_page(agent, notion, page):
+    notion.fail("PATCH", 429, retry_after="240")
+    await cancel_at_first_progress(agent, "update_task", task_id=page.id, description="New")
+
+    await agent.call("update_task", task_id=page.id, append_description="More")
+
+    assert (page.body, page.comments) == ("Old\nMore", [])
+
+
+async def cancel_at_first_progress(agent, tool, **arguments):
+    heard = asyncio.get_running_loop().create_future()
+
+    async def listen(_progress, _total, message):
+        heard.set_result(message)
+
+    call = asyncio.create_task(agent.client.call_tool(tool, arguments, progress_callback=listen))
+    await asyncio.wait([heard, call], return_when=asyncio.FIRST_COMPLETED)
+    assert call.cancel(), call.result()
+    await asyncio.wait([call])
+    return heard.result()
+
+
+async def test_the_call_goes_on_after_the_wait(notion, page, save):
+    notion.fail("POST comments", 429, retry_after="1")
+
+    await save()
+
+    assert (page.comments, page.tags) == (["The result."], [])
+
+
+async def test_a_prompt_which_cannot_report_progress_passes_a_long_wait_on(agent, notion, page):
+    notion.fail("GET", 429, retry_after="60")
+
+    with pytest.raises(MCPError, match="in 60 s"):
+        await prompt(agent, "expand_task", page.id)
+
+
+async def test_a_403_shows_notions_message_and_blames_no_capability(agent, notion, page):
+    notion.fail("PATCH", 403, message="This workspace has reached its block limit.")
+
+    text = await agent.refusal("update_task", task_id=page.id, append_description="More")
+
+    assert text.endswith("This workspace has reached its block limit.")
 
 
 async def test_retries_come_to_an_end(agent, notion):

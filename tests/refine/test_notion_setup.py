@@ -25,6 +25,46 @@ async def test_a_dot_env_switches_the_toolset_on_and_only_its_two_keys_are_read(
     assert set(notion_settings(project.root, {})) == {"NOTION_TOKEN", "NOTION_DATABASE_ID"}
 
 
+@pytest.mark.parametrize("is_link", [False, pytest.param(True, marks=posix_only)])
+async def test_a_dot_env_that_git_tracks_is_ignored_and_said_to_be(agent, project, stand_in, tmp_path, is_link):
+    write_env(project, stand_in)
+    if is_link:
+        (project.root / ".env").symlink_to((project.root / ".env").rename(tmp_path / "outside.env"))
+    project.commit()
+
+    assert "git tracks" in await agent.refusal("query_tasks", source="notion")
+    for tool in ("query_tasks", "process_tasks"):
+        assert "git tracks" in (await agent.data(tool))["warning"]
+    assert stand_in.requests == []
+
+    project.git("rm", "--cached", ".env")
+    assert (await agent.data("process_tasks"))["source"] == "notion"
+
+
+async def test_a_tracked_dot_env_cannot_choose_the_database_for_the_users_token(project, stand_in):
+    write_env(project, stand_in)
+    project.commit()
+
+    async with project.spawn(env={"NOTION_TOKEN": TOKEN}) as agent:
+        assert "process_tasks" not in await agent.tool_names()
+
+
+async def test_a_dot_env_is_ignored_if_git_cannot_tell_where_it_came_from(agent, project, stand_in):
+    write_env(project, stand_in)
+    (project.root / ".git").write_text("broken")
+
+    assert "git can't tell" in await agent.refusal("query_tasks", source="notion")
+
+
+async def test_git_is_not_asked_about_a_dot_env_without_notion_settings(agent, project, tmp_path, monkeypatch):
+    (project.root / ".env").write_text("PORT=8000\n")
+    project.commit()
+    monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
+
+    assert "warning" not in await agent.data("query_tasks")
+    assert not trace.exists()
+
+
 async def test_the_environment_wins_over_the_file(agent, project, notion):
     (project.root / ".env").write_text(f"NOTION_TOKEN=old\nNOTION_DATABASE_ID={new_id()}\n")
 

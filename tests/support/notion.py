@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 TOKEN = "ntn_dummy0123456789"
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
@@ -49,6 +49,18 @@ def new_id():
 def rich(content, link=None, **style):
     text = {"content": content, "link": link and {"url": link}}
     return {"type": "text", "text": text, "plain_text": content, "href": link, "annotations": _PLAIN | style}
+
+
+def mention(kind, content):
+    """Of a page, a user, a date or the like."""
+    href = f"https://www.notion.so/{content['id'].replace('-', '')}" if kind == "page" else content.get("url")
+    text = {"plain_text": f"@{content.get('id', kind)}", "href": href, "annotations": _PLAIN}
+    return {"type": "mention", "mention": {"type": kind, kind: content}, **text}
+
+
+def unknown_block(kind):
+    """How the Markdown route shows a bookmark, an embed or a link preview."""
+    return f'<unknown url="https://www.notion.so/page#{uuid.uuid4().hex}" alt="{kind}"/>'
 
 
 def pieces(text):
@@ -202,6 +214,8 @@ class Notion:
             "GET comments": self._comments,
             "POST comments": self._add_comment,
         }
+        if match := request.matches("GET pages/([^/]+)/properties/([^/]+)$"):
+            return self._property(request.query, *match.groups())
         for pattern, handle in routes.items():
             if match := request.matches(pattern.replace("ID", "([0-9a-f-]{32,36})") + "$"):
                 return handle(request.body or request.query, *(str(uuid.UUID(each)) for each in match.groups()))
@@ -228,7 +242,13 @@ class Notion:
 
     def _data_source(self, _, table_id):
         properties = {
-            name: {"id": name, "name": name, "description": None, "type": kind, kind: _settings(name, kind)}
+            name: {
+                "id": _property_id(name),
+                "name": name,
+                "description": None,
+                "type": kind,
+                kind: _settings(name, kind),
+            }
             for name, kind in self._table(table_id).properties.items()
         }
         return self._frame("data_source", table_id) | {
@@ -257,10 +277,19 @@ class Notion:
             "is_archived": False,
             "parent": {"type": "data_source_id", "data_source_id": page.table.id, "database_id": database_id},
             "properties": {
-                name: {"id": name, "type": kind, kind: _shown(kind, page.values.get(name))}
+                name: {"id": _property_id(name), "type": kind, kind: _shown(kind, page.values.get(name))}
                 for name, kind in page.table.properties.items()
             },
         }
+
+    def _property(self, given, page_id, property_id):
+        page = self._page(page_id)
+        names = [name for name in page.table.properties if _property_id(name) == property_id]
+        require(names, "Could not find property.", 404)
+        about = {"id": property_id, "type": "rich_text"}
+        entries = [{"object": "property_item", **about, "rich_text": item} for item in page.values.get(names[0], [])]
+        listing = self._list("property_item", entries, given)
+        return listing | {"property_item": about | {"rich_text": {}, "next_url": None}}
 
     def _update_page(self, given, page_id):
         page, changes = self._page(page_id), {}
@@ -286,7 +315,7 @@ class Notion:
         page, change = self._page(page_id), given[given["type"]]
         if given["type"] == "replace_content":
             require("<page " not in page.body or change.get("allow_deleting_content"), "It would delete child pages.")
-            text = change["new_str"]
+            text = re.sub("<unknown url=[^>]*>", "", change["new_str"])  # The tag can't bring its block back.
         else:
             text = f"{page.body}\n{change['content']}".lstrip()
         page.body = re.sub(r"(?m)^\* ", "- ", text)  # Markdown doesn't come back as it was sent.
@@ -315,6 +344,10 @@ class Notion:
         return {"object": "list", "type": kind, kind: {}, "results": entries[start:end], **more}
 
 
+def _property_id(name):
+    return quote(f"?{name}")
+
+
 def _statuses():
     return [name for names in _GROUPS.values() for name in names]
 
@@ -330,6 +363,9 @@ def _settings(name, kind):
 
 
 def _shown(kind, value):
+    if kind == "rich_text":  # A page comes with at most 25 mentions of a property.
+        mentions = [position for position, item in enumerate(value or []) if item["type"] == "mention"]
+        return value[: mentions[25]] if len(mentions) > 25 else value or []
     if kind in ("status", "select"):
         return value and _option(value)
     return [*map(_option, value or [])] if kind == "multi_select" else value or []
@@ -354,9 +390,18 @@ def _passes(page, condition):
 
 def _accepted(items):
     require(len(items) <= 100, "rich_text.length should be ≤ 100.")
-    texts = [(item["text"], item.get("annotations", {})) for item in items]
-    require(all(len(text["content"].encode("utf-16-le")) <= 4_000 for text, _ in texts), "length should be ≤ 2000.")
-    return [rich(text["content"], (text.get("link") or {}).get("url"), **style) for text, style in texts]
+    return [*map(_accepted_item, items)]
+
+
+def _accepted_item(item):
+    if "mention" in item:
+        (kind,) = item["mention"].keys() - {"type"}
+        require(kind not in ("link_preview", "link_mention"), "Such a mention can't be written.")
+        return mention(kind, item["mention"][kind])
+    content, link = item["text"]["content"], (item["text"].get("link") or {}).get("url")
+    require(len(content.encode("utf-16-le")) <= 4_000, "length should be ≤ 2000.")
+    require(not link or urlsplit(link).scheme, "Invalid URL for link.")
+    return rich(content, link, **item.get("annotations", {}))
 
 
 def _comment(page, text):

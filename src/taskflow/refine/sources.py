@@ -12,6 +12,7 @@ from taskflow.refine.notion.addresses import notion_id
 from taskflow.refine.source import TaskSource
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.progress import Progress
 
 
 class SourceName(StrEnum):
@@ -24,7 +25,7 @@ def notion_is_set_up(workspace: Workspace) -> bool:
 
 
 @contextmanager
-def opened(workspace: Workspace, name: SourceName | None) -> Generator[TaskSource]:
+def opened(workspace: Workspace, name: SourceName | None, progress: Progress | None = None) -> Generator[TaskSource]:
     """By default Notion, where that is set up."""
     if name is SourceName.LOCAL or (name is None and not notion_is_set_up(workspace)):
         yield LocalSource(workspace)
@@ -32,8 +33,13 @@ def opened(workspace: Workspace, name: SourceName | None) -> Generator[TaskSourc
     from taskflow.refine.notion.api import connect
     from taskflow.refine.notion.source import NotionSource
 
-    with connect(workspace, os.environ) as api:
+    with connect(workspace, os.environ, progress) as api:
         yield NotionSource(workspace, api)
+
+
+def fallback_warning(workspace: Workspace, name: SourceName | None, source: TaskSource) -> str | None:
+    """For a user who may expect Notion to be the default, and gets the local tasks."""
+    return settings.ignored_env_warning(workspace.root) if name is None and isinstance(source, LocalSource) else None
 
 
 def source_of(workspace: Workspace, task_id: str) -> SourceName:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-import time
+import re
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -17,9 +17,10 @@ from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError
 from taskflow.model.steps import for_agent, for_person
 from taskflow.model.text import one_line
 from taskflow.refine.notion.addresses import notion_id
-from taskflow.refine.notion.settings import DATABASE_ID, KEYS, TOKEN, notion_settings
+from taskflow.refine.notion.settings import DATABASE_ID, KEYS, TOKEN, ignored_env_warning, notion_settings
 from taskflow.refine.source import Unavailable
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.progress import Progress
 
 Json = dict[str, Any]
 
@@ -27,7 +28,9 @@ BASE_URL = "NOTION_BASE_URL"
 TIMEOUT_SECONDS = 10
 _VERSION = "2026-03-11"
 _ATTEMPTS = 4
-_LONGEST_PAUSE_SECONDS = 20
+_LONGEST_WAIT_SECONDS = 300
+_LONGEST_UNREPORTED_WAIT_SECONDS = 20  # For a caller that hears no progress, and can't cancel.
+_PROGRESS_SECONDS = 5
 _REQUEST_BYTES = 490_000
 _TURNED_AWAY = (409, 429, 529)  # Nothing was done, so any request may be sent again.
 
@@ -48,8 +51,10 @@ class _Silent(Unavailable):
 
 
 class Api:
-    def __init__(self, client: Client, token: str, database_id: str) -> None:
+    def __init__(self, client: Client, token: str, database_id: str, progress: Progress | None) -> None:
         self._client, self._token = client, token
+        self._progress = progress or Progress()
+        self._longest_wait = _LONGEST_WAIT_SECONDS if progress else _LONGEST_UNREPORTED_WAIT_SECONDS
         self.database_id = database_id
 
     def request(
@@ -62,7 +67,7 @@ class Api:
             try:
                 return self._send(method, path, sent, query)
             except (_Busy, _Failed, _Silent) as setback:
-                _wait_or_give_up(setback, attempt := attempt + 1)
+                self._wait_or_give_up(setback, attempt := attempt + 1)
 
     def request_once(self, method: str, path: str, body: Json, has_arrived: Callable[[], bool | None]) -> None:
         """For one that does. `has_arrived` looks at the page, and gives None if it can't tell."""
@@ -71,9 +76,9 @@ class Api:
                 self._send(method, path, body, None)
                 return
             except _Busy as setback:
-                _wait_or_give_up(setback, attempt)
+                self._wait_or_give_up(setback, attempt)
             except (_Failed, _Silent) as setback:
-                time.sleep(_pause(attempt))
+                self._wait(_pause(attempt))
                 if arrived := has_arrived():
                     return
                 if arrived is None:
@@ -91,6 +96,23 @@ class Api:
             if not (page.get("has_more") and page.get("next_cursor")):
                 return
             cursor = {"start_cursor": page["next_cursor"]}
+
+    def _wait_or_give_up(self, setback: _Busy | _Failed | _Silent, attempt: int) -> None:
+        asked = setback.retry_after if isinstance(setback, _Busy) else None
+        seconds = _pause(attempt) if asked is None else asked
+        attempts = 2 if isinstance(setback, _Silent) else _ATTEMPTS  # An MCP client won't sit through more timeouts.
+        if attempt >= attempts or seconds > self._longest_wait:
+            raise setback
+        self._wait(seconds)
+
+    def _wait(self, seconds: float) -> None:
+        while True:
+            if seconds >= 1:
+                self._progress.report(f"Waiting for Notion ({seconds:.0f} s left)")
+            if self._progress.cancelled.wait(min(seconds, _PROGRESS_SECONDS)):
+                raise Unavailable("Cancelled while waiting for Notion.")
+            if (seconds := seconds - _PROGRESS_SECONDS) <= 0:
+                return
 
     def _send(self, method: str, path: str, body: Json | None, query: Json | None) -> Json:
         limits.require_within(len(json.dumps(body, ensure_ascii=False).encode()), _REQUEST_BYTES, "The text", "bytes")
@@ -111,7 +133,10 @@ class Api:
                 return Refused("Notion refused the token.", step=for_person(f"set {TOKEN} to the integration's secret"))
             case 403, subject:
                 right = "read and insert comments" if subject == "comments" else "read and update content"
-                return Refused("The Notion integration lacks a capability.", step=for_person(f"let it {right}"))
+                # A 403 has other causes too, such as a free workspace's block limit.
+                lacks_right = re.search("permission|capabilit", said, re.IGNORECASE)
+                step = for_person(f"let the integration {right}") if lacks_right else None
+                return Refused(f"Notion refused the request (403): {said}", step=step)
             case 404, "databases" | "data_sources":
                 remedy = f"check {DATABASE_ID}, and share the database with the integration (••• > Connections)"
                 return NotFound("Could not reach the Notion database.", step=for_person(remedy))
@@ -130,11 +155,14 @@ class Api:
 
 
 @contextmanager
-def connect(workspace: Workspace, environment: Mapping[str, str]) -> Generator[Api]:
+def connect(workspace: Workspace, environment: Mapping[str, str], progress: Progress | None = None) -> Generator[Api]:
     settings = notion_settings(workspace.root, environment)
     if missing := [key for key in KEYS if key not in settings]:
+        warning = ignored_env_warning(workspace.root)
+        places = "the environment or a .env that git doesn't track" if warning else "the environment or .env (UTF-8)"
         raise InvalidInput(
-            "Notion is not set up.", step=for_person(f"set {' and '.join(missing)}, in the environment or .env (UTF-8)")
+            f"Notion is not set up. {warning or ''}".strip(),
+            step=for_person(f"set {' and '.join(missing)}, in {places}"),
         )
     token, database_id = settings[TOKEN], notion_id(settings[DATABASE_ID])
     if not (token.isascii() and token.isprintable()):
@@ -147,16 +175,7 @@ def connect(workspace: Workspace, environment: Mapping[str, str]) -> Generator[A
     options: Json = {"base_url": environment[BASE_URL].rstrip("/")} if environment.get(BASE_URL) else {}
     options |= {"auth": token, "notion_version": _VERSION, "timeout_ms": TIMEOUT_SECONDS * 1000}
     with httpx.Client() as http:
-        yield Api(Client(options | {"retry": False, "logger": silent}, http), token, database_id)
-
-
-def _wait_or_give_up(setback: _Busy | _Failed | _Silent, attempt: int) -> None:
-    asked = setback.retry_after if isinstance(setback, _Busy) else None
-    seconds = _pause(attempt) if asked is None else asked
-    attempts = 2 if isinstance(setback, _Silent) else _ATTEMPTS  # An MCP client won't sit through more timeouts.
-    if attempt >= attempts or seconds > _LONGEST_PAUSE_SECONDS:
-        raise setback
-    time.sleep(seconds)
+        yield Api(Client(options | {"retry": False, "logger": silent}, http), token, database_id, progress)
 
 
 def _pause(attempt: int) -> float:

@@ -57,6 +57,15 @@ def _download(client: httpx.Client, address: str) -> bytes | None:
     return None
 
 
+def is_upload(address: str) -> bool:
+    """Whether Notion hosts the file, in which case the address expires."""
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(address)
+        # Anyone can host files at Amazon. Notion's addresses there are signed.
+        return _is_notions(url) and (bool(url.query) or not url.host.endswith(".amazonaws.com"))
+    return False
+
+
 def _is_notions(address: httpx.URL) -> bool:
     if stand_in := os.environ.get(BASE_URL):
         return address.netloc == httpx.URL(stand_in).netloc

@@ -1,5 +1,7 @@
 """Notion's rich text, within its limits."""
 
+from collections.abc import Sequence
+
 from taskflow.refine.notion.api import Json
 
 MOST_ITEMS = 100
@@ -12,7 +14,7 @@ def to_text(items: list[Json]) -> str:
 
 def to_markdown(items: list[Json]) -> str:
     """With the addresses of links, which a rewrite would otherwise lose."""
-    pieces = ((item.get("plain_text", ""), item.get("href")) for item in items)
+    pieces = ((item.get("plain_text", ""), _address(item)) for item in items)
     return "".join(f"[{text}]({address})" if address and address != text else text for text, address in pieces)
 
 
@@ -28,7 +30,7 @@ def from_text(text: str) -> list[Json]:
     return [{"type": "text", "text": {"content": piece}} for piece in (*pieces, text[start:]) if piece]
 
 
-def for_resending(items: list[Json]) -> list[Json]:
+def for_resending(items: Sequence[Json]) -> list[Json]:
     """What was read, in the form that can be written, so that appending keeps formatting and links."""
     resent: list[Json] = []
     for item in items:
@@ -36,9 +38,15 @@ def for_resending(items: list[Json]) -> list[Json]:
         if content := _content(item):
             resent.append({"type": item["type"], item["type"]: content, **style})
         else:
-            link = {"link": {"url": item["href"]}} if item.get("href") else {}
+            link = {"link": {"url": address}} if (address := _address(item)) else {}
             resent += ({**piece, "text": piece["text"] | link, **style} for piece in from_text(item["plain_text"]))
     return resent
+
+
+def _address(item: Json) -> str | None:
+    """Notion gives a link to one of its pages as `/id`, but accepts only whole addresses."""
+    address: str | None = item.get("href")
+    return f"https://www.notion.so{address}" if address and address.startswith("/") else address
 
 
 def _content(item: Json) -> Json | None:
@@ -46,9 +54,9 @@ def _content(item: Json) -> Json | None:
     match item:
         case {"type": "equation"}:
             return item["equation"]
-        case {"type": "mention", "mention": {"type": "user" | "page" | "database" as kind}}:
+        case {"type": "mention", "mention": {"type": "user" | "page" | "database" | "custom_emoji" as kind}}:
             return {kind: {"id": item["mention"][kind]["id"]}}
-        case {"type": "mention", "mention": {"type": "date"}}:
-            return {"date": item["mention"]["date"]}
+        case {"type": "mention", "mention": {"type": "date" | "template_mention" as kind}}:
+            return {kind: item["mention"][kind]}
         case _:
             return None

@@ -39,6 +39,7 @@ def update_task(
 @toolset.tool(open_world=True)
 def process_tasks(
     workspace: Workspace,
+    progress: Progress,
     limit: Annotated[int, "Tasks; 10 by default"] = 10,
     dry_run: Annotated[bool, "Preview, and change nothing"] = False,
     specific_tag: str | None = None,
@@ -46,13 +47,15 @@ def process_tasks(
 ) -> View:
     """Call this when asked to process tasks. Returns the steps that their tags ask for (interrogate, rewrite,
     estimate, expand, critique, user stories, to-do, code, confirm), in order, with instructions. Then do each."""
-    with sources.opened(workspace, source) as tasks:
-        return processing.process(workspace, tasks, processing.Request(limit, dry_run, specific_tag))
+    with sources.opened(workspace, source, progress) as tasks:
+        reply = processing.process(workspace, tasks, processing.Request(limit, dry_run, specific_tag))
+    return _with_warning(reply, sources.fallback_warning(workspace, source, tasks))
 
 
 @toolset.tool(read_only=True, open_world=True)
 def query_tasks(
     workspace: Workspace,
+    progress: Progress,
     status: Annotated[str | None, "Such as Ready, In Progress or Done"] = None,
     has_mcp_tags: Annotated[bool, "Only tasks whose tags ask for work (default); false gives all"] = True,
     source: Source = None,
@@ -60,21 +63,26 @@ def query_tasks(
     cursor: str | None = None,
 ) -> View:
     """List local or Notion tasks with their tags."""
-    with sources.opened(workspace, source) as tasks:
+    with sources.opened(workspace, source, progress) as tasks:
         tickets, warning = querying.query(tasks, status, tagged=has_mcp_tags)
         page = paginate(tickets, limit, cursor).view("tasks", lambda ticket: querying.view(tasks, ticket))
-    return page | ({"warning": warning} if warning else {})
+    return _with_warning(page, warning or sources.fallback_warning(workspace, source, tasks))
+
+
+def _with_warning(reply: View, warning: str | None) -> View:
+    return reply | ({"warning": warning} if warning else {})
 
 
 @toolset.tool(open_world=True)
 def add_comment(
     workspace: Workspace,
+    progress: Progress,
     task_id: Annotated[str, "A local task, or a Notion page"],
     comment: str,
     remove_tags: Annotated[list[str] | None, "Removed once the comment is saved"] = None,
 ) -> View:
     """Save a result on a task, as a comment."""
-    return saving.add_comment(workspace, task_id, comment, remove_tags or [])
+    return saving.add_comment(workspace, task_id, comment, remove_tags or [], progress)
 
 
 @toolset.resource("notion://tasks/ready", "application/json", notion_is_set_up)

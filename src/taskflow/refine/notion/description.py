@@ -1,0 +1,181 @@
+"""A page's description, which is a text property or the page's body: reading, replacing and appending."""
+
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from taskflow.model import limits
+from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError, TooLarge
+from taskflow.model.steps import for_agent
+from taskflow.model.text import fingerprint, quote_list
+from taskflow.refine.notion import comments, rich_text
+from taskflow.refine.notion.api import Api, Json
+from taskflow.refine.notion.markdown import irreplaceable_blocks
+from taskflow.refine.notion.table import Table
+from taskflow.refine.source import OLD_DESCRIPTION
+from taskflow.store.workspace import LOCAL, Workspace, display_path
+
+_TELLING_LETTERS = 20  # A shorter text may end a description by chance.
+_MENTIONS_IN_A_PAGE = 25  # A page comes with no more than these of each property.
+
+
+class _Content(NamedTuple):
+    place: str | None  # A property, or None for the page's body.
+    text: str
+    items: tuple[Json, ...] = ()  # A property's rich text.
+    is_whole: bool = True
+
+
+class Description:
+    """A write replaces what others wrote since the read, so the page is read again after each wait for Notion."""
+
+    def __init__(self, workspace: Workspace, api: Api, table: Table, page: Json) -> None:
+        self._workspace, self._api, self._table, self._page = workspace, api, table, page
+        self._id: str = page["id"]
+
+    def preview(self) -> str:
+        """What is known without a request."""
+        name = self._property_with_text()
+        return rich_text.to_markdown(self._page["properties"][name]["rich_text"]) if name else ""
+
+    def read(self) -> str:
+        return self._content().text
+
+    def replace(self, text: str) -> str | None:
+        """Returns a word on where the old text is.
+
+        That goes to a file before the write, and to a comment only after it, so that the comment is never untrue.
+        """
+
+        def change() -> Json:
+            nonlocal old
+            present = self._current(old.place)
+            _require_replaceable(present)
+            if _letters(present.text) != _letters(text):  # Else an earlier try may have arrived.
+                old = present
+            if is_worth_keeping():
+                self._workspace.write(*self._backup(old), text=old.text)
+            return request
+
+        def is_worth_keeping() -> bool:
+            return old.text.strip() not in ("", text.strip())
+
+        old = self._content()
+        if old.place:
+            path, request = f"pages/{self._id}", _property_change(old.place, rich_text.from_text(text))
+        else:
+            # Never with allow_deleting_content: Notion then refuses a change that would delete a child page.
+            path = f"pages/{self._id}/markdown"
+            request = {"type": "replace_content", "replace_content": {"new_str": text}}
+        try:
+            self._api.request("PATCH", path, change)
+        except TaskflowError as error:
+            if self._workspace.path(*self._backup(old)).exists():
+                error.add_note(f"A copy of the description as it was is in {display_path(*self._backup(old))}.")
+            raise
+        return self._move_backup_to_comment(old) if is_worth_keeping() else None
+
+    def append(self, text: str) -> str | None:
+        """Returns a word on where the text is, if that is not with the rest."""
+        old = self._content()
+        if old.place is None:
+            self._append_to_body(old, text)
+        elif not (_is_repeated(old, text) or self._append_to_property(old.place, old, text)):
+            self._append_to_body(self._body(), text)
+            return f"Notion can't take the property {old.place} back whole, so the addition is in the page's body."
+        return None
+
+    def _append_to_property(self, name: str, old: _Content, text: str) -> bool:
+        """Notion can only replace a property. Returns False, with nothing changed, if it won't take what is there."""
+
+        def change() -> Json:
+            present = self._current(name)
+            if present.text != old.text and present.text.endswith(text):  # An earlier try has arrived.
+                return {"properties": {}}
+            addition = rich_text.from_text(f"\n\n{text}" if present.text else text)
+            return _property_change(name, rich_text.for_resending(present.items) + addition)
+
+        try:
+            self._api.request("PATCH", f"pages/{self._id}", change)
+        except TooLarge:
+            return False
+        except (InvalidInput, NotFound):
+            # A link may be one that Notion no longer accepts, and a mentioned page may not be shared.
+            if any(item["type"] == "mention" or item.get("href") for item in old.items):
+                return False
+            raise
+        return True
+
+    def _append_to_body(self, old: _Content, text: str) -> None:
+        def has_arrived() -> bool | None:
+            body = self._body()
+            if body.text != old.text and _letters(body.text).endswith(_letters(text)):
+                return True
+            return False if body == old and body.is_whole else None
+
+        if not _is_repeated(old, text):
+            change = {"type": "insert_content", "insert_content": {"content": text}}
+            self._api.request_once("PATCH", f"pages/{self._id}/markdown", change, has_arrived)
+
+    def _backup(self, old: _Content) -> tuple[str, ...]:
+        return LOCAL, "notion", f"{self._id}-{fingerprint(old.text)}.md"
+
+    def _move_backup_to_comment(self, old: _Content) -> str:
+        backup = self._backup(old)
+        try:
+            comments.post(self._api, self._id, f"{OLD_DESCRIPTION}\n\n{old.text}")
+        except TaskflowError as error:
+            return f"Posting the old description as a comment failed. {error} It is in {display_path(*backup)}."
+        with suppress(OSError):
+            self._workspace.path(*backup).unlink()
+        return "The old description is in a comment on the page."
+
+    def _content(self) -> _Content:
+        if name := self._property_with_text():
+            return self._property(name, self._page)
+        body, names = self._body(), self._table.descriptions
+        return body if body.text.strip() or not body.is_whole or not names else _Content(names[0], "")
+
+    def _current(self, place: str | None) -> _Content:
+        return self._property(place, self._api.request("GET", f"pages/{self._id}")) if place else self._body()
+
+    def _property_with_text(self) -> str | None:
+        values, names = self._page["properties"], self._table.descriptions
+        return next((name for name in names if rich_text.to_markdown(values[name]["rich_text"]).strip()), None)
+
+    def _property(self, name: str, page: Json) -> _Content:
+        value = page["properties"][name]
+        items: list[Json] = value["rich_text"]
+        if sum(item["type"] == "mention" for item in items) >= _MENTIONS_IN_A_PAGE:
+            property_id = quote(unquote(value["id"]), safe="")  # Notion gives it escaped already.
+            listings = self._api.pages("GET", f"pages/{self._id}/properties/{property_id}")
+            items = [entry["rich_text"] for listing in listings for entry in listing["results"]]
+        return _Content(name, rich_text.to_markdown(items), tuple(items))
+
+    def _body(self) -> _Content:
+        body = self._api.request("GET", f"pages/{self._id}/markdown")
+        return _Content(None, body["markdown"], is_whole=not (body["truncated"] or body["unknown_block_ids"]))
+
+
+def _require_replaceable(content: _Content) -> None:
+    instead = for_agent("Save your text with add_comment, or as append_description.")
+    if not content.is_whole:
+        raise Refused("Notion gave only part of this page, so replacing it would lose the rest.", step=instead)
+    if content.place is None and (kinds := irreplaceable_blocks(content.text)):
+        message = f"Replacing this page would destroy what text can't carry: {quote_list(kinds)}. Nothing was changed."
+        raise Refused(message, step=instead)
+
+
+def _is_repeated(old: _Content, addition: str) -> bool:
+    """Whether the agent is retrying a call that took effect."""
+    return len(_letters(addition)) >= _TELLING_LETTERS and _letters(old.text).endswith(_letters(addition))
+
+
+def _property_change(name: str, items: list[Json]) -> Json:
+    limits.require_within(len(items), rich_text.MOST_ITEMS, "The description", "pieces of up to 2,000 characters")
+    return {"properties": {name: {"rich_text": items}}}
+
+
+def _letters(text: str) -> str:
+    """What stays the same when Notion rewrites Markdown."""
+    return "".join(filter(str.isalnum, text))
