@@ -129,3 +129,11 @@ async def test_update_task_is_one_tool_also_beside_the_tracker(project):
     async with project.connect("refine") as alone, project.connect("tracker", "refine") as both:
         assert sorted(await alone.tool_names()) == ["add_comment", "process_tasks", "query_tasks", "update_task"]
         assert (await both.tool_names()).count("update_task") == 1
+
+
+async def test_a_local_rewrite_that_is_refused_leaves_no_comment(agent, local):
+    task = local.add("rewrite", "code")
+
+    await agent.refusal("update_task", task_id=task, description="New", status="done")
+
+    assert local.comments(task) == ""

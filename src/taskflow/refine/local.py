@@ -14,7 +14,7 @@ from taskflow.model.text import normalize_text
 from taskflow.refine import tags as tag_rules
 from taskflow.refine.source import IMAGE_BYTES, OLD_DESCRIPTION, Attachments, Listing, Revision, Ticket
 from taskflow.store.workspace import Workspace
-from taskflow.tracker import fields, tasks
+from taskflow.tracker import tasks
 from taskflow.tracker.fields import Changes, parse_status
 from taskflow.workflow.finding.catalog import Catalog, Filters
 from taskflow.workflow.tasks import comments
@@ -61,11 +61,13 @@ class LocalSource:
 
     def revise(self, ticket: Ticket, revision: Revision) -> View:
         wanted, status = revision.fields, parse_status(revision.status)
-        kept = self._keep_description(ticket, wanted)
+        old = self.description(ticket).strip()
         # Changes and tags are in one file, so they are saved together or not at all.
         named = wanted.get("remove_tags", [])
         wanted = wanted | {"remove_tags": named + tag_rules.to_remove(ticket.tags, named)}
         view = tasks.update(self._workspace, ticket.id, wanted, revision.progress, status, revision.reason)
+        # Only now, since the update may be refused. Until then the task's history has the old text.
+        kept = self._keep_description(ticket, wanted, old)
         return view | ({"note": f"The old description is in {COMMENTS_FILE}."} if kept else {})
 
     def remove_tags(self, ticket: Ticket, tags: Sequence[str]) -> list[str]:
@@ -78,14 +80,13 @@ class LocalSource:
     def is_done_status(self, ticket: Ticket, status: str) -> bool:
         return parse_status(status) is Status.DONE
 
-    def _keep_description(self, ticket: Ticket, wanted: Changes) -> bool:
+    def _keep_description(self, ticket: Ticket, wanted: Changes, old: str) -> bool:
         """Only for a rewrite. For an ordinary edit, the task's history is enough."""
         is_rewrite = tag_rules.REWRITE.matching_tags([*ticket.tags, *wanted.get("remove_tags", [])])
         if "description" not in wanted or not is_rewrite:
             return False
         with editing(self._workspace, ticket.id) as task:
-            old = task.record.get("description", "").strip()
-            if old in ("", fields.apply(task, wanted).get("description", "").strip()):
+            if old in ("", task.record.get("description", "").strip()):
                 return False
             if not normalize_text(task.file_text(COMMENTS_FILE) or "").rstrip().endswith(normalize_text(old)):
                 comments.append(task, "agent", f"{OLD_DESCRIPTION}\n\n{old}")
