@@ -53,7 +53,7 @@ async def test_every_toolset_carries_on_after_git_clean_took_the_whole_store(pro
     assert "not found" in await agent.refusal("resume_task", task_id="t")
     await agent.call("create_task", title="T")
     await call_all(agent, TO_THE_DATABASE, READS)
-    assert project.git("status", "--porcelain", "-uall") == "?? .tasks/.gitignore\n?? .tasks/t/TASK.json\n"
+    assert project.git("status", "--porcelain", "-uall") == "?? .tasks/t/TASK.json\n"
 
 
 async def test_after_a_checkout_every_toolset_works_on_that_branch_alone(project, agent):

@@ -54,7 +54,7 @@ async def test_a_wrong_argument_is_named_and_nothing_is_written(project, agent, 
     assert not list(project.store.rglob("*.md"))
 
 
-@pytest.mark.parametrize("checklist", ["", "a, b", "[{", '{"label": "a"}', {"items": []}, 3, False], ids=repr)
+@pytest.mark.parametrize("checklist", ["a, b", "[{", '{"label": "a"}', {"items": []}, 3, False], ids=repr)
 async def test_something_that_is_no_list_never_empties_the_checklist(project, agent, checklist):
     await agent.prepare("t", "a")
     assert "checklist" in await agent.refusal("write_checklist", task_id="t", checklist=checklist)

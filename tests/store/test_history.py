@@ -40,7 +40,7 @@ async def test_git_sees_the_task_but_not_history_locks_or_log(project, agent):
     project.put("tool_actions.log.1", "")
     project.commit()
     tracked = {name.removeprefix(".tasks/") for name in project.git("ls-files").split()}
-    assert tracked - {"t/TASK.json"} == {".gitignore", "t/INVESTIGATION.md", "t/SOLUTION_PLAN.md", "t/CHECKLIST.json"}
+    assert tracked - {"t/TASK.json"} == {"t/INVESTIGATION.md", "t/SOLUTION_PLAN.md", "t/CHECKLIST.json"}
 
 
 async def test_the_server_carries_on_after_git_clean(project, agent):

@@ -56,4 +56,4 @@ async def test_local_state_stays_out_of_git(agent, project, database):
     project.commit()
     await agent.call("ask_user", question="Which?", task_id="t")
     assert project.git("status", "--porcelain") == ""
-    assert project.git("ls-files").split() == [".tasks/.gitignore", ".tasks/t/TASK.json"]
+    assert project.git("ls-files").split() == [".tasks/t/TASK.json"]

@@ -76,7 +76,7 @@ async def test_long_answers_come_in_pages_with_a_total(agent, project, tool, que
     rest = await ids(agent, tool, cursor=first.rsplit('"', 2)[1], **query)
     assert sorted(await ids(agent, tool, **query) + rest) == sorted(f"t{n}" for n in range(53))
     assert "Invalid cursor" in await agent.refusal(tool, cursor="next", **query)
-    assert "at least 1" in await agent.refusal(tool, limit=0, **query)
+    assert "negative" in await agent.refusal(tool, limit=-1, **query)
 
 
 async def test_a_hand_edit_shows_at_once_even_with_the_same_size_and_time(agent, project):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from taskflow.store import files
-from taskflow.store.repository import GitFailed, is_tracked
+from taskflow.store.repository import GitFailed, Repository, is_tracked
 
 LOCAL = ".local"
 # An empty folder that isn't ignored. `git status` doesn't show it, and it keeps `git clean -X` from taking a new store
@@ -37,5 +37,5 @@ def _upgrade(path: Path) -> None:
     """Version 1.0 wrote one that doesn't ignore itself. If that has been committed, it does no harm."""
     with suppress(OSError, GitFailed):
         may_be_ours = path.lstat().st_size == len(_EARLIER_TEXT) and not path.is_symlink()
-        if may_be_ours and path.read_bytes() == _EARLIER_TEXT and not is_tracked(path):
+        if may_be_ours and path.read_bytes() == _EARLIER_TEXT and Repository.holding(path) and not is_tracked(path):
             files.write(path, _FILES[".gitignore"])

@@ -26,7 +26,7 @@ def ask_user(
     return {
         "id": inbox.ask(
             workspace,
-            inbox.Question(question, context, [choice for choice in choices or [] if choice], task_id or None),
+            inbox.Question(question, context, choices or [], task_id or None),
         ),
         "status": "pending",
     }
