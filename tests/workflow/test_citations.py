@@ -1,5 +1,6 @@
 import os
 import re
+import tracemalloc
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -87,3 +88,69 @@ async def test_confirming_the_investigation_accepts_the_changed_files(agent, pro
     (project.root / "a.py").write_bytes(b"one\ntwo")
     assert "a.py:3" in await agent.call("confirm_document", task_id="t", document="investigation")
     assert "Cited files" not in await agent.call("resume_task")
+
+
+def put(project, *names):
+    for name in names:
+        (project.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (project.root / name).write_bytes(b"one\ntwo\nthree")
+
+
+async def cite(agent, text):
+    return await agent.call("write_investigation", task_id="t", content=text)
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+async def test_a_unique_ending_is_checked_and_watched(agent, project, has_git):
+    put(project, "backend/app/my_cache.py", "backend/app/not_my_cache.py", "node_modules/x/my_cache.py")
+    (project.root / ".gitignore").write_text("node_modules\n", encoding="utf-8")
+    if has_git:
+        project.commit()
+    starts = ["", "app/", "./", "/backend/app/", "backend/.../", "@/app/", "../../backend/app/", "shop/backend/app/"]
+    for name in [*(f"{start}my_cache.py" for start in starts), r"my\_cache.py"]:
+        assert "Warning" not in await cite(agent, f"See `{name}:2`"), name
+        assert list(project.json("t/TASK.json")["cited_files"]) == ["backend/app/my_cache.py"], name
+    assert "Warning" not in await cite(agent, "See `read me.md:2`")
+    assert await wrong(agent, "my_cache.py:4 pp/my_cache.py:1") == {"my_cache.py:4", "pp/my_cache.py:1"}
+    (project.root / "backend/app/my_cache.py").write_bytes(b"changed")
+    assert "'backend/app/my_cache.py'" in await agent.call("resume_task")
+
+
+async def test_several_matches_are_named_unless_the_document_spells_one_out(agent, project):
+    put(project, "api/cache.py", "web/cache.py", "old/cache.py")
+    project.commit()
+    (project.root / "old/cache.py").unlink()
+    assert "several files: 'cache.py:2 (api/cache.py, web/cache.py)'" in await cite(agent, "cache.py:2")
+    assert "Warning" not in await cite(agent, "Read web/cache.py. It fails at cache.py:2.")
+    assert list(project.json("t/TASK.json")["cited_files"]) == ["web/cache.py"]
+
+
+async def test_endings_are_found_in_new_files_and_nested_repositories(agent, project):
+    put(project, "lib/src/vendored.py", "scripts/redis")
+    project.git("-C", "lib", "init")
+    project.git("-C", "lib", "add", ".")
+    project.git("-C", "lib", "commit", "-m", "Start")
+    project.commit()
+    put(project, "src/new.py", "other/src/nested.py")
+    project.git("-C", "other", "init")
+    assert "Warning" not in await cite(agent, "vendored.py:1 new.py:1 nested.py:1 redis:6379")
+    assert len(project.json("t/TASK.json")["cited_files"]) == 3
+
+
+async def test_a_large_file_is_read_in_pieces(agent, project):
+    (project.root / "big.txt").write_bytes(b"a\r\n" * 7_000_000)
+    await cite(agent, "Start")
+    tracemalloc.start()
+    try:
+        reply = await cite(agent, "big.txt:7000001")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert "it has 7000000 lines" in reply
+    assert peak < 10_000_000
+
+
+async def test_citations_past_the_limit_are_reported_as_not_checked(agent):
+    reply = await cite(agent, " ".join(f"`a b/f{n}.py:1`" for n in range(100_000)))
+    assert "were not checked: 'b/f200.py:1 (past the first 200 files)'" in reply
+    assert len(reply) < 2_000

@@ -3,20 +3,30 @@
 import hashlib
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from taskflow.model.text import count, quote_list
+from taskflow.model.text import count, printable, quote_list
+from taskflow.workflow.documents.project_files import ProjectFiles
 
 MOST_FILES = 200
-_LARGEST_FILE_BYTES = 20_000_000
+# More than files, since `localhost:3000` has to be looked up too.
+_MOST_NAMES = 2_000
+_LARGEST_FILE_BYTES = 32 * 1024 * 1024
+_CHUNK_BYTES = 256 * 1024
 
 _SPAN = re.compile(r"`([^`\n]{1,300})`")
 _WORD = re.compile(r"[^\s`'\"<>|,;*，。；、（）：「」“”‘’«»—→]+")
 _CITATION = re.compile(r"(?:[^\W\d]{2,}:)??((?:[A-Za-z]:[\\/])?[^:]+):L?(\d{1,9})(?:[-–]L?(\d{1,9}))?(?![A-Za-z\d/])")
 # What may be prose that touches a path: `file=`, `@`, italics, or a script without spaces.
 _GLUED = re.compile(r".*[=@]|_|[^\x00-\x7f]+")
+# What stands for folders that were left out: `src/.../`, `/`, `./`, or `../../` in a link from the task's folder.
+_OMITTED_FOLDERS = re.compile(r".*(?:\.{3}|…)/?|(?:\.\./){2,}|\.?/")
+_MENTION = re.compile(r"[\w./-]+")
 _SOURCE_ENDING = re.compile(
     r"[ch](pp)?|cc|[cm]?[jt]sx?|cfg|clj|conf|cs|s?css|dart|erl|exs?|go|gradle|hs|html|ini|java|json|kts?|lua|mdx?|mm?"
     r"|php|pl|proto|pyi?|r|rb|rs|rst|scala|sh|sql|svelte|swift|tf|toml|txt|vue|xml|ya?ml|zig"
@@ -34,22 +44,46 @@ class _Cited(NamedTuple):
 
 
 def check(root: Path, investigation: str) -> Findings:
+    finder, read = _Finder(root, investigation), cache(_read)
     fingerprints: dict[str, str] = {}
     wrong: list[str] = []
-    for name, lines in _citations(root, investigation).items():
-        path = _inside(root, name)
-        if path is None:
-            wrong.append(f"{name}:{min(lines)} (outside the project)")
-        elif not os.path.isfile(path):
-            if _looks_like_a_file(name):
-                wrong.append(f"{name}:{min(lines)} (no such file)")
-        elif cited := _read(path):
-            fingerprints[path.relative_to(root).as_posix()] = cited.fingerprint
+    ambiguous: list[str] = []
+    unchecked: list[str] = []
+    checked = 0
+    for position, (written, lines) in enumerate(_citations(finder, investigation).items()):
+        if checked >= MOST_FILES or position >= _MOST_NAMES:
+            if _looks_like_a_file(written):
+                unchecked.append(f"{written}:{min(lines)} (past the first {MOST_FILES} files)")
+            continue
+        name, paths = finder.find(written)
+        citation = f"{name}:{min(lines)}"
+        checked += bool(paths) or _looks_like_a_file(name)
+        if len(paths) > 1:
+            shown = ", ".join(path.relative_to(root).as_posix() for path in paths[:3])
+            ambiguous.append(f"{citation} ({printable(shown)}{' and more' if paths[3:] else ''})")
+        elif paths and (cited := read(paths[0])):
+            fingerprints[paths[0].relative_to(root).as_posix()] = cited.fingerprint
             wrong += (
                 f"{name}:{n} (it has {count(cited.lines, 'line')})" for n in sorted(lines) if not 1 <= n <= cited.lines
             )
-    warning = f"These citations don't exist: {quote_list(wrong, 10)}. Cite path:line from the project's top folder."
-    return Findings(dict(sorted(fingerprints.items())), [warning] if wrong else [])
+        elif paths:
+            unchecked.append(f"{citation} (too large, or unreadable)")
+        elif _inside(root, name) is None:
+            wrong.append(f"{citation} (outside the project)")
+        elif _looks_like_a_file(name):
+            if finder.files.is_complete:
+                wrong.append(f"{citation} (no such file)")
+            else:
+                unchecked.append(f"{citation} (too many files to search)")
+    advice = "Cite path:line from the project's top folder."
+    warnings: list[str] = []
+    if wrong:
+        warnings.append(f"These citations don't exist: {quote_list(wrong, 10)}. {advice}")
+    if ambiguous:
+        warnings.append(f"These citations match several files: {quote_list(ambiguous, 5, 400)}. {advice}")
+    if unchecked:
+        warnings.append(f"These citations were not checked: {quote_list(unchecked)}.")
+    return Findings(dict(sorted(fingerprints.items())), warnings)
 
 
 def changed_files(root: Path, fingerprints: dict[str, str]) -> list[str]:
@@ -61,29 +95,75 @@ def changed_files(root: Path, fingerprints: dict[str, str]) -> list[str]:
     return [name for name, then in list(fingerprints.items())[:MOST_FILES] if current(name) != then]
 
 
-def _citations(root: Path, text: str) -> dict[str, set[int]]:
+class _Finder:
+    """Tells which files a document means by a name."""
+
+    def __init__(self, root: Path, text: str) -> None:
+        self._root = root
+        self._text = text
+        self.files = ProjectFiles(root)
+
+    def find(self, written: str) -> tuple[str, list[Path]]:
+        """The name without any prose that touches it, and the files that it may mean."""
+        name = written.replace("\\", "/")
+        glued = _GLUED.match(name)
+        spellings = dict.fromkeys([name, written.replace("\\_", "_"), name[glued.end() :] if glued else name])
+        for lookup in (self._from_root, self._by_ending):
+            for spelling in spellings:
+                if paths := lookup(spelling):
+                    return spelling, paths
+        return name, []
+
+    def _from_root(self, name: str) -> list[Path]:
+        path = _inside(self._root, name)
+        return [path] if path and os.path.isfile(path) else []
+
+    def _by_ending(self, name: str) -> list[Path]:
+        # `redis:6379` doesn't cite `scripts/redis`.
+        if "." not in name and "/" not in name and not name.endswith("file"):
+            return []
+        ending = name[omitted.end() :] if (omitted := _OMITTED_FOLDERS.match(name)) else name
+        if "..." not in name and "…" not in name and (paths := self._from_root(ending)):
+            return paths
+        matches = self.files.ending_with(ending) or [ending.removeprefix(f"{self._root.name}/")]
+        if len(matches) > 1:
+            # People give a path in full once, and only its end from then on.
+            matches = [match for match in matches if self._is_mentioned(match, ending)] or matches
+        existing = (path for match in matches for path in self._from_root(match))
+        return list(dict.fromkeys(islice(existing, 10)))
+
+    def _is_mentioned(self, path: str, ending: str) -> bool:
+        """Whether the document spells out more of this path than `ending`."""
+        parts = path.split("/")
+        return any("/".join(parts[n:]) in self._mentions for n in range(len(parts) - ending.count("/") - 1))
+
+    @cached_property
+    def _mentions(self) -> set[str]:
+        words = _MENTION.findall(self._text.replace("\\", "/").replace(f"{self._root.as_posix()}/", ""))
+        return {word.rstrip(".").removeprefix("./").lstrip("/") for word in words if "/" in word}
+
+
+def _citations(finder: _Finder, text: str) -> dict[str, set[int]]:
     """The lines cited of each path."""
     cited: dict[str, set[int]] = {}
-    for word in dict.fromkeys(_candidates(root, text)):
+    for word in dict.fromkeys(_candidates(finder, text)):
         if "://" not in word and (match := _CITATION.match(word)) and re.search(r"[^\W\d]", match[1]):
-            name = _without_glued_prose(root, _without_opening_brackets(match[1]).replace("\\", "/"))
-            if name in cited or len(cited) < MOST_FILES:
-                cited.setdefault(name, set()).update(int(line) for line in match.groups()[1:] if line)
+            lines = cited.setdefault(_without_opening_brackets(match[1]), set())
+            lines.update(int(line) for line in match.groups()[1:] if line)
     return cited
 
 
-def _candidates(root: Path, text: str) -> Iterator[str]:
+def _candidates(finder: _Finder, text: str) -> Iterator[str]:
+    exists: dict[str, bool] = {}
     for in_backticks, part in dict.fromkeys((n % 2, part) for n, part in enumerate(_SPAN.split(text))):
+        name = match[1] if in_backticks and " " in part and (match := _CITATION.match(part)) else ""
         # A path with spaces can be told from prose only in backticks, and only if it exists.
-        if in_backticks and " " in part and ":" in part and _is_file(root, part.partition(":")[0]):
+        if " " in name and name not in exists and len(exists) < _MOST_NAMES:
+            exists[name] = bool(finder.find(name)[1])
+        if exists.get(name):
             yield part
         else:
             yield from (word for word in _WORD.findall(part.replace("](", " ")) if ":" in word and len(word) <= 300)
-
-
-def _without_glued_prose(root: Path, name: str) -> str:
-    rest = name[glued.end() :] if (glued := _GLUED.match(name)) else ""
-    return rest if rest and not _is_file(root, name) and _is_file(root, rest) else name
 
 
 def _without_opening_brackets(name: str) -> str:
@@ -98,14 +178,9 @@ def _without_opening_brackets(name: str) -> str:
 
 
 def _looks_like_a_file(name: str) -> bool:
-    """Unlike `localhost:3000`, `example.com:443` or `library/node:20`."""
-    ending = re.search(r"\.([A-Za-z]\w{0,9})$", name)
+    """Unlike `localhost:3000`, `example.com:443` or `library/node:20`, or the `.py:1` that is left of `*.py:1`."""
+    ending = re.search(r"(?<=.)\.([A-Za-z]\w{0,9})$", name)
     return ending is not None and ("/" in name or bool(_SOURCE_ENDING.fullmatch(ending[1].lower())))
-
-
-def _is_file(root: Path, name: str) -> bool:
-    path = _inside(root, name)
-    return path is not None and os.path.isfile(path)
 
 
 def _inside(root: Path, name: str) -> Path | None:
@@ -117,10 +192,25 @@ def _inside(root: Path, name: str) -> Path | None:
 
 
 def _read(path: Path) -> _Cited | None:
+    digest, lines, last = hashlib.sha256(), 0, b"\n"
     try:
         if path.stat().st_size > _LARGEST_FILE_BYTES:
             return None
-        content = path.read_bytes().removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+        for chunk in _chunks(path):
+            digest.update(chunk)
+            lines += chunk.count(b"\n") + chunk.count(b"\r") - chunk.count(b"\r\n")
+            last = chunk[-1:]
     except OSError:
         return None
-    return _Cited(hashlib.sha256(content).hexdigest()[:16], len(content.splitlines()))
+    return _Cited(digest.hexdigest()[:16], lines + (last not in b"\r\n"))
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    """The content without a BOM and with LF for CRLF, so that a Windows checkout is no change."""
+    with path.open("rb") as file:
+        if file.read(len(BOM_UTF8)) != BOM_UTF8:
+            file.seek(0)
+        while chunk := file.read(_CHUNK_BYTES):
+            if chunk.endswith(b"\r") and file.peek(1).startswith(b"\n"):
+                chunk += file.read(1)
+            yield chunk.replace(b"\r\n", b"\n")
