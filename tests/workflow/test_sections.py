@@ -41,3 +41,27 @@ async def test_emptying_a_section_later_holds_back_completion(agent, project):
     await agent.call("write_solution_plan", task_id="t", content="# Plan\n")
     await agent.call("confirm_document", task_id="t", document="checklist")
     assert "'Plan'" in await agent.refusal("complete_task", task_id="t")
+
+
+DECORATED = ["🔍 {}", "{} ✅", "ℹ️ {}", "1️⃣ {}", "**🔍 2.1 {}**", "II. {}", "(a) {}", "Step 2: {}", ":mag: {}", "① {}"]
+DECORATED += ["{} (likely)", "{}: a cold cache", "{} {{#cause}}", "[{}](#top)", '<a id="x"></a>{}', "2 - {}?"]
+
+
+@pytest.mark.parametrize("heading", DECORATED)
+async def test_a_required_heading_may_be_decorated(agent, project, heading):
+    project.configure('[gates]\ninvestigation_sections = ["Root cause", "Root", "Fix"]')
+    text = f"## {heading.format('Root cause')}\nCold.\n## Prefix\nWarm."
+    assert "headings: 'Root', 'Fix'." in await agent.call("write_investigation", task_id="t", content=text)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_text"),
+    [
+        *((body, False) for body in ["TODO", "_tbd._", "...", "…", "- [ ] TODO", "🚧 WIP", "TODO\nTBD", "???"]),
+        *((body, True) for body in ["None", "TODO comments hide it", "TODO\n\nIt is cold.", "冷", "✅"]),
+    ],
+)
+async def test_a_placeholder_alone_is_not_text(agent, project, body, is_text):
+    project.configure('[gates]\ninvestigation_sections = ["Root cause"]')
+    reply = await agent.call("write_investigation", task_id="t", content=f"## Root cause\n{body}")
+    assert ("'Root cause'" not in reply) == is_text

@@ -1,10 +1,11 @@
 """The structure of a Markdown document: its title, headings and sections."""
 
 import re
-from functools import cache
+import unicodedata
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from taskflow.model.text import loose_key, normalize_text, one_line
+from taskflow.model.text import caseless_key, loose_key, normalize_text, one_line
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -14,7 +15,17 @@ _TITLE = re.compile(r"\s*#[ \t]+(.+)")
 _GENERIC_TITLE = re.compile(r"^investigation\s*($|[:–—]\s*|-+\s+)", re.IGNORECASE)
 _CLOSING_HASHES = re.compile(r"(^|\s)#+\s*$")
 _FENCE_OR_HEADING = re.compile(r"^(```|~~~)(?s:.*?)^\1|^(#{1,6})[ \t]+(.+)", re.MULTILINE)
-_NUMBERING = re.compile(r"^\d+(\.\d+)*[.)]?\s+")
+_COMMENT = re.compile(r"<!--.*?(-->|$)", re.DOTALL)
+# HTML tags, a link's target, `{#anchor}`, `:emoji:`, and the parts of emoji that Unicode counts as letters or marks.
+_DECORATION = re.compile(r"</?[a-z][^<>]*>|(?<=])\([^()]*\)|\{#[^{}]*}|(?<!\w):[a-z_\d+-]+:|[\u2139\ufe0e\ufe0f]")
+_NUMBER = re.compile(r"^[\W_]*\d+(\.\d+)*(?=[\W_]+\w)")
+_OTHER_NUMBERING = re.compile(
+    r"^[\W_]*((step|phase|part|section)\s+(\d+(\.\d+)*|[ivx]+|[a-z])\b|([ivx]+|[a-z]|[一二三四五六七八九十]+)[.)、]|[①-⓿❶-➓])"
+)
+_REMARK = re.compile(r"[:：(（]|\s[-–—]+\s|—")
+_PLACEHOLDERS = re.compile(r"(todo|tbd|tba|tbc|wip|fixme|xxx|placeholder|comingsoon|tobe(determined|done|written))+")
+_LONGEST_HEADING = 300
+_LONGEST_PLACEHOLDER = 200
 # No document is all headings for this long, so the rest needn't be parsed to know that it has text.
 _ENOUGH_TO_JUDGE = 4_000
 # The parser takes 20 s over a document of the largest size.
@@ -37,7 +48,8 @@ def blocks(text: str) -> list["Token"]:
     return _block_parser().parse(normalize_text(text))
 
 
-def sections(text: str) -> list[Section]:
+@lru_cache(maxsize=8)
+def sections(text: str) -> tuple[Section, ...]:
     """The sections in order, after one of level 0 for the whole. Text in a subsection counts for its parents."""
     found = [Section(0, "", False)]
     enclosing = [0]
@@ -47,10 +59,10 @@ def sections(text: str) -> list[Section]:
             level = int(token.tag[1])
             enclosing = [*(n for n in enclosing if found[n].level < level), len(found)]
             found.append(Section(level, next(tokens).content, False))
-        elif re.sub(r"<!--.*?(-->|$)", "", token.content, flags=re.DOTALL).strip():
+        elif not found[enclosing[-1]].has_text and _is_text(token.content):
             for n in enclosing:
                 found[n] = found[n]._replace(has_text=True)
-    return found
+    return tuple(found)
 
 
 def outline(text: str) -> list[str]:
@@ -67,14 +79,41 @@ def has_text(text: str) -> bool:
 
 
 def missing_sections(text: str, required: list[str]) -> list[str]:
-    if not required:
-        return []
-    filled = {_heading_key(section.heading) for section in sections(text) if section.has_text}
-    return [heading for heading in required if _heading_key(heading) not in filled]
+    """The work on a text is remembered, so a call before taking a lock makes the call under it quick."""
+    return [heading for heading in required if _key(_NUMBER.sub("", _undecorated(heading))) not in _filled_keys(text)]
 
 
-def _heading_key(heading: str) -> str:
-    return loose_key(_NUMBERING.sub("", heading.strip("#*_`: \t")).strip("*_`"))
+@lru_cache(maxsize=8)
+def _filled_keys(text: str) -> frozenset[str]:
+    """The keys of the headings that have text, with and without their numbering and a remark after them."""
+    keys: set[str] = set()
+    for heading in {_undecorated(section.heading) for section in sections(text) if section.level and section.has_text}:
+        for name in {heading, _NUMBER.sub("", heading), _OTHER_NUMBERING.sub("", heading)}:
+            keys |= {_key(name), _key(_REMARK.split(name, maxsplit=1)[0])}
+    return frozenset(keys)
+
+
+def _undecorated(heading: str) -> str:
+    return _DECORATION.sub("", caseless_key(heading[:_LONGEST_HEADING])).replace("&amp;", "&").replace("&", "and")
+
+
+def _key(heading: str) -> str:
+    return _letters_and_digits(heading) or loose_key(heading)
+
+
+def _letters_and_digits(text: str) -> str:
+    """With the marks that some scripts write their vowels in."""
+    return "".join(c for c in text if c.isalnum() or unicodedata.category(c) in ("Mn", "Mc"))
+
+
+def _is_text(content: str) -> bool:
+    """Unlike a comment, "TODO" or "..."."""
+    content = _COMMENT.sub("", content).strip()
+    if len(content) > _LONGEST_PLACEHOLDER:
+        return True
+    if words := _letters_and_digits(caseless_key(content).replace("\ufe0f", "")):
+        return not _PLACEHOLDERS.fullmatch(words)
+    return any(unicodedata.category(character) == "So" for character in content)  # A tick or a drawing says something.
 
 
 @cache
