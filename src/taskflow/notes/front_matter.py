@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 import yaml
 
 from taskflow.model.errors import BrokenFile
-from taskflow.model.text import normalize_text
+from taskflow.model.text import normalize_text, one_line, printable
 
 _FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.{0,20000}?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 
@@ -22,8 +22,14 @@ class Parsed(NamedTuple):
 def parse(text: str, name: str) -> Parsed:
     match, fields = _split(text, name)
     title, tags = (fields[key][1] if key in fields else None for key in ("title", "tags"))
-    words = map(_scalar, tags.value) if isinstance(tags, yaml.SequenceNode) else _scalar(tags).split(",")
-    return Parsed(_scalar(title), [*filter(None, map(str.strip, words))], text[match.end() :] if match else text)
+    words = [*map(_scalar, tags.value)] if isinstance(tags, yaml.SequenceNode) else _scalar(tags).split(",")
+    if sum(map(len, words)) > len(text):
+        raise _invalid(name, "aliases repeat its tags")
+    try:
+        heading, *words = map(_join_surrogates, (_scalar(title), *words))
+    except UnicodeError:
+        raise _invalid(name, "an escape gives half of a character") from None
+    return Parsed(heading, [*filter(None, map(str.strip, words))], text[match.end() :] if match else text)
 
 
 def with_tags(text: str, name: str, tags: list[str]) -> str:
@@ -36,6 +42,15 @@ def with_tags(text: str, name: str, tags: list[str]) -> str:
 
 def _scalar(node: yaml.Node | None) -> str:
     return node.value if isinstance(node, yaml.ScalarNode) and not node.tag.endswith(":null") else ""
+
+
+def _join_surrogates(text: str) -> str:
+    """JSON writes an emoji as two escapes, which the YAML parser leaves apart."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16")
+
+
+def _invalid(name: str, cause: str) -> BrokenFile:
+    return BrokenFile(f"{name}: its front matter is not valid YAML ({one_line(printable(cause))}). Fix the file.")
 
 
 def _spliced(text: str, name: str, tags: list[str]) -> str:
@@ -58,10 +73,11 @@ def _split(text: str, name: str) -> tuple[re.Match[str] | None, dict[str, tuple[
     try:
         # Nodes, not values: nothing is constructed, and each knows its place in the text.
         root = cast(yaml.Node | None, yaml.compose(match[1], yaml.SafeLoader))  # pyright: ignore[reportUnknownMemberType]
-    except (yaml.YAMLError, RecursionError) as error:
-        cause = getattr(error, "problem", None) or "it can't be read"
-        raise BrokenFile(f"{name}: its front matter is not valid YAML ({cause}). Fix the file.") from None
+    except Exception as error:  # noqa: BLE001 - A bad escape gives ValueError, and deep nesting RecursionError.
+        raise _invalid(name, getattr(error, "problem", None) or "it can't be read") from None
     if root is not None and not isinstance(root, yaml.MappingNode):
         return None, {}  # Prose between two rules.
     pairs: list[tuple[yaml.Node, yaml.Node]] = root.value if root else []
-    return match, {str(key.value).lower(): (key, value) for key, value in pairs}
+    if not all(isinstance(key, yaml.ScalarNode) for key, _ in pairs):
+        raise _invalid(name, "a key is a list or a mapping")
+    return match, {key.value.lower(): (key, value) for key, value in pairs}

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from taskflow.model import limits
+from taskflow.model.conflicts import conflict_line, describe_conflict
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
 from taskflow.model.shapes import View
 from taskflow.model.slugs import unique_slug
@@ -104,6 +105,8 @@ def _read(workspace: Workspace, file: str) -> Note:
     note_id, text = normalize_name(file[:-3]), ""
     try:
         text = normalize_text(workspace.read(FOLDER, file) or "")
+        if line := conflict_line(text, may_be_quoted=True):
+            raise BrokenFile(describe_conflict(display_path(FOLDER, file), line))
         title, tags, body = front_matter.parse(text, display_path(FOLDER, file))
     except (BrokenFile, OSError) as error:
         return Note(note_id, file, note_id, [], text, explain(error))
