@@ -11,18 +11,19 @@ def commit(queue: Queue, title: str) -> View:
     """Only the queue's two files, in whichever repository holds them. Other staged work stays staged."""
     paths = [queue.path(QueueFile.TASKS), queue.path(QueueFile.COMPLETE)]
     repository = Repository.holding(paths[0].parent)
-
-    def run(command: str, *options: str) -> str:
+    try:
         if repository is None:
             raise TaskflowError("They are not in a git repository.")
-        return repository.run(command, *options, "--", *map(repository.pathspec, paths))
-
-    try:
+        files = ["--", *map(repository.pathspec, paths)]
         # Not the queues' lock: the user's commit hooks may be slow.
         with queue.workspace.lock("commits"):
-            run("add", "--intent-to-add")
-            if run("status", "--porcelain"):  # A parallel completion's commit may have taken ours along.
-                run("commit", "--only", "--message", printable(f"Complete {queue.category}: {one_line(title, 60)}"))
-            return {"commit": run("log", "-1", "--format=%h").strip()}
+            repository.run("add", "--intent-to-add", *files)
+            if repository.attempt("diff", "--quiet", "HEAD", *files).returncode:
+                message = printable(f"Complete {queue.category}: {one_line(title, 60)}")
+                repository.run("commit", "--only", "--message", message, *files)
+            else:
+                # A parallel completion's commit took ours along. Git read the files twice, so the index may lag.
+                repository.run("add", *files)
+            return {"commit": repository.run("log", "-1", "--format=%h", *files).strip()}
     except TaskflowError as error:
         return {"warning": f"The item is completed, but the commit failed. Commit the queue files yourself. {error}"}
