@@ -34,6 +34,6 @@ class QueuesFeature(Feature):
         return bool(holders.items_of(conversation))
 
     def problems(self) -> list[str]:
-        from taskflow.queues.overview import overview
+        from taskflow.queues.overview import broken_files
 
-        return [view["problem"] for view in overview(self.workspace) if "problem" in view]
+        return list(broken_files(self.workspace))

@@ -1,5 +1,6 @@
 """The files of one category."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -12,6 +13,7 @@ from taskflow.store.workspace import LOCAL, Workspace, display_path
 
 FOLDER = "_queues"
 MCP_TASKS = ".mcp-tasks"
+EDNL_FILE = "tasks.ednl"
 
 
 class QueueFile(StrEnum):
@@ -60,6 +62,17 @@ def has_queues(workspace: Workspace) -> bool:
     return (workspace.root / location(workspace)).is_dir()
 
 
+def describe_unread(workspace: Workspace) -> str | None:
+    """Says so if mcp-tasks keeps tasks here in its newer format."""
+    with suppress(OSError):
+        if (workspace.root / MCP_TASKS / EDNL_FILE).lstat().st_size:
+            return (
+                f"{MCP_TASKS}/{EDNL_FILE} is not read: taskflow reads only Markdown queues. "
+                f"To queue its tasks, write each as '- [ ] text' in {MCP_TASKS}/tasks/<category>.md."
+            )
+    return None
+
+
 def all_queues(workspace: Workspace) -> list[Queue]:
     names = {key: name for file in reversed(QueueFile) for key, name in _files(workspace, file).items()}
     return [Queue(workspace, normalize_name(names[key][:-3])) for key in sorted(names)]
@@ -71,7 +84,8 @@ def find(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Qu
         return queue
     if not may_be_new:
         advice = f"There are: {quote_list([q.category for q in known], 20)}." if known else "Adding an item starts one."
-        raise NotFound(f"Category {quote_list([category])} not found. {advice}")
+        missing = f"Category {quote_list([category])} not found."
+        raise NotFound(" ".join(filter(None, [missing, advice, describe_unread(workspace)])))
     if not category or category.startswith(".") or len(category) > 50 or not ids.is_portable(f"{category}.md"):
         raise InvalidInput(f"Invalid category {quote_list([category])}. Use a short name, such as simple or bugfix.")
     return Queue(workspace, normalize_name(category))

@@ -1,27 +1,29 @@
 """Adding, handing out and completing queue items."""
 
 import json
-from collections import Counter
-from collections.abc import Generator, Iterator
+import time
+from collections.abc import Generator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from taskflow.model import limits
-from taskflow.model.errors import BrokenFile, InvalidInput, NotFound
+from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.shapes import View
 from taskflow.model.steps import for_agent
-from taskflow.model.text import caseless_key, closest_matches, count, normalize_text, quote_list
+from taskflow.model.text import closest_matches, count, normalize_text, quote_list
 from taskflow.queues import checkboxes, commits, folder
 from taskflow.queues.checkboxes import Entry
+from taskflow.queues.contents import Contents, ItemFile, first_line, single_spaced
 from taskflow.queues.feature import settings
 from taskflow.queues.folder import Queue, QueueFile
-from taskflow.queues.holders import lease_key
-from taskflow.store import files, leases
+from taskflow.store import files
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 
 _STAMP = "  - Completed "
+# At worst a tenth of a second.
+_CHARACTERS_TO_PARSE_UNDER_LOCK = 100_000
 
 
 class _Journal(TypedDict):
@@ -33,53 +35,16 @@ class _Journal(TypedDict):
     archived: int
 
 
-class Contents:
-    """A queue's file at one moment, and who holds what."""
+class Locked(NamedTuple):
+    contents: Contents
+    parsed: dict[QueueFile, ItemFile]
+    recovered: str | None
+    """The text of an item whose interrupted move had to be finished first."""
 
-    def __init__(self, queue: Queue) -> None:
-        self.queue = queue
-        self.text = queue.read(QueueFile.TASKS)
-        self.entries = checkboxes.parse(self.text)
-        self.open = [entry for entry in self.entries if entry.is_open]
-        self._stored = leases.load(queue.lease_file)
-        self.leases = {entry: self._stored[key] for entry, key in _keys(self.open) if key in self._stored}
-
-    def is_held(self, entry: Entry) -> bool:
-        return entry in self.leases and self.leases[entry].is_live
-
-    def exact(self, text: str) -> Entry | None:
-        """By its whole text, whatever the spacing."""
-        words = text.split()
-        return next(iter(self._likeliest([entry for entry in self.entries if entry.text.split() == words])), None)
-
-    def find(self, text: str) -> Entry | None:
-        """By its whole text, or else by its first line."""
-        if entry := self.exact(text):
-            return entry
-        fitting = self._likeliest(self.alike(text))
-        if len({entry.text for entry in fitting}) > 1:
-            raise InvalidInput(
-                f"{len(fitting)} items begin with {quote_list([_title(text)])}. Give the whole text of one."
-            )
-        return next(iter(fitting), None)
-
-    def alike(self, text: str) -> list[Entry]:
-        words = caseless_key(_title(text)).split()
-        return [entry for entry in self.entries if caseless_key(entry.title).split() == words]
-
-    def remove(self, entry: Entry) -> None:
-        self.queue.write(QueueFile.TASKS, checkboxes.without(self.text, entry))
-        self.save_leases([other for other in self.open if other != entry])
-
-    def save_leases(self, remaining: list[Entry]) -> None:
-        kept = {key: self.leases[entry] for entry, key in _keys(remaining) if entry in self.leases}
-        if kept != self._stored:
-            leases.save(self.queue.lease_file, kept)
-            self._stored = kept
-
-    def _likeliest(self, entries: list[Entry]) -> list[Entry]:
-        """Those that somebody has taken, else the open ones, else those that an agent has ticked by hand."""
-        return [entry for entry in entries if entry in self.leases] or [e for e in entries if e.is_open] or entries
+    @property
+    def archive(self) -> ItemFile:
+        """Only for a lock that was taken `with_archive`."""
+        return self.parsed[QueueFile.COMPLETE]
 
 
 def add(workspace: Workspace, category: str, text: str) -> View:
@@ -87,9 +52,9 @@ def add(workspace: Workspace, category: str, text: str) -> View:
     if not text.strip():
         raise InvalidInput("The item is empty. Say what is to be done.")
     title, *details = checkboxes.unboxed(normalize_text(text)).split("\n")
-    with locked(workspace, category, may_be_new=True) as (contents, _):
+    with locked(workspace, category, may_be_new=True) as (contents, _, _):
         queue, lines = contents.queue, [f"- [ ] {title}", *(f"  {line}".rstrip() for line in details)]
-        queue.write(QueueFile.TASKS, _with_entry(queue, QueueFile.TASKS, contents.text, lines))
+        queue.write(QueueFile.TASKS, contents.file.appended(lines))
         return {
             "category": queue.category,
             "text": title,
@@ -100,16 +65,17 @@ def add(workspace: Workspace, category: str, text: str) -> View:
 
 def take_next(workspace: Workspace, category: str) -> View:
     minutes = workspace.config().claims.minutes
-    with locked(workspace, category) as (contents, _):
+    with locked(workspace, category) as (contents, _, _):
         view: View = {"category": contents.queue.category, "text": None, "open": len(contents.open)}
         entry = next((entry for entry in contents.open if not contents.is_held(entry)), None)
         if entry is None:
-            held = f"Other agents hold the {count(len(contents.open), 'open item')}."
-            return view | {"reason": held if contents.open else "The queue is empty."}
+            held = contents.open and f"Other agents hold the {count(len(contents.open), 'open item')}."
+            reasons = filter(None, [held, contents.file.describe_skipped(), folder.describe_unread(workspace)])
+            return view | {"reason": " ".join(map(str, reasons)) or "The queue is empty."}
         if entry in contents.leases:
             view["warning"] = "It was handed out before, and that lease ran out. Check what has been done."
         contents.leases[entry] = Lease.starting_now("", minutes)
-        contents.save_leases(contents.open)
+        contents.save_leases()
         return view | {"text": entry.text, "lease_minutes": minutes}
 
 
@@ -118,108 +84,105 @@ def complete(workspace: Workspace, category: str, text: str, notes: str | None) 
     limits.require_within(len(notes or ""), limits.NOTES_CHARACTERS, "The notes text")
     should_commit = settings(workspace).commit
     text = checkboxes.unboxed(normalize_text(text))
-    with locked(workspace, category) as (contents, recovered):
-        queue = contents.queue
+    with locked(workspace, category, with_archive=True) as held:
+        contents, queue = held.contents, held.contents.queue
         view: View = {"category": queue.category, "archived_in": queue.display_path(QueueFile.COMPLETE)}
-        if entry := _to_complete(contents, text, recovered):
-            _move(contents, entry, notes)
-            view |= {"text": entry.title, "open": len(contents.open) - entry.is_open}
-        else:
-            view |= {"text": _title(text), "open": len(contents.open), "already_completed": True}
-            if any(other.is_open for other in contents.alike(text)):
-                view["reason"] = "Another open item begins the same. If you mean that one, give its whole text."
+        is_retry = _is_retry(held, text)
+        if entry := None if is_retry else contents.find(text):
+            move_to_archive(held, entry, notes)
+    if entry:
+        view |= {"text": entry.title, "open": len(contents.open) - entry.is_open}
+    elif is_retry or held.archive.alike(text):
+        view |= {"text": first_line(text), "open": len(contents.open), "already_completed": True}
+        if any(other.is_open for other in contents.file.alike(text)):
+            view["reason"] = "Another open item begins the same. If you mean that one, give its whole text."
+    else:
+        raise not_found(contents, text)
     return view | (commits.commit(queue, view["text"]) if should_commit else {})
 
 
 def not_found(contents: Contents, text: str) -> NotFound:
-    title = _title(text)
+    """Slow on a long queue: release the lock first."""
+    title = first_line(text)
     near = closest_matches(title, (entry.title for entry in contents.open))
-    missing = f"Queue item not found in {contents.queue.display_path(QueueFile.TASKS)}: {quote_list([title])}."
+    missing = f"Queue item not found in {contents.file.name}: {quote_list([title])}."
+    if skipped := contents.file.describe_skipped():
+        missing += f" {skipped}"
     if near:
         return NotFound(f"{missing} Closest: {quote_list(near)}.")
     return NotFound(missing, step=for_agent("Give its text as next_queue_item returned it."))
 
 
 @contextmanager
-def locked(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Generator[tuple[Contents, str | None]]:
-    """Also gives the text of an item whose interrupted move had to be finished first."""
-    with workspace.lock("queues", lambda: workspace.root / folder.location(workspace)):
-        queue = folder.find(workspace, category, may_be_new=may_be_new)
-        recovered = _finish_interrupted_move(queue)
-        contents = Contents(queue)
-        contents.save_leases(contents.open)  # An item that was removed or ticked by hand loses its lease.
-        yield contents, recovered
+def locked(
+    workspace: Workspace, category: str, *, may_be_new: bool = False, with_archive: bool = False
+) -> Generator[Locked]:
+    """Parses before it takes the lock, and starts again if a long file has changed in between."""
+    recovered, deadline = None, time.monotonic() + limits.LOCK_SECONDS
+    parsed: dict[QueueFile, ItemFile] = {}
+
+    def refresh(queue: Queue, *, holds_lock: bool) -> bool:
+        needs_archive = with_archive or queue.journal.exists()
+        for file in (QueueFile.TASKS, QueueFile.COMPLETE) if needs_archive else (QueueFile.TASKS,):
+            text = queue.read(file)
+            if file not in parsed or parsed[file].text != text:
+                # Past the deadline, make the others wait, so that busy writers can't starve this one.
+                if holds_lock and len(text) > _CHARACTERS_TO_PARSE_UNDER_LOCK and time.monotonic() < deadline:
+                    return False
+                parsed[file] = ItemFile(queue, file)
+        return True
+
+    while True:
+        refresh(folder.find(workspace, category, may_be_new=may_be_new), holds_lock=False)
+        with workspace.lock("queues", lambda: workspace.root / folder.location(workspace)):
+            queue = folder.find(workspace, category, may_be_new=may_be_new)
+            if not refresh(queue, holds_lock=True):
+                continue
+            contents = Contents(queue, parsed[QueueFile.TASKS])
+            if journal := files.read_optional_json(queue.journal, _Journal):
+                recovered = _finish_interrupted_move(contents, parsed[QueueFile.COMPLETE], journal)
+                continue
+            contents.save_leases()  # An item that was removed or ticked by hand loses its lease.
+            yield Locked(contents, parsed, recovered)
+            return
 
 
-def _to_complete(contents: Contents, text: str, recovered: str | None) -> Entry | None:
-    """None if the call is a retry, which must not take along another item that only looks similar."""
-    if recovered and text.split() in (recovered.split(), _title(recovered).split()):
-        return None
-    if entry := contents.exact(text):
-        return entry
-    title = caseless_key(_title(text)).split()
-    archived = [
-        e for e in checkboxes.parse(contents.queue.read(QueueFile.COMPLETE)) if caseless_key(e.title).split() == title
-    ]
-    if any(done.text.partition(f"\n{_STAMP}")[0].split() == text.split() for done in archived):
-        return None
-    if not ((entry := contents.find(text)) or archived):
-        raise not_found(contents, text)
-    return entry
-
-
-def _move(contents: Contents, entry: Entry, notes: str | None) -> None:
+def move_to_archive(held: Locked, entry: Entry, notes: str | None) -> None:
     """The archive is written first, so a crash loses nothing. The journal tells a retry from a recurring item."""
-    queue, archive = contents.queue, contents.queue.read(QueueFile.COMPLETE)
+    contents, queue = held.contents, held.contents.queue
     first, *more = normalize_text(notes or "").strip().split("\n")
     stamp = f"{_STAMP}{datetime.now(UTC).astimezone().date()}{': ' if first else ''}{first}"
-    lines = [f"- [x] {entry.title}", *entry.details, stamp, *(f"    {line}".rstrip() for line in more)]
-    new_archive = _with_entry(queue, QueueFile.COMPLETE, archive, lines)
-    queued, archived = (_copies(entries, entry.title) for entries in (contents.entries, checkboxes.parse(archive)))
+    new_archive = held.archive.appended([f"- [x] {entry.text}", stamp, *(f"    {line}".rstrip() for line in more)])
+    queued, archived = contents.file.copies(entry.title), held.archive.copies(entry.title)
     files.write(
         queue.journal,
         json.dumps(_Journal(title=entry.title, text=entry.text, queued=queued, archived=archived)).encode(),
     )
     queue.write(QueueFile.COMPLETE, new_archive)
     # Read again: `echo >>` takes no lock, and should have as little time as possible to be overwritten.
-    if queue.read(QueueFile.TASKS) == contents.text:
-        contents.remove(entry)
-    elif current := (latest := Contents(queue)).exact(entry.text):
+    before, now = contents.file.text, queue.read(QueueFile.TASKS)
+    if now == before or (now.startswith(before) and entry != contents.file.entries[-1]):
+        contents.remove(entry, added_since=now[len(before) :])
+    elif current := (latest := Contents.read(queue)).exact(entry.text):
         latest.remove(current)
     files.remove(queue.journal)
 
 
-def _finish_interrupted_move(queue: Queue) -> str | None:
-    if (journal := files.read_optional_json(queue.journal, _Journal)) is None:
-        return None
-    archived = _copies(checkboxes.parse(queue.read(QueueFile.COMPLETE)), journal["title"]) > journal["archived"]
-    contents = Contents(queue)
-    still_queued = _copies(contents.entries, journal["title"]) >= journal["queued"]
+def _is_retry(held: Locked, text: str) -> bool:
+    """A retry must not take along another item that only looks similar."""
+    wanted = single_spaced(text)
+    if held.recovered and wanted in (single_spaced(held.recovered), single_spaced(first_line(held.recovered))):
+        return True
+    if held.contents.file.with_text(text):
+        return False
+    archived = {done.text.partition(f"\n{_STAMP}")[0] for done in held.archive.alike(text)}
+    return wanted in map(single_spaced, archived)
+
+
+def _finish_interrupted_move(contents: Contents, archive: ItemFile, journal: _Journal) -> str | None:
+    archived = archive.copies(journal["title"]) > journal["archived"]
+    still_queued = contents.file.copies(journal["title"]) >= journal["queued"]
     if archived and still_queued and (entry := contents.exact(journal["text"])):
         contents.remove(entry)
-    files.remove(queue.journal)
+    files.remove(contents.queue.journal)
     return journal["text"] if archived else None
-
-
-def _with_entry(queue: Queue, file: QueueFile, text: str, lines: list[str]) -> str:
-    longer = checkboxes.appended(text, "\n".join(lines) + "\n")
-    if not any(entry.start >= len(text) for entry in checkboxes.parse(longer)[-1:]):
-        raise BrokenFile(
-            f"{queue.display_path(file)} ends inside a code fence or a comment, which would hide the item. Close it."
-        )
-    return longer
-
-
-def _title(text: str) -> str:
-    return text.partition("\n")[0]
-
-
-def _copies(entries: list[Entry], title: str) -> int:
-    return sum(entry.title == title for entry in entries)
-
-
-def _keys(entries: list[Entry]) -> Iterator[tuple[Entry, str]]:
-    seen = Counter[str]()
-    for entry in entries:
-        seen[entry.title] += 1
-        yield entry, lease_key(entry.title, seen[entry.title])

@@ -23,14 +23,17 @@ def list_items(workspace: Workspace, category: str | None, as_json: bool) -> Non
     queues = overview.overview(workspace, category)
     if as_json:
         return terminal.say_json(queues)
-    for problem in filter(None, (each.get("problem") for each in queues)):
-        terminal.say(f"Warning: {problem}", err=True)
+    problems = [each["problem"] for each in queues if "problem" in each]
     rows = [
         (q["category"], "held" if item["held"] else "", item["text"].partition("\n")[0])
         for q in queues
         for item in q["items"]
     ]
-    return terminal.table(("CATEGORY", "STATE", "ITEM"), rows) if rows else terminal.say("No open items.")
+    if not rows:
+        return terminal.say("\n".join(problems) or "No open items.")
+    for problem in problems:
+        terminal.say(f"Warning: {problem}", err=True)
+    return terminal.table(("CATEGORY", "STATE", "ITEM"), rows)
 
 
 @queue.command("add")
