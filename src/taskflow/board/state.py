@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Callable
-from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import Response
 
 from taskflow.model.errors import TaskflowError, explain
-from taskflow.model.pages import MAX_LIMIT, Page
+from taskflow.model.pages import MAX_LIMIT
 from taskflow.model.shapes import View
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import preferences, projects, timers
@@ -41,14 +40,7 @@ def local_records(workspace: Workspace, activity_pages: int | None = None) -> di
     with reading(workspace) as database:
         return {
             "sessions": [timers.view(session) for session in sessions.between(database, *Period())],
-            "messages": _gather(partial(messages.latest, database, pending_only=False)),
-            "notifications": _gather(partial(notifications.latest, database, unread_only=False)),
-            "activity": _gather(partial(activity.latest, database, None), activity_pages),
+            "messages": messages.everything(database),
+            "notifications": notifications.everything(database),
+            "activity": activity.newest(database, activity_pages and activity_pages * MAX_LIMIT),
         }
-
-
-def _gather(fetch: Callable[..., Page[View]], most_pages: int | None = None) -> list[View]:
-    pages = [fetch(limit=MAX_LIMIT, cursor=None)]
-    while pages[-1].next_cursor and len(pages) != most_pages:
-        pages.append(fetch(limit=MAX_LIMIT, cursor=pages[-1].next_cursor))
-    return [entry for page in pages for entry in page.entries]

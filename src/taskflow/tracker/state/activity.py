@@ -18,6 +18,10 @@ def latest(database: Database, task_id: str | None, limit: int | None, cursor: s
     return page_of(database, "activity WHERE task_id = coalesce(?, task_id)", [task_id], _view, limit, cursor)
 
 
+def newest(database: Database, most: int | None) -> list[View]:
+    return [_view(row) for row in database.execute("SELECT * FROM activity ORDER BY id DESC LIMIT ?", (most or -1,))]
+
+
 def clear(database: Database) -> int:
     return database.execute("DELETE FROM activity").rowcount
 

@@ -54,6 +54,11 @@ def latest(
     return page_of(database, "messages WHERE status = 'pending' OR NOT ?", [pending_only], _view, limit, cursor)
 
 
+def everything(database: Database) -> list[View]:
+    """Newest first."""
+    return [_view(row) for row in database.execute("SELECT * FROM messages ORDER BY id DESC")]
+
+
 def about(database: Database, task_id: str) -> list[View]:
     """Oldest first."""
     return [_view(row) for row in database.execute("SELECT * FROM messages WHERE task_id = ? ORDER BY id", (task_id,))]

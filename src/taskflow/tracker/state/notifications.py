@@ -23,6 +23,11 @@ def latest(database: Database, *, unread_only: bool, limit: int | None = None, c
     return page_of(database, "notifications WHERE NOT (read AND ?)", [unread_only], _view, limit, cursor)
 
 
+def everything(database: Database) -> list[View]:
+    """Newest first."""
+    return [_view(row) for row in database.execute("SELECT * FROM notifications ORDER BY id DESC")]
+
+
 def mark_read(database: Database, notification_id: str) -> None:
     if not database.execute("UPDATE notifications SET read = 1 WHERE id = ?", (notification_id,)).rowcount:
         step = for_agent("Call list_notifications for the ids.")
