@@ -24,6 +24,8 @@ async def test_optional_items_and_slips_in_the_box_are_handed_out(agent, queue):
     "text",
     [
         *(f"\n{start} Work\n" for start in ["- [-]", "1. [~]*", "- [WIP]", "> - [ ]", "[ ]", "### [ ]", "- ☐"]),
+        "\n\x1b[31m- [ ] Work\x1b[0m\n",
+        "\n\ufeff- [ ] Work\n",
         "- [x] Parent\n  - [ ] Work\n",
         "- [x] Parent\n  - [-] Work\n",
         "```\n- [ ] Work\n",

@@ -17,8 +17,8 @@ _BULLET = r"(?:[-*+]|\d{1,9}[.)])"
 # A star after the box means optional. The space after it may be missing, but `[x](url)` is a link and `[]int` a type.
 _ITEM = re.compile(rf"\s*+{_BULLET}\s*+\[(\s{{0,3}}+[xX]?\s{{0,3}}+)](?:(\\?\*)?\s++|(?<!\[])(?![(\[]))(\S.*)")
 _OTHER_MARK = re.compile(rf"\s*+{_BULLET}\s*+\[([^\[\]]{{1,12}})](\\?\*)?\s++(\S.*)")
-# A box in a quote, a heading, a table or bold type, or with no bullet.
-_MISPLACED = re.compile(r"[\s\d>#|*_+.)•–—\\-]*+(?:\[([ /~-]?)\\?]|☐)[*_]*+()\s++(\S.*)")
+# A box in a quote, a heading, a table or bold type, after pasted invisible characters, or with no bullet.
+_MISPLACED = re.compile(r"(?:[\s\d>#|*_+.)•–—\u200b\ufeff\\-]|\x1b\[[\d;]*m)*+(?:\[([ /~-]?)\\?]|☐)[*_]*+()\s++(\S.*)")
 _FENCE = re.compile(rf"\s*+(?:{_BULLET}\s+)?(`{{3,}}+(?=[^`]*$)|~{{3,}})")
 _COMMENT = "<!--"
 _BOM = "\ufeff"
