@@ -247,7 +247,9 @@ def commands(folder: Path) -> Iterator[Row]:
     yield ratio("`taskflow list` on 100 tasks", listed, floor, "`python -c pass`", 20)
 
 
-PARTS = {part.__name__: part for part in (durable_add, contention, waiting, listing, starting, scaling, board, commands)}
+PARTS = {
+    part.__name__: part for part in (durable_add, contention, waiting, listing, starting, scaling, board, commands)
+}
 
 
 def main(names: list[str]) -> None:

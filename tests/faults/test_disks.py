@@ -58,7 +58,8 @@ async def test_when_the_disk_fills_between_two_files_the_reply_names_exactly_tho
         name = f"t{pages}"
         await agent.call("write_investigation", task_id=name, content="Why")
         await agent.call("create_task", title=f"{name}-base")
-        await agent.call("create_task", title=f"{name}-next", dependencies=[f"{name}-base"])
+        for follower in ("next", "last"):
+            await agent.call("create_task", title=f"{name}-{follower}", dependencies=[f"{name}-base"])
         await agent.call("add_queue_item", category=name, text="First")
         for tool, arguments in {
             "write_solution_plan": {"task_id": name, "content": "How"},

@@ -45,11 +45,15 @@ async def test_a_mutated_file_hides_nothing_else(project, agent, file):
         failed, reply = await agent.attempt("resume_task", task_id="t")
         assert reply.startswith(".tasks/config.toml" if failed else "Task 't'"), reply
         hook(project, hook_event_name="SessionStart")
-        denial = hook(project, hook_event_name="PreToolUse", tool_name="Edit", tool_input={"file_path": str(project.root / "b")})
+        denial = hook(
+            project, hook_event_name="PreToolUse", tool_name="Edit", tool_input={"file_path": str(project.root / "b")}
+        )
         assert denial or not failed
 
 
-@pytest.mark.parametrize("text", ["a = " + "[" * 2000, "a." * 500_000 + "a = 1", "[claims]\nminutes = " + "9" * 5000], ids=len)
+@pytest.mark.parametrize(
+    "text", ["a = " + "[" * 2000, "a." * 500_000 + "a = 1", "[claims]\nminutes = " + "9" * 5000], ids=len
+)
 async def test_a_config_that_would_crash_its_parser_is_reported_as_broken(project, agent, text):
     project.configure(text)
     assert (await agent.refusal("resume_task", task_id="t")).startswith(".tasks/config.toml: ")

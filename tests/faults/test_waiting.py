@@ -43,7 +43,12 @@ async def test_parsing_scanning_and_git_all_run_with_the_lock_free(project, agen
 
         monkeypatch.setattr(owner, name, watched)
 
-    slow = [(markdown, "missing_sections"), (citations, "check"), (cache.FolderCache, "refresh"), (Repository, "attempt")]
+    slow = [
+        (markdown, "missing_sections"),
+        (citations, "check"),
+        (cache.FolderCache, "refresh"),
+        (Repository, "attempt"),
+    ]
     for owner, name in slow:
         watch(owner, name)
     project.configure('[gates]\nplan_sections = ["Plan"]\n')
@@ -66,9 +71,10 @@ async def test_a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothi
         call = asyncio.create_task(agent.call("add_checklist_item", task_id="t", task_label="late"))
         await asyncio.wait([call], timeout=0.3)
         call.cancel()
-        async with asyncio.timeout(20):
-            while "late" not in project.text("tool_actions.log"):
-                await asyncio.sleep(0.02)
+        await agent.call("list_tasks")
+    async with asyncio.timeout(20):
+        while "late" not in project.text("tool_actions.log"):
+            await asyncio.sleep(0.02)
     assert project.log()[-1]["error"].startswith("Cancelled")
     assert "late" not in project.text("t/CHECKLIST.json")
 
@@ -118,7 +124,9 @@ async def test_another_write_gets_in_while_a_large_project_is_deleted(project, a
 
     left_when_written, write = [], files.write_via
     monkeypatch.setattr(
-        files, "write_via", lambda *args: (args[1].parent.name == "t" and left_when_written.append(members()), write(*args))
+        files,
+        "write_via",
+        lambda *args: (args[1].parent.name == "t" and left_when_written.append(members()), write(*args)),
     )
     async with project.connect(*ALL) as other:
         deleting = asyncio.create_task(other.call("delete_project", project_id="shop"))

@@ -49,7 +49,7 @@ class Workflow(RuleBasedStateMachine):
         if document in NEEDS and (task, NEEDS[document]) not in self.model:
             words = f"Cannot write {FILES[document]} without {FILES[NEEDS[document]]}"
             self.expect(words, tool, task, refused=True, **argument)
-        elif content is None and (task, document) in self.model:
+        elif (content is None or (isinstance(content, str) and not content.strip())) and (task, document) in self.model:
             self.expect("Kept", tool, task, **argument)
         else:
             self.expect(f"Wrote .tasks/{task}/{FILES[document]}", tool, task, **argument)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from contextlib import suppress
 
 from taskflow.model.conflicts import describe_conflict
 from taskflow.model.errors import BrokenFile, InvalidInput
@@ -72,7 +73,9 @@ class Contents:
 
     def __init__(self, queue: Queue, file: ItemFile) -> None:
         self.queue, self.file, self.open = queue, file, file.open
-        self._stored = leases.load(queue.lease_file)
+        self._stored: dict[str, Lease] = {}
+        with suppress(BrokenFile):  # A broken config stops every change anyway.
+            self._stored = leases.load(queue.lease_file, queue.workspace.config().claims.minutes)
         self.leases: dict[Entry, Lease] = {}
         for key, lease in self._stored.items():
             copy, _, title = key.partition(" ")

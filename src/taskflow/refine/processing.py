@@ -30,8 +30,8 @@ class Request:
 
 
 def process(workspace: Workspace, source: TaskSource, request: Request) -> View:
-    if request.limit < 1:
-        raise InvalidInput("limit must be at least 1.")
+    if request.limit < 0:
+        raise InvalidInput("limit can't be negative.")
     tags.check_filter(request.only)
     listing, coding = source.query(None, tagged=True), Coding(workspace, source)
     run = _Run(source, coding, request, AgentWording(workspace))

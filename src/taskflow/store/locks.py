@@ -22,7 +22,7 @@ POLL_SECONDS = 0.002
 _ATTEMPT_SECONDS = 0.05
 
 _cancellation: ContextVar[threading.Event] = ContextVar("cancellation")
-"""Set once the caller has given up. A call that has written nothing yet then takes no further lock."""
+"""Set once the caller has given up. A call that has written nothing yet then gives up the next lock that it gets."""
 
 
 class LockTimeout(TaskflowError):
@@ -64,7 +64,6 @@ class Lock:
 
     def _wait_for(self, attempt: Callable[[], bool], deadline: float) -> None:
         while not attempt():
-            _stop_if_cancelled()
             if time.monotonic() > deadline:
                 raise LockTimeout(
                     f"Waited {limits.LOCK_SECONDS} s for the lock {self._name}, and gave up. "

@@ -19,6 +19,8 @@ from taskflow.workflow.progress import Progress
 
 toolset = Toolset()
 
+_TASKS_AT_ONCE = 10
+
 Source = Annotated[SourceName | None, "By default notion, if it is set up"]
 
 
@@ -40,7 +42,7 @@ def update_task(
 def process_tasks(
     workspace: Workspace,
     progress: Progress,
-    limit: Annotated[int, "Tasks; 10 by default"] = 10,
+    limit: Annotated[int, f"Tasks; {_TASKS_AT_ONCE} by default"] = 0,
     dry_run: Annotated[bool, "Preview, and change nothing"] = False,
     specific_tag: str | None = None,
     source: Source = None,
@@ -48,7 +50,7 @@ def process_tasks(
     """Call this when asked to process tasks. Returns the steps that their tags ask for (interrogate, rewrite,
     estimate, expand, critique, user stories, to-do, code, confirm), in order, with instructions. Then do each."""
     with sources.opened(workspace, source, progress) as tasks:
-        reply = processing.process(workspace, tasks, processing.Request(limit, dry_run, specific_tag))
+        reply = processing.process(workspace, tasks, processing.Request(limit or _TASKS_AT_ONCE, dry_run, specific_tag))
     return _with_warning(reply, sources.fallback_warning(workspace, source, tasks))
 
 
