@@ -25,8 +25,10 @@ class ToolsetSelection(NamedTuple):
     warning: str | None = None
 
 
-def open_workspace(root: Path) -> Workspace:
-    return plug_in(Workspace(root))
+def open_workspace(root: Path, launch_folder: Path | None = None) -> Workspace:
+    workspace = plug_in(Workspace(root))
+    workspace.launch_folder = launch_folder
+    return workspace
 
 
 def plug_in(workspace: Workspace, toolsets: Collection[str] | None = None) -> Workspace:

@@ -11,7 +11,8 @@ from taskflow.clients.all_clients import load_client
 
 pytestmark = pytest.mark.anyio
 
-CONFIG = '[gates]\nedits = "task"\nplan_sections = ["Plan"]\nedits_allow = ["a/**"]\n[checks.a]\nrun = "x"\ntimeout_seconds = 1\n'
+CONFIG = '[gates]\nedits = "task"\nplan_sections = ["Plan"]\nedits_allow = ["a/**"]\n'
+CONFIG += '[checks.a]\nrun = "x"\ntimeout_seconds = 1\n'
 RECORD = {"format": 1, "title": "T", "status": "in_progress", "tags": ["code"], "dependencies": ["small"]}
 RECORD |= {"closed": {"at": "2026", "report": "due"}, "cited_files": {"a.py": "0"}, "estimated_minutes": 1}
 PIECES = [

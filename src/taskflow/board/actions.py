@@ -96,7 +96,9 @@ def update_task(workspace: Workspace, form: Form) -> str:
 
 def update_task_status(workspace: Workspace, form: Form) -> Result | str:
     status, reason = form.get("status", Status), form.get("reason", str, "")
-    task = tasks.update(workspace, form["task_id"], Changes(), Progress(), status, reason)
+    task = tasks.update(
+        workspace, form["task_id"], Changes(), Progress(), status, reason, person=approval.user_name(workspace)
+    )
     return task.get("message") or f"'{task['id']}' is now {task['status']}"
 
 
@@ -110,8 +112,9 @@ def add_checklist_item(workspace: Workspace, form: Form) -> Result:
 
 
 def add_comment(workspace: Workspace, form: Form) -> Result:
+    person = approval.user_name(workspace)
     with editing(workspace, form["task_id"]) as task:
-        return comments.append(task, approval.user_name(), form["comment"])
+        return comments.append(task, person, form["comment"])
 
 
 def review(workspace: Workspace, form: Form) -> Done:
@@ -127,7 +130,7 @@ def restore(workspace: Workspace, form: Form) -> Result:
 
 
 def archive_task(workspace: Workspace, form: Form) -> Done:
-    archived = archive.archive(workspace, form["task_id"])
+    archived = archive.archive(workspace, form["task_id"], by_person=True)
     return Done(Result(f"Archived as '{archived}'"), _page_of(archived))
 
 

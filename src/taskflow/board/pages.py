@@ -22,9 +22,9 @@ from taskflow.tracker import analytics, projects, timers
 from taskflow.tracker.periods import Grouping, Period
 from taskflow.tracker.state import messages, notifications
 from taskflow.tracker.state.database import reading
-from taskflow.workflow.documents import staleness, versions
+from taskflow.workflow.documents import versions
 from taskflow.workflow.finding import resume
-from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates import approval, blockers
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.task import Task, load
 
@@ -50,10 +50,10 @@ def task_page(workspace: Workspace, request: Request) -> Content:
     with suppress(TaskflowError):
         values["time"] = timers.time_spent(task)
     try:
-        approval = [blocker.text for blocker in blockers.find(task, Work.ANY) if blockers.is_approval(blocker)]
-        warnings = (warning for warning in resume.warnings(task) if warning.text not in approval)
+        unapproved = [blocker.text for blocker in blockers.find(task, Work.ANY) if blockers.is_approval(blocker)]
+        warnings = (warning for warning in resume.warnings(task) if warning.text not in unapproved)
         values["warnings"] = [BoardWording(workspace).notice(warning) for warning in warnings]
-        values["awaits_approval"] = approval and RECORD_FILE not in task.problems
+        values["awaits_approval"] = unapproved and RECORD_FILE not in task.problems
         values["needs_notes"] = task.config.gates.require_notes
     except TaskflowError as error:
         values["warnings"] = [str(error)]
@@ -64,12 +64,8 @@ def review(workspace: Workspace, request: Request) -> Content:
     task = _task(workspace, request)
     plan = task.require_text(Document.PLAN)
     values: dict[str, Any] = {"plan": plan, "seen": fingerprint(plan)}
-    for key, since in (("approval", "its last approval"), ("change_request", "changes were requested")):
-        verdict: Any = task.record.get(key)
-        if verdict and not task.is_current_plan(verdict["plan"]):
-            earlier = staleness.earlier_text(task, Document.PLAN, verdict["plan"])
-            values |= {"since": since, "changes": earlier and diffs.diff(earlier, plan, context=2)}
-            break
+    if changes := approval.changes_since_verdict(task, context=2):
+        values["since"], values["changes"] = changes
     return _about(task, "review.html", values)
 
 

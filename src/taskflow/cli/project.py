@@ -44,7 +44,7 @@ def with_workspace(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        workspace = open_workspace(current_project().root)
+        workspace = open_workspace(current_project().root, Path.cwd())
         try:
             command(workspace, **arguments)
         except TaskflowError as error:

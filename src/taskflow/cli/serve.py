@@ -51,7 +51,7 @@ def main(
     if focus and (role or over_http):
         raise click.UsageError("--focus serves one agent over stdio, so it can't go with --role or --http.")
     try:
-        workspace = open_workspace(find_project(folder, os.environ, Path.cwd()).root)
+        workspace = open_workspace(find_project(folder, os.environ, Path.cwd()).root, Path.cwd())
         choice = choose_toolsets(workspace, toolsets, os.environ)
         if choice.warning:
             click.echo(f"taskflow: warning: {choice.warning}", err=True)

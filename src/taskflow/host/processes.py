@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ def git(folder: Path, *arguments: str, timeout: float = 60) -> subprocess.Comple
 
 
 @contextmanager
-def shell(command: str, folder: Path) -> Generator[Process]:
+def shell(command: str, folder: Path, variables: Mapping[str, str] | None = None) -> Generator[Process]:
     """Start a command whose whole process tree ends with this block. Its output is on `stdout`."""
     if sys.platform != "win32" and "\n" in command.strip():
         command = f"set -e; {command}"  # Or the last line alone would decide.
@@ -40,6 +40,7 @@ def shell(command: str, folder: Path) -> Generator[Process]:
     process = subprocess.Popen(
         [sys.executable, "-P", str(Path(__file__).with_name("supervisor.py")), command],
         cwd=folder,
+        env=os.environ | dict(variables or {}),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

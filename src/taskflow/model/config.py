@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import PureWindowsPath
 from typing import Any
 
 from taskflow.model.documents import Document
@@ -25,12 +26,30 @@ class EditGate(StrEnum):
     ALWAYS = "always"
 
 
+class ProofGate(StrEnum):
+    OFF = "off"
+    EXPLAIN = "explain"
+    REQUIRE = "require"
+
+
+_SCRIPTS = ("[jt]s", "[jt]sx", "[cm][jt]s")
+TEST_FILES = (
+    *("test/", "tests/", "spec/", "testdata/", "__tests__/", "__mocks__/", "__snapshots__/"),
+    *("test_*.py", "*_test.py", "tests.py", "conftest.py"),
+    *(f"{name}.{ending}" for name in ("*.test", "*.spec", "*[-_]test", "test-*", "test") for ending in _SCRIPTS),
+    *("*_test.go", "*Test.java", "*Tests.java", "*_spec.rb", "*_test.rb", "test_*.rb", "tests.rs", "*_tests.rs"),
+)
+
+
 @dataclass(frozen=True)
 class Gates:
     approval: bool = False
     require_notes: bool = False
     edits: EditGate = EditGate.OFF
-    edits_allow: list[str] = field(default_factory=lambda: ["test/**", "tests/**"])
+    edits_allow: list[str] | None = None
+    """Unset, it follows `test_files`."""
+    proof: ProofGate = ProofGate.OFF
+    test_files: list[str] = field(default_factory=lambda: list(TEST_FILES))
     investigation_sections: list[str] = field(default_factory=list[str])
     plan_sections: list[str] = field(default_factory=list[str])
 
@@ -43,6 +62,13 @@ class Gates:
 class Check:
     run: str
     timeout_seconds: float = 600
+    cwd: str = ""
+    paths: list[str] = field(default_factory=list[str])
+
+    @property
+    def identity(self) -> str:
+        """What a person trusts. For a bare command it is the command, as version 1.0 stored it."""
+        return "\0".join([self.run, self.cwd, *self.paths]) if self.cwd or self.paths else self.run
 
 
 @dataclass(frozen=True)
@@ -87,5 +113,7 @@ def _check_values(config: Config) -> None:
             raise InvalidInput(f"checks.{name}.run is empty")
         if "\0" in check.run:
             raise InvalidInput(f"checks.{name}.run holds a NUL character")
+        if (folder := PureWindowsPath(check.cwd)).anchor or ".." in folder.parts or "\0" in check.cwd:
+            raise InvalidInput(f"checks.{name}.cwd must be a folder inside the project, counted from its top")
         if not float(check.timeout_seconds) > 0:
             raise InvalidInput(f"checks.{name}.timeout_seconds must be above 0")

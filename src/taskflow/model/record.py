@@ -3,6 +3,7 @@
 from typing import Annotated, NotRequired, TypedDict
 
 from taskflow.model import formats
+from taskflow.model.proof import Proof
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Priority, Status
 from taskflow.model.text import normalize_name
@@ -38,6 +39,7 @@ class Evidence(TypedDict):
     exit_status: int
     at: str
     seconds: float
+    tree: NotRequired[str]
     commit: NotRequired[str]
     uncommitted_changes: NotRequired[bool]
 
@@ -48,6 +50,17 @@ class Closure(TypedDict):
     forced: NotRequired[bool]
     overridden: NotRequired[list[str]]
     unfinished_items: NotRequired[list[str]]
+    proof: NotRequired[Proof]
+
+
+class JournalEntry(TypedDict):
+    """Something that was said about the task, and that a later change would otherwise overwrite."""
+
+    at: str
+    kind: str
+    text: str
+    by: NotRequired[str]
+    item: NotRequired[str]
 
 
 class TaskFields(TypedDict, total=False):
@@ -76,6 +89,7 @@ class Record(TaskFields, total=False):
     change_request: ChangeRequest
     removed_items: list[RemovedItem]
     evidence: list[Evidence]
+    journal: list[JournalEntry]
     closed: Closure
 
 

@@ -9,6 +9,7 @@ import math
 from collections.abc import Collection, Mapping
 from enum import StrEnum
 from functools import cache, partial
+from types import UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints, is_typeddict
 
 from taskflow.model.errors import BrokenFile, InvalidInput
@@ -44,6 +45,8 @@ def parse_choice(choices: type[Member], word: str, subject: str) -> Member:
 def parse_as(value: object, shape: type[T], where: str = "") -> T:
     """Return `value` as `shape`. A dataclass refuses keys that it doesn't know; a TypedDict keeps them."""
     origin: Any = get_origin(shape) or shape
+    if origin is UnionType:  # `X | None`, where None is spelt by leaving the key out.
+        return parse_as(value, get_args(shape)[0], where)
     if origin is object:
         return cast(T, value)
     if is_typeddict(origin) or dataclasses.is_dataclass(origin):

@@ -46,6 +46,14 @@ class Action(Enum):
     COMPLETE = auto()
     DROP = auto()
     TELL_USER = auto()
+    RUN_CHECKS = auto()
+    SHOW_FAILURE = auto()
+    RESTORE_TESTS = auto()
+    EXPLAIN_UNPROVED = auto()
+    COMPLETE_UNPROVED = auto()
+    NAME_WORK_TREE = auto()
+    LIFT_HOLD = auto()
+    PROVE_LATER = auto()
     NOTHING = auto()
 
     # Only a person may take these.

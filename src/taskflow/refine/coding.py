@@ -22,6 +22,7 @@ from taskflow.store import folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.feature import features_of
+from taskflow.workflow.proof import reporting
 from taskflow.workflow.tasks import archive
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
@@ -165,6 +166,8 @@ def outcome_of(task: Task) -> str:
     lines += map(_item_line, task.items[:_MOST_ITEMS])
     if len(task.items) > _MOST_ITEMS:
         lines.append(f"… and {len(task.items) - _MOST_ITEMS} more items")
+    if task.proof:
+        lines += reporting.verdict_lines(task.proof)[:1]
     latest = {run["check"]: run for run in task.record.get("evidence", [])}
     lines += [*map(_evidence_line, latest.values())] or ["No checks were run."]
     lines += (warning.text for warning in removals.warnings(task))
@@ -178,6 +181,8 @@ def _item_line(item: Item) -> str:
 
 def _evidence_line(run: Evidence) -> str:
     commit = f", at commit {run['commit'][:10]}" if "commit" in run else ""
+    if "tree" in run and run.get("uncommitted_changes", True):
+        commit = f", on git tree {run['tree'][:10]}"
     return f"Check '{run['check']}' ({run['run']}) exited with {run['exit_status']} on {run['at']}{commit}."
 
 

@@ -28,6 +28,10 @@ class TaskFolder:
         return bool(self.present)
 
     @property
+    def parts(self) -> tuple[str, ...]:
+        return Path(self.path).relative_to(self.workspace.store).parts
+
+    @property
     def name_problem(self) -> str | None:
         """A folder that was made by hand may have a name that no id can reach."""
         try:
@@ -43,7 +47,7 @@ class TaskFolder:
         path = f"{self.path}{os.sep}{name}"
         if not os.path.islink(path):
             return path
-        return str(self.workspace.path(*Path(path).relative_to(self.workspace.store).parts))
+        return str(self.workspace.path(*self.parts, name))
 
     def read(self, name: str) -> str | None:
         return files.read_text(self.file(name), self.display_path(name)) if name in self.present else None

@@ -63,9 +63,24 @@ class Repository(NamedTuple):
             raise GitFailed(f"git failed: {clip_bytes(printable(done.stderr or done.stdout).strip(), 1_000)}")
         return done.stdout
 
+    def work_trees(self) -> list[Path]:
+        """The top of every work tree that shares this repository, this one included."""
+        if (self.top / ".git").is_dir() and not (self.top / ".git/worktrees").exists():
+            return [self.top]
+        lines = self.attempt("worktree", "list", "--porcelain").stdout.split("\n")
+        tops = (Path(line.removeprefix("worktree ")).resolve() for line in lines if line.startswith("worktree "))
+        return list(dict.fromkeys([self.top, *(top for top in tops if (top / ".git").exists())]))
+
     def pathspec(self, path: Path) -> str:
         """Not --literal-pathspecs, which the user's hooks would inherit."""
         return f":(literal){path.relative_to(self.top).as_posix()}"
+
+
+def copies_of(root: Path) -> list[Path]:
+    """A project's folder, and the same folder in the other work trees of its repository."""
+    if (repository := Repository.holding(root)) is None:
+        return [root]
+    return [copy for top in repository.work_trees() if (copy := top / root.relative_to(repository.top)).is_dir()]
 
 
 def is_tracked(path: Path) -> bool:

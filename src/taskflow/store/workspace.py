@@ -44,6 +44,8 @@ class Workspace:
         self.store = self.root / STORE
         with suppress(BrokenFile):  # Every use will say so.
             self.path()
+        self.launch_folder: Path | None = None
+        """Where the server or the command was started, which may be another work tree of the repository."""
         self.features: Sequence[StoreLayout] = ()
         self._locks: dict[str, Lock] = {}
         self._shared: dict[object, Any] = {}

@@ -20,7 +20,9 @@ from taskflow.tracker import fields, projects
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import completion
 from taskflow.workflow.progress import Progress
+from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks.task import Task, load
+from taskflow.workflow.tasks.transitions import amended
 
 _MOST_AT_ONCE = 1_000
 
@@ -43,21 +45,23 @@ class _IdTaken(Exception):
 
 def create(workspace: Workspace, wanted: Sequence[NewTask], progress: Progress) -> list[Task]:
     limits.require_within(len(wanted), _MOST_AT_ONCE, "The batch", "tasks")
-    run = completion.CheckRun({}, [])
+    as_done = Record()
     if any(new.get("status") is Status.DONE for new in wanted):
         _draft(workspace, wanted, _Journal(workspace, wanted).ids())  # A mistake shows before the checks have run.
-        run = completion.run_checks(workspace, workspace.config().checks, progress, None)
+        as_done = completion.check_small_work(workspace, progress)
     with (journal := _Journal(workspace, wanted)).held():
         while True:
             drafts = _draft(workspace, wanted, journal.ids())
             journal.save(list(drafts))
             with suppress(_IdTaken):
-                _write(workspace, drafts, run)
+                _write(workspace, drafts, as_done)
                 break
             journal.save([])
     created = [draft.task for draft in drafts.values()]
     for feature in features_of(workspace):
         feature.on_created(created)
+    if len(created) == 1 and created[0].status is Status.IN_PROGRESS:
+        milestones.record_start(created[0], afresh=True)
     return created
 
 
@@ -115,10 +119,10 @@ def _draft(workspace: Workspace, wanted: Sequence[NewTask], earlier_ids: list[st
     return drafts
 
 
-def _write(workspace: Workspace, drafts: dict[str, _Draft], run: completion.CheckRun) -> None:
+def _write(workspace: Workspace, drafts: dict[str, _Draft], as_done: Record) -> None:
     """Dependencies are written first, so that even a kill leaves none dangling."""
     order = fields.check_dependencies(workspace, _dependencies(drafts))
-    records = {name: _with_status(drafts[name], run) for name in order if not drafts[name].task.folder.exists}
+    records = {name: _with_status(drafts[name], as_done) for name in order if not drafts[name].task.folder.exists}
     spellings: dict[Path, dict[str, str]] = {}
     begun: list[Task] = []
 
@@ -156,9 +160,9 @@ def _record(task: Task, new: NewTask) -> Record:
     return new_record
 
 
-def _with_status(draft: _Draft, run: completion.CheckRun) -> Record:
+def _with_status(draft: _Draft, as_done: Record) -> Record:
     if draft.status is Status.DONE:
-        return completion.first_record(draft.task.with_record(draft.record), run)
+        return amended(draft.task.workspace, draft.record | as_done, closing=True)
     return draft.record | {"status": draft.status}
 
 

@@ -13,7 +13,9 @@ from taskflow.tracker.fields import Changes
 from taskflow.tracker.state.database import DatabaseUnavailable
 from taskflow.workflow.finding import views
 from taskflow.workflow.gates import blockers, completion
+from taskflow.workflow.gates.completion import Closing
 from taskflow.workflow.progress import Progress
+from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks import comments
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
@@ -41,6 +43,7 @@ def update(
     status: Status | None = None,
     reason: str | None = None,
     add_tags: Sequence[str] = (),
+    person: str | None = None,
 ) -> View:
     """Save fields and status. If the status is refused, no field changes either. `message` in the reply is a Result."""
     completion.check_summary(reason)
@@ -56,12 +59,12 @@ def update(
 
     if status and status.is_closed:
         task = load(workspace, task_id)
-        proposed = task.with_record(validate(task))
+        proposed, closing = task.with_record(validate(task)), Closing(reason, person=person, change=changed)
         if status is Status.DONE:
             completion.check_completable(proposed)
-            result = completion.complete(workspace, task_id, reason, progress, changed)
+            result = completion.complete(workspace, task_id, closing, progress)
         else:
-            result = completion.drop(workspace, task_id, reason, changed)
+            result = completion.drop(workspace, task_id, closing)
         return views.fields(load(workspace, task_id), brief=True) | {"message": result}
     # Looking for a cycle may read every task. Its own lock keeps two changes from closing one between them.
     cycles_lock = workspace.lock("dependencies") if wanted.get("dependencies") else nullcontext()
@@ -73,5 +76,7 @@ def update(
             change_status(task, status)
         if reason and reason.strip():
             comments.append(task, "taskflow", f"Status {task.status}: {reason}")
+    if status is Status.IN_PROGRESS:
+        milestones.record_start(task)
     message = {"message": Result(f"Updated '{task.id}'", warnings=task.warnings)} if task.warnings else {}
     return views.fields(task, brief=True) | message

@@ -15,6 +15,7 @@ from taskflow.tracker.state.database import reading, writing
 from taskflow.tracker.state.sessions import TimerSession
 from taskflow.workflow.gates import completion
 from taskflow.workflow.progress import Progress
+from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
 
@@ -37,7 +38,8 @@ def start(workspace: Workspace, task_id: str) -> View:
             with writing(workspace) as database:
                 sessions.start(database, task.id)
                 activity.record(database, "timer_started", task.id)
-        return _report(task)
+    milestones.record_start(task)
+    return _report(task)
 
 
 def pause(workspace: Workspace, task_id: str) -> View:
@@ -77,7 +79,7 @@ def _stop_as(workspace: Workspace, task_id: str, wanted: Status, progress: Progr
                 raise TaskflowError(f"'{task.id}' is {task.status}. {warning.text}", step=warning.step)
             return _report(task)
     try:
-        result = completion.complete(workspace, task_id, None, progress)
+        result = completion.complete(workspace, task_id, completion.Closing(), progress)
         return _report(load(workspace, task_id)) | {"message": result}
     except Refused as refusal:
         way_out = Notice("Nothing changed.", for_agent("To stop for now, use final_status partial_done."))

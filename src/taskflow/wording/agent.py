@@ -63,6 +63,30 @@ _SENTENCES = {
     Action.COMPLETE: "Check the work against the plan, then call complete_task.",
     Action.DROP: "If it shouldn't be finished, close it with outcome 'dropped'.",
     Action.TELL_USER: "Tell the user.",
+    Action.RUN_CHECKS: "Call run_checks again.",
+    Action.SHOW_FAILURE: (
+        "For a proof, call run_checks while a test fails and your changes to the source are set aside, then bring "
+        "them back."
+    ),
+    Action.RESTORE_TESTS: (
+        "Put those files back and fix the source. If the test was wrong, set your source changes aside and call "
+        "run_checks with the corrected one."
+    ),
+    Action.EXPLAIN_UNPROVED: (
+        "If it can't have a proof, as with a refactoring or docs, call complete_task with unproved_reason."
+    ),
+    Action.COMPLETE_UNPROVED: ("Without a proof, only the user can complete it: ask them to run {on_task:complete}."),
+    Action.NAME_WORK_TREE: (
+        "Call run_checks or complete_task with work_tree set to the folder that you work in, such as {detail}."
+    ),
+    Action.LIFT_HOLD: (
+        "They stay held until the user approves a plan that names them, or closes that task with {on_task:drop -m "
+        "REASON}."
+    ),
+    Action.PROVE_LATER: (
+        "Nothing, unless it needs a proof. For that, reopen an item, set the source change aside, call run_checks "
+        "while a test fails, and bring the change back."
+    ),
     Action.NOTHING: "Nothing: the task is done.",
     Action.APPROVE: "Ask the user to read the plan and run {on_task:approve}.",
     Action.TRUST: "Ask the user to run {run:trust}.",

@@ -37,6 +37,16 @@ _SENTENCES = {
     Action.COMPLETE: "Check the work against the plan, then run {on_task:complete}.",
     Action.DROP: "If it shouldn't be finished, run {on_task:drop -m REASON}.",
     Action.TELL_USER: "",
+    Action.RUN_CHECKS: "Run the checks again.",
+    Action.SHOW_FAILURE: ("For a proof, an agent must run the checks while a test fails on the unchanged source."),
+    Action.RESTORE_TESTS: "Have an agent put those files back, and fix the source.",
+    Action.EXPLAIN_UNPROVED: "To complete it as it is, run {on_task:complete}.",
+    Action.COMPLETE_UNPROVED: "To complete it as it is, run {on_task:complete}.",
+    Action.NAME_WORK_TREE: "Name it with {on_task:complete --work-tree FOLDER}.",
+    Action.LIFT_HOLD: "",
+    Action.PROVE_LATER: (
+        "For a proof, reopen it, and have an agent run the checks while a test fails on the unchanged source."
+    ),
     Action.NOTHING: AgentWording.sentences[Action.NOTHING],
     Action.APPROVE: "Read the plan, then run {on_task:approve}.",
     Action.TRUST: "To allow them, run {run:trust}.",

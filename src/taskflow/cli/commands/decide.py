@@ -1,5 +1,6 @@
 """Decisions that are a person's to make."""
 
+import sys
 from functools import partial
 
 import click
@@ -7,22 +8,35 @@ import click
 from taskflow.cli import terminal
 from taskflow.cli.project import for_each_task, run_logged, task_argument, with_workspace
 from taskflow.host import trust
-from taskflow.model.text import count, quote_list
+from taskflow.model.documents import Document
+from taskflow.model.text import count, fingerprint, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.gates import approval, completion
+from taskflow.workflow.gates.completion import Closing
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks import transitions
+from taskflow.workflow.tasks.task import load
 
 
 @click.command()
 @task_argument()
+@click.option("-y", "--yes", is_flag=True, help="Don't show the plan, and don't ask.")
 @with_workspace
-def approve(workspace: Workspace, task_id: str) -> None:
+def approve(workspace: Workspace, task_id: str, yes: bool) -> None:
     """Approve a task's plan, exactly as it reads now.
 
-    Read it first with `taskflow show ID`. Any later change to the text voids the approval.
+    At a terminal it shows the plan, or what has changed since your last verdict, and asks. Any later change to the
+    text voids the approval.
     """
-    run_logged(workspace, lambda: approval.approve(workspace, task_id))
+    seen = None
+    if sys.stdin.isatty() and sys.stdout.isatty() and not yes:
+        task = load(workspace, task_id)
+        plan = task.require_text(Document.PLAN)
+        since, changes = approval.changes_since_verdict(task) or ("", None)
+        terminal.say_diff(f"Changes since {since}:\n{changes}") if changes else terminal.say(plan)
+        click.confirm("\nApprove this plan?", abort=True)
+        seen = fingerprint(plan)
+    run_logged(workspace, lambda: approval.approve(workspace, task_id, seen=seen))
 
 
 @click.command()
@@ -38,16 +52,20 @@ def reject(workspace: Workspace, task_id: str, message: str) -> None:
 @click.option("-y", "--yes", is_flag=True, help="Don't ask.")
 @with_workspace
 def trust_checks(workspace: Workspace, yes: bool) -> None:
-    """Allow this project's check commands to run at completion.
+    """Allow this project's check commands to run.
 
     Trust is kept outside the repository, for these exact commands. A changed one needs it again.
     """
     checks = workspace.config().checks
     if not checks:
         return terminal.say("There is nothing to trust: .tasks/config.toml has no [checks].")
-    terminal.say(f"When a task is completed, these commands will run as you, in {workspace.root}:\n")
+    terminal.say(f"When an agent asks or a task is completed, these commands will run as you, in {workspace.root}:\n")
     for name, check in checks.items():
         terminal.say(f"  {name}: " + check.run.replace("\n", "\n      "))
+        if check.cwd:
+            terminal.say(f"    in the folder {check.cwd}")
+        if check.paths:
+            terminal.say(f"    only for changes to {', '.join(check.paths)}")
     if not yes:
         click.confirm("\nTrust them?", abort=True)
 
@@ -62,13 +80,18 @@ def trust_checks(workspace: Workspace, yes: bool) -> None:
 @task_argument("task_ids", nargs=-1, required=True)
 @click.option("-m", "--summary", help="What was done.")
 @click.option("--force", is_flag=True, help="Skip the gate and the checks. TASK.json records what was skipped.")
+@click.option("--unproved-reason", metavar="TEXT", help="Why it needs no proof, such as a refactoring.")
+@click.option("--work-tree", metavar="FOLDER", type=click.Path(resolve_path=True), help="Where the work was done.")
 @with_workspace
-def complete(workspace: Workspace, task_ids: tuple[str, ...], summary: str | None, force: bool) -> None:
-    """Take tasks through the completion gate."""
+def complete(workspace: Workspace, task_ids: tuple[str, ...], force: bool, **given: str | None) -> None:
+    """Take tasks through the completion gate.
+
+    Unlike an agent, you may complete one that isn't proved, whatever gates.proof says.
+    """
+    closing = Closing(given["summary"], given["unproved_reason"], given["work_tree"], approval.user_name(workspace))
     gate = partial(completion.complete, progress=Progress(partial(terminal.say, err=True)))
-    for_each_task(
-        workspace, task_ids, lambda task_id: (completion.force if force else gate)(workspace, task_id, summary)
-    )
+    close = completion.force if force else gate
+    for_each_task(workspace, task_ids, lambda task_id: close(workspace, task_id, closing))
 
 
 @click.command()
@@ -77,7 +100,8 @@ def complete(workspace: Workspace, task_ids: tuple[str, ...], summary: str | Non
 @with_workspace
 def drop(workspace: Workspace, task_ids: tuple[str, ...], summary: str) -> None:
     """Close tasks that shouldn't be finished."""
-    for_each_task(workspace, task_ids, lambda task_id: completion.drop(workspace, task_id, summary))
+    closing = Closing(summary, person=approval.user_name(workspace))
+    for_each_task(workspace, task_ids, lambda task_id: completion.drop(workspace, task_id, closing))
 
 
 @click.command()

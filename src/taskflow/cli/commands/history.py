@@ -1,5 +1,7 @@
 """History and the archive."""
 
+from functools import partial
+
 import click
 
 from taskflow.cli import terminal
@@ -9,8 +11,9 @@ from taskflow.model.documents import Document
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.documents import versions
 from taskflow.workflow.finding.catalog import Catalog
+from taskflow.workflow.gates import approval
 from taskflow.workflow.tasks import archive
-from taskflow.workflow.tasks.task import load
+from taskflow.workflow.tasks.task import Task, load
 
 
 @click.command()
@@ -49,16 +52,26 @@ def history(workspace: Workspace, task_id: str, document: Document | None, as_js
 @click.argument("document", type=EnumChoice(Document), default="plan")
 @click.argument("old", type=int, required=False)
 @click.argument("new", type=int, required=False)
+@click.option("--since-approval", is_flag=True, help="All changes to the plan since you approved or rejected it.")
 @json_option
 @with_workspace
 def diff(
-    workspace: Workspace, task_id: str, document: Document, old: int | None, new: int | None, as_json: bool
+    workspace: Workspace,
+    task_id: str,
+    document: Document,
+    old: int | None,
+    new: int | None,
+    since_approval: bool,
+    as_json: bool,
 ) -> None:
     """Show a document's changes; by default the plan's last one.
 
     OLD and NEW are version numbers from `taskflow history`. Without NEW, it is the current text.
     """
-    changes = versions.diff(load(workspace, task_id), document, old, new)
+    task = load(workspace, task_id)
+    if since_approval and (document is not Document.PLAN or old is not None):
+        raise click.UsageError("--since-approval is about the plan, and takes no version.")
+    changes = _since_verdict(task) if since_approval else versions.diff(task, document, old, new)
     if as_json:
         terminal.say_json({"document": document, "diff": changes})
     else:
@@ -84,7 +97,8 @@ def restore(workspace: Workspace, task_id: str, document: Document, version: int
 def archive_tasks(workspace: Workspace, task_ids: tuple[str, ...]) -> None:
     """Move tasks to .tasks/_archive, where search still finds them."""
     catalog = Catalog(workspace)
-    for_each_task(workspace, task_ids, lambda task_id: f"Archived as '{archive.archive(workspace, task_id, catalog)}'")
+    move = partial(archive.archive, workspace, catalog=catalog, by_person=True)
+    for_each_task(workspace, task_ids, lambda task_id: f"Archived as '{move(task_id)}'")
 
 
 @click.command()
@@ -93,3 +107,13 @@ def archive_tasks(workspace: Workspace, task_ids: tuple[str, ...]) -> None:
 def unarchive(workspace: Workspace, task_ids: tuple[str, ...]) -> None:
     """Bring tasks back from the archive."""
     for_each_task(workspace, task_ids, lambda task_id: f"Brought back '{archive.unarchive(workspace, task_id)}'")
+
+
+def _since_verdict(task: Task) -> str:
+    if not ("approval" in task.record or "change_request" in task.record):
+        task.require_text(Document.PLAN)
+        raise click.ClickException("Nobody has approved or rejected this plan.")
+    since, changes = approval.changes_since_verdict(task) or ("", "")
+    if changes is None:
+        raise click.ClickException(f"The plan has changed since {since}, but this machine doesn't have the old text.")
+    return changes

@@ -14,7 +14,7 @@ Fields = Mapping[str, Any]
 
 _ABSENT: Any = object()
 _SETS = ("tags", "dependencies", "links")
-_LOGS = ("evidence", "removed_items")
+_LOGS = ("evidence", "removed_items", "journal")
 
 
 def merge_checklists(base: list[Item], ours: list[Item], theirs: list[Item], pick: Pick) -> list[Item]:

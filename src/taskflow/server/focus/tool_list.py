@@ -81,6 +81,8 @@ class FocusToolList(ToolList):
         task_id: str | None = None,
         summary: str | None = None,
         outcome: workflow_tools.Outcome = workflow_tools.Outcome.DONE,
+        unproved_reason: str | None = None,
+        work_tree: workflow_tools.WorkTree = None,
     ) -> str:
         """Finish this kind of work. For a task, done (default) goes through the completion gate; dropped closes it
         unfinished, with the reason in summary."""
@@ -88,7 +90,9 @@ class FocusToolList(ToolList):
         if not task_id and self._current.context == "task":
             raise InvalidInput("No task is chosen. Give task_id, or leave with cancel_task.")
         reply = (
-            workflow_tools.complete_task(self._workspace, progress, task_id, summary, outcome)
+            workflow_tools.complete_task(
+                self._workspace, progress, task_id, summary, outcome, unproved_reason, work_tree
+            )
             if task_id
             else "Finished."
         )

@@ -24,11 +24,14 @@ from taskflow.workflow.finding import resume, search, views
 from taskflow.workflow.finding.catalog import Catalog, Filters
 from taskflow.workflow.gates import completion
 from taskflow.workflow.progress import Progress
+from taskflow.workflow.proof import reporting
 from taskflow.workflow.tasks.task import load
 
 T = TypeVar("T")
 
 toolset = Toolset()
+
+WorkTree = Annotated[str | None, "Your folder, if in a git worktree"]
 
 _NO_TASKS = "No tasks yet. Start one with write_investigation."
 
@@ -178,6 +181,19 @@ def claim_checklist_item(
     return claims.claim(workspace, task_id, agent, task_label)
 
 
+@toolset.tool(open_world=True)
+def run_checks(
+    workspace: Workspace,
+    progress: Progress,
+    task_id: str,
+    check: Annotated[str | None, "One check's name"] = None,
+    work_tree: WorkTree = None,
+) -> Result:
+    """Run the project's checks. Call it once a test fails, before changing source: the task is proved if those same
+    tests pass at completion."""
+    return reporting.run_checks(workspace, task_id, check, progress, work_tree)
+
+
 @toolset.tool(idempotent=True, open_world=True)
 def complete_task(
     workspace: Workspace,
@@ -185,12 +201,15 @@ def complete_task(
     task_id: str,
     summary: str | None = None,
     outcome: Outcome = Outcome.DONE,
+    unproved_reason: Annotated[str | None, "Why no test could fail first"] = None,
+    work_tree: WorkTree = None,
 ) -> Result:
     """Phase 5. Close a task. done (default) needs every item done and nothing stale, and runs the project's
     checks. dropped closes it unfinished, with the reason in summary."""
+    closing = completion.Closing(summary, unproved_reason, work_tree)
     if outcome is Outcome.DROPPED:
-        return completion.drop(workspace, task_id, summary)
-    return completion.complete(workspace, task_id, summary, progress)
+        return completion.drop(workspace, task_id, closing)
+    return completion.complete(workspace, task_id, closing, progress)
 
 
 @toolset.resource("taskflow://tasks", "application/json")

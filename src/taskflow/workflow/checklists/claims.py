@@ -12,6 +12,7 @@ from taskflow.workflow import advice
 from taskflow.workflow.checklists import items
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
+from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import change_status
 
@@ -46,8 +47,9 @@ def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = No
         items.save(task, changed, start={item["label"]: agent})
         if task.status is Status.PAUSED:
             change_status(task, Status.IN_PROGRESS)
-        step = Step(Action.WORK_ON_ITEM, task.id, detail=f"{task.config.claims.minutes:g} min")
-        return Result(headline, lines, skipped + task.warnings, step)
+    milestones.record_items(task)
+    step = Step(Action.WORK_ON_ITEM, task.id, detail=f"{task.config.claims.minutes:g} min")
+    return Result(headline, lines, skipped + task.warnings, step)
 
 
 def _is_free(task: Task, item: Item) -> bool:

@@ -20,8 +20,9 @@ from taskflow.workflow import advice
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
+from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks.task import Task, editing
-from taskflow.workflow.tasks.transitions import change_status
+from taskflow.workflow.tasks.transitions import reopen_for_new_work
 
 _FILE = Document.CHECKLIST.file
 
@@ -35,7 +36,8 @@ def add(workspace: Workspace, task_id: str, label: str) -> Result:
                 f"Checklist item already exists with this label: {quote_list([label])}. Choose another label."
             )
         save(task, [*current, {"label": label, "status": ItemStatus.PENDING, "notes": None}])
-        return advice.result(f"Added item '{label}' to {task.folder.display_path(_FILE)}", task, routine=True)
+    milestones.record_items(task, are_first=not current)
+    return advice.result(f"Added item '{label}' to {task.folder.display_path(_FILE)}", task, routine=True)
 
 
 def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatus, notes: str | None) -> Result:
@@ -50,15 +52,14 @@ def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatu
         finishing = status is ItemStatus.DONE and task.items[position]["status"] is not ItemStatus.DONE
         lease = task.leases.get(item["label"])
         save(task, changed, start={item["label"]: lease.agent if lease else ""})
-        # What would refuse a claim only warns here, since the work may have been done already.
-        in_the_way = blockers.find(task, Work.CLAIM_ITEM) if status is not ItemStatus.PENDING else []
-        warnings = [Notice(blocker.text) for blocker in in_the_way]
-        if finishing and notes is None and task.config.gates.require_notes:
-            warnings.append(
-                Notice("Its notes are from before it was done. Set it done again, with how you checked it.")
-            )
-        headline = f"Updated item '{item['label']}' in {task.folder.display_path(_FILE)}"
-        return advice.result(headline, task, warnings, routine=True)
+    milestones.record_items(task)
+    # What would refuse a claim only warns here, since the work may have been done already.
+    in_the_way = blockers.find(task, Work.CLAIM_ITEM) if status is not ItemStatus.PENDING else []
+    warnings = [Notice(blocker.text) for blocker in in_the_way]
+    if finishing and notes is None and task.config.gates.require_notes:
+        warnings.append(Notice("Its notes are from before it was done. Set it done again, with how you checked it."))
+    headline = f"Updated item '{item['label']}' in {task.folder.display_path(_FILE)}"
+    return advice.result(headline, task, warnings, routine=True)
 
 
 def remove(workspace: Workspace, task_id: str, label: str) -> Result:
@@ -153,7 +154,7 @@ def _reopen_if_done(task: Task, previous: list[Item], new: list[Item]) -> None:
         # The gate never saw a new item, even if it arrives as done.
         is_new = {item["label"] for item in new} - {item["label"] for item in previous}
         if task.is_reopened or is_new or task.has_open_work(new):
-            change_status(task, Status.IN_PROGRESS)
+            reopen_for_new_work(task)
 
 
 def _previous_items(task: Task) -> list[Item]:

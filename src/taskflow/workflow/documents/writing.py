@@ -18,8 +18,9 @@ from taskflow.workflow.documents import citations, staleness
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
+from taskflow.workflow.proof import milestones, work_trees
 from taskflow.workflow.tasks.task import Task, editing, load
-from taskflow.workflow.tasks.transitions import change_status
+from taskflow.workflow.tasks.transitions import reopen_for_new_work
 
 _SHARE_OF_A_REVISION = 0.5  # A write that keeps less of the old text may be another agent's, under the same id.
 
@@ -50,8 +51,11 @@ def write(workspace: Workspace, task_id: str, document: Document, content: str |
         if task.has(document) and not (content and content.strip()):
             return _kept(task, document)
         old, new = task.text(document) or "", document.template if content is None else content
+        is_new, is_begun = not task.folder.exists, task.has_documents
         save_text(task, document, new)
         staleness.mark_current(task, document)
+    if not is_begun:
+        milestones.record_start(task, afresh=is_new)
     warnings = _after_writing(task, document)
     if markdown.has_text(old) and diffs.share_kept(old, new) < _SHARE_OF_A_REVISION:
         warnings.insert(0, Notice("This replaced most of the earlier text.", Step(Action.RESTORE, task.id, document)))
@@ -66,8 +70,10 @@ def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | 
         blockers.require_writable(task, document)
         if entries is None and task.has(document):
             return _kept(task, document)
+        had_items = bool(task.items) or document.file in task.problems
         warnings = items.replace_all(task, validated())
         staleness.mark_current(task, document)
+    milestones.record_items(task, are_first=not had_items)
     return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
 
 
@@ -116,7 +122,7 @@ def save_text(task: Task, document: Document, text: str) -> None:
     if not task.folder.exists:
         folders.check_new(task.folder)
     if task.status is Status.DONE and not task.has_documents:
-        change_status(task, Status.IN_PROGRESS)  # It was closed as small work, and has turned out to be more.
+        reopen_for_new_work(task)  # It was closed as small work, and has turned out to be more.
     staleness.before_change(task, document, text)
     task.save_document(document, text)
 
@@ -137,7 +143,7 @@ def _record_citations(task: Task, document: Document) -> list[Notice]:
     if document is not Document.INVESTIGATION:
         return []
     text = task.require_text(document)
-    findings = citations.check(task.workspace.root, text)
+    findings = citations.check(work_trees.choose(task).root, text)
     if findings.fingerprints != task.record.get("cited_files", {}):
         with editing(task.workspace, task.id, lambda _: None) as latest:
             if latest.text(document) == text:  # Otherwise the later writer records its own.

@@ -28,6 +28,8 @@ class Details(NamedTuple):
     broken: bool
     unapproved: bool
     changes_requested: bool
+    proof: tuple[str, ...]
+    """The verdict, then the kinds of concern."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Summary:
             broken=bool(task.problems),
             unapproved=task.has(Document.PLAN) and not task.is_approved and RECORD_FILE not in task.problems,
             changes_requested=task.open_request is not None,
+            proof=(proof["verdict"].value, *(c["kind"] for c in proof["concerns"])) if (proof := task.proof) else (),
         )
 
 
@@ -128,7 +131,7 @@ class Catalog:
             "waits for dependency": is_open and bool(self.waits_for(task)),
             f"{task.priority} priority": task.priority is not Priority.MEDIUM,
         }
-        return [flag for flag, applies in raised.items() if applies]
+        return [*details.proof, *(flag for flag, applies in raised.items() if applies)]
 
     def line(self, task: Summary) -> str:
         details = task.details

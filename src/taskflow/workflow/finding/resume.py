@@ -17,6 +17,8 @@ from taskflow.workflow.finding import inspection
 from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
+from taskflow.workflow.proof import reporting, work_trees
+from taskflow.workflow.tasks import journal
 from taskflow.workflow.tasks.task import Task, load
 
 _MARKS = {ItemStatus.PENDING: "[ ]", ItemStatus.IN_PROGRESS: "[~]", ItemStatus.DONE: "[x]"}
@@ -44,7 +46,8 @@ def warnings(task: Task) -> Iterator[Notice]:
     if clashes := checklist.clashing_labels(task.items):
         yield Notice(f"Items share a label: {quote_list(clashes)}.", Step(Action.RENAME_ITEMS, task.id))
     not_begun = all(item["status"] is ItemStatus.PENDING for item in task.items)
-    if not_begun and (changed := citations.changed_files(task.workspace.root, task.record.get("cited_files", {}))):
+    cited = task.record.get("cited_files") if not_begun else None
+    if cited and (changed := citations.changed_files(work_trees.choose(task).root, cited)):
         step = Step(Action.CONFIRM, task.id, Document.INVESTIGATION)
         yield Notice(f"Cited files changed since the investigation: {quote_list(changed)}.", step)
 
@@ -58,6 +61,10 @@ def sections(task: Task) -> Iterator[Section]:
     if closure := task.record.get("closed"):
         forced = ["Forced.", *closure.get("overridden", [])] if closure.get("forced") else []
         yield Section("Closed", " ".join([f"{closure['at']}.", closure.get("summary", ""), *forced]), _IN_RECORD)
+    yield from reporting.sections(task)
+    if earlier := journal.of_kind(task, journal.Kind.CLOSED):
+        text = "\n".join(f"{entry['at']}. {entry['text']}" for entry in earlier)
+        yield Section("Closed before", text, _IN_RECORD, partial(last_bytes, text))
     if description := task.record.get("description"):
         yield Section("Description", description, _IN_RECORD)
     for document in task.stale:

@@ -42,6 +42,7 @@ def detail(task: Task) -> View:
     return fields(task) | {
         "stale": task.stale,
         "approved": task.is_approved,
+        "proof": task.proof and {**task.proof, "files": list(task.proof["files"])},
         "investigation": task.text(Document.INVESTIGATION),
         "plan": task.text(Document.PLAN),
         "checklist": task.items,

@@ -4,37 +4,48 @@ import getpass
 import textwrap
 from collections.abc import Sequence
 
-from taskflow.model import limits
+from taskflow.model import diffs, limits
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.record import Approval, ChangeRequest, Remark
+from taskflow.model.status import Status
 from taskflow.model.steps import Result
-from taskflow.model.text import fingerprint
+from taskflow.model.text import fingerprint, one_line, printable
 from taskflow.store import history
+from taskflow.store.repository import Repository
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
+from taskflow.workflow.documents import staleness
 from taskflow.workflow.feature import features_of
-from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates import blockers, holds
 from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.tasks import comments
+from taskflow.workflow.proof import milestones
+from taskflow.workflow.tasks import comments, journal
 from taskflow.workflow.tasks.task import Task, editing
+from taskflow.workflow.tasks.transitions import change_status
 
 
 def approve(
     workspace: Workspace, task_id: str, note: str = "", remarks: Sequence[Remark] = (), seen: str | None = None
 ) -> Result:
     """`seen` is the fingerprint of the text that the person read, where the face knows it."""
+    person = user_name(workspace)
     with editing(workspace, task_id, _prepare) as task:
-        approval = _verdict(task, seen)
+        approval = _verdict(task, seen, person)
         if note.strip() or remarks:
             quoted = (f"{textwrap.indent(r['quote'], '> ', lambda _: True)}\n\n{r['text']}" for r in remarks)
             comments.append(task, approval["by"], "\n\n".join([f"Approved the plan. {note}".strip(), *quoted]))
-        record = task.record | {"approval": approval}
+        if task.is_reopened:
+            change_status(task, Status.IN_PROGRESS)
+        entry = journal.entry(journal.Kind.APPROVED, note.strip(), by=person)
+        record = journal.extended(task, task.record | {"approval": approval}, entry)
         record.pop("change_request", None)
         task.save_record(record)
-        _announce_review(task)
-        return advice.result(f"Approved {task.folder.display_path(Document.PLAN.file)} ({approval['plan']})", task)
+    holds.lift_for_plan(task)
+    milestones.record_approved(task)
+    _announce_review(task)
+    return advice.result(f"Approved {task.folder.display_path(Document.PLAN.file)} ({approval['plan']})", task)
 
 
 def reject(
@@ -42,24 +53,46 @@ def reject(
 ) -> Result:
     if not (reason.strip() or remarks):
         raise InvalidInput("Give a reason, so that the agent knows what to change.")
+    person = user_name(workspace)
     with editing(workspace, task_id, _prepare) as task:
+        said = "\n".join([reason.strip(), *(f'On "{remark["quote"]}": {remark["text"]}' for remark in remarks)]).strip()
         if earlier := task.open_request:  # A second request on the same text adds to the first.
             reason = "\n".join(dict.fromkeys(filter(None, [earlier["reason"], reason.strip()])))
             made = earlier.get("remarks", [])
             remarks = [*made, *(remark for remark in remarks if remark not in made)]
         size = len(reason) + sum(len(remark["quote"]) + len(remark["text"]) for remark in remarks)
         limits.require_within(size, limits.NOTES_CHARACTERS, "The request")
-        request = ChangeRequest(**_verdict(task, seen), reason=reason.strip())
+        request = ChangeRequest(**_verdict(task, seen, person), reason=reason.strip())
         if remarks:
             request["remarks"] = list(remarks)
-        task.save_record(task.record | {"change_request": request})
+        entry = journal.entry(journal.Kind.REJECTED, said, by=person)
+        task.save_record(journal.extended(task, task.record | {"change_request": request}, entry))
+        holds.place(task)
         _announce_review(task)
         return Result(
             f"Requested changes to {task.folder.display_path(Document.PLAN.file)}. The agent sees them when it resumes."
         )
 
 
-def user_name() -> str:
+def changes_since_verdict(task: Task, context: int = 3) -> tuple[str, str | None] | None:
+    """Which verdict a person last gave on another text, and the diff since, if this machine has that text."""
+    plan = task.require_text(Document.PLAN)
+    verdicts = (
+        ("its last approval", task.record.get("approval")),
+        ("changes were requested", task.record.get("change_request")),
+    )
+    for since, verdict in verdicts:
+        if verdict and not task.is_current_plan(verdict["plan"]):
+            earlier = staleness.earlier_text(task, Document.PLAN, verdict["plan"])
+            return since, earlier and diffs.diff(earlier, plan, context)
+    return None
+
+
+def user_name(workspace: Workspace) -> str:
+    """This runs git, so hold no lock."""
+    repository = Repository.holding(workspace.root)
+    if repository and (name := one_line(printable(repository.attempt("config", "user.name").stdout))):
+        return name
     try:
         return getpass.getuser()
     except (OSError, KeyError):  # A container's user may have no name.
@@ -76,10 +109,10 @@ def _announce_review(task: Task) -> None:
         feature.on_plan_reviewed(task)
 
 
-def _verdict(task: Task, seen: str | None) -> Approval:
+def _verdict(task: Task, seen: str | None, person: str) -> Approval:
     plan = fingerprint(task.require_text(Document.PLAN))
     blockers.require_merged(task, Document.PLAN, "review the plan")
     if seen is not None and seen != plan:
         raise Refused("The plan has changed since you opened it. Read the new text first.")
     history.remember(task.folder, Document.PLAN.file)
-    return Approval(plan=plan, by=user_name(), at=timestamp())
+    return Approval(plan=plan, by=person, at=timestamp())

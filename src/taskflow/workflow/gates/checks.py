@@ -1,19 +1,20 @@
-"""Running the project's trusted check commands."""
+"""Running the project's trusted check commands. Hold no lock meanwhile: a check may take minutes."""
 
 import os
 import re
 import threading
 import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 from taskflow.host import processes, trust
-from taskflow.model.clock import timestamp
 from taskflow.model.config import Check
 from taskflow.model.errors import Refused
-from taskflow.model.record import Evidence
+from taskflow.model.file_kinds import matcher
 from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import printable, quote_list
-from taskflow.store.repository import Repository
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.progress import Progress
@@ -21,62 +22,109 @@ from taskflow.workflow.progress import Progress
 _TAIL_BYTES = 4_000
 _PROGRESS_SECONDS = 5
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+# Not found or not executable, as shells report it, and ended by SIGHUP, SIGINT, SIGKILL or SIGTERM.
+_NEVER_RAN = (126, 127, 9009, 129, 130, 137, 143)
+# The same, as said by programs that start the real runner and have an exit status of their own.
+_NEVER_RAN_OUTPUT = re.compile(
+    r"^\S*python\S*: (No module named|can't open file)|^make\b.*(Error 12[67]$|No rule to make target)|Missing script:"
+    r"|is not recognized as an internal|^=* ?no tests ran|^ERROR: file or directory not found|^Could not find '",
+    re.MULTILINE,
+)
 
 
-class CheckFailed(Refused):
-    def __init__(self, headline: str, output: str) -> None:
-        ending = f"End of its output:\n{output}" if output else "It printed nothing."
-        super().__init__(f"Cannot complete the task. {headline} Fix the cause, then try again.", more=[Notice(ending)])
-        self.headline = headline
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    check: Check
+    status: int | None
+    """None if it timed out."""
+    output: str
+    seconds: float
+
+    @property
+    def passed(self) -> bool:
+        return self.status == 0
+
+    @property
+    def is_test_failure(self) -> bool:
+        """It ran to its end and failed, which a timeout or a missing command doesn't show."""
+        return bool(self.status) and self.status not in _NEVER_RAN and not _NEVER_RAN_OUTPUT.search(self.output)
+
+    @property
+    def headline(self) -> str:
+        if self.passed:
+            return f"Check '{self.name}' passed."
+        subject = f"Check '{self.name}' (`{self.check.run}`)"
+        if self.status is None:
+            return f"{subject} timed out after {self.check.timeout_seconds:g} s."
+        return f"{subject} failed with exit status {self.status}."
+
+    @property
+    def ending(self) -> str:
+        return f"End of its output:\n{self.output}" if self.output else "It printed nothing."
 
 
-def run_all(workspace: Workspace, checks: dict[str, Check], progress: Progress) -> list[Evidence]:
-    """Evidence that every check passed. Don't hold a lock: this may take minutes."""
-    if not checks:
-        return []
-    if names := trust.untrusted(workspace, checks):
-        raise Refused(
-            f"Cannot complete the task. These checks are not trusted on this machine: {quote_list(names)}.",
-            step=Step(Action.TRUST),
-        )
-    state = _git_state(workspace)
-    evidence: list[Evidence] = []
+def require_trust(workspace: Workspace, checks: dict[str, Check], attempt: str) -> None:
+    if checks and (names := trust.untrusted(workspace, checks)):
+        cause = f"These checks are not trusted on this machine: {quote_list(names)}."
+        raise Refused(f"Cannot {attempt}. {cause}", step=Step(Action.TRUST))
+
+
+def touched_by(checks: dict[str, Check], paths: list[str]) -> dict[str, Check]:
+    """Those without `paths`, and those whose `paths` match a changed file."""
+    return {
+        name: check
+        for name, check in checks.items()
+        if not check.paths or any(map(matcher(check.paths, f"checks.{name}.paths"), paths))
+    }
+
+
+def require_passing(workspace: Workspace, outcomes: list[Outcome], attempt: str, task_id: str | None) -> None:
+    for outcome in outcomes:
+        if not outcome.passed:
+            for feature in features_of(workspace):
+                feature.on_check_failed(task_id, outcome.headline)
+            message = f"Cannot {attempt}. {outcome.headline} Fix the cause, then try again."
+            raise Refused(message, more=[Notice(outcome.ending)])
+
+
+def run_each(
+    workspace: Workspace,
+    checks: dict[str, Check],
+    root: Path,
+    progress: Progress,
+    *,
+    keep_going: bool = False,
+    variables: Mapping[str, str] | None = None,
+) -> list[Outcome]:
+    """Run checks that are known to be trusted, in order, until one fails. `root` is the project, or a copy of it."""
+    outcomes: list[Outcome] = []
     for name, check in checks.items():
-        started = time.monotonic()
-        _run(workspace, name, check, progress)
-        seconds = round(time.monotonic() - started, 1)
-        passed = Evidence(check=name, run=check.run, exit_status=0, at=timestamp(), seconds=seconds)
-        if state:
-            passed["commit"], passed["uncommitted_changes"] = state
-        evidence.append(passed)
-    return evidence
+        outcomes.append(_run(workspace, name, check, root, progress, variables))
+        if not (outcomes[-1].passed or keep_going):
+            break
+    return outcomes
 
 
-def _git_state(workspace: Workspace) -> tuple[str, bool] | None:
-    repository = Repository.holding(workspace.root)
-    if repository is None or (head := repository.attempt("rev-parse", "--verify", "HEAD")).returncode:
-        return None
-    inside, store = (repository.pathspec(path) for path in (workspace.root, workspace.root / ".tasks"))
-    changes = repository.attempt("status", "--porcelain", "--", inside, store.replace("(", "(exclude,", 1))
-    return head.stdout.strip(), bool(changes.stdout)
-
-
-def _run(workspace: Workspace, name: str, check: Check, progress: Progress) -> None:
-    tail = bytearray()
-    with processes.shell(check.run, workspace.root) as process:
+def _run(
+    workspace: Workspace, name: str, check: Check, root: Path, progress: Progress, variables: Mapping[str, str] | None
+) -> Outcome:
+    if not (root / check.cwd).is_dir():
+        return Outcome(name, check, 127, f"Its folder, {check.cwd}, doesn't exist.", 0)
+    tail, started = bytearray(), time.monotonic()
+    with processes.shell(check.run, root / check.cwd, variables) as process:
         reader = threading.Thread(target=_keep_tail, args=(process.stdout, tail), daemon=True)
         reader.start()
-        failure = _wait(process, name, check, progress)
+        status = _wait(process, name, check, progress)
     reader.join(timeout=1)  # A daemon that left the process group may hold the pipe open for ever.
-    if failure:
-        output = printable(_COLOUR_CODE.sub("", bytes(tail).decode(errors="replace"))).strip()
-        for feature in features_of(workspace):
-            for variable, secret in feature.secrets().items():
-                output = output.replace(secret, f"${variable}")  # A failing test may print its environment.
-        raise CheckFailed(f"Check '{name}' (`{check.run}`) {failure}.", output)
+    output = printable(_COLOUR_CODE.sub("", bytes(tail).decode(errors="replace"))).strip()
+    for feature in features_of(workspace):
+        for variable, secret in feature.secrets().items():
+            output = output.replace(secret, f"${variable}")  # A failing test may print its environment.
+    return Outcome(name, check, status, output, round(time.monotonic() - started, 1))
 
 
-def _wait(process: processes.Process, name: str, check: Check, progress: Progress) -> str | None:
+def _wait(process: processes.Process, name: str, check: Check, progress: Progress) -> int | None:
     started, next_report = time.monotonic(), 0.0
     while (status := process.poll()) is None or not next_report:
         elapsed = time.monotonic() - started
@@ -86,8 +134,8 @@ def _wait(process: processes.Process, name: str, check: Check, progress: Progres
         if progress.cancelled.wait(0.02):
             raise Refused(f"Cancelled during check '{name}'. The task stays open.")
         if elapsed > check.timeout_seconds:
-            return f"timed out after {check.timeout_seconds:g} s"
-    return f"failed with exit status {status}" if status else None
+            return None
+    return status
 
 
 def _keep_tail(output: IO[bytes], tail: bytearray) -> None:

@@ -1,13 +1,14 @@
 """The completion gate: the only way to `done`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from taskflow.model import checklist, limits
 from taskflow.model.clock import timestamp
-from taskflow.model.config import Check
+from taskflow.model.config import ProofGate
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
+from taskflow.model.proof import Proof, Verdict
 from taskflow.model.record import Closure, Evidence, Record
 from taskflow.model.status import Status, check_transition
 from taskflow.model.steps import Action, Notice, Result, Step
@@ -15,51 +16,123 @@ from taskflow.model.text import count, one_line, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.checklists import removals
-from taskflow.workflow.feature import features_of
 from taskflow.workflow.finding.catalog import Catalog
-from taskflow.workflow.gates import blockers, checks
+from taskflow.workflow.gates import blockers, checks, holds
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.progress import Progress
+from taskflow.workflow.proof import milestones, observation, reporting, verdict
+from taskflow.workflow.proof.observation import Observation
+from taskflow.workflow.proof.verdict import Judgement
 from taskflow.workflow.tasks.task import Task, editing
-from taskflow.workflow.tasks.transitions import amended, announce_freed, change_status
-
-Change = Callable[[Task], Record]
+from taskflow.workflow.tasks.transitions import announce_freed, change_status
 
 _EVIDENCE_KEPT = 200
+_ATTEMPT = "complete the task"
 
 
 @dataclass(frozen=True)
-class CheckRun:
-    checks: dict[str, Check]
-    evidence: list[Evidence]
+class Closing:
+    """A request to close a task."""
+
+    summary: str | None = None
+    unproved_reason: str | None = None
+    work_tree: str | None = None
+    person: str | None = None
+    """Who asks, if it came by a way that agents don't have."""
+    change: Callable[[Task], Record] | None = None
+    """Saved together with the closing, or not at all."""
 
 
-def complete(
-    workspace: Workspace, task_id: str, summary: str | None, progress: Progress, change: Change | None = None
-) -> Result:
-    """Run the checks, and close the task if it still qualifies. `change` is saved with it, or not at all."""
-    check_summary(summary)
+def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Progress) -> Result:
+    """Run the checks, and close the task if it still qualifies. Call it with no lock held."""
+    check_summary(closing.summary)
+    check_summary(closing.unproved_reason, "The reason")
     with editing(workspace, task_id, _prepare) as task:
         check_completable(task)
-    run = run_checks(workspace, {} if task.status is Status.DONE else task.config.checks, progress, task.id)
-    checked = _scope(task)
-    with editing(workspace, task_id, _prepare) as task:
-        _recheck(task.require_existing(), run)
-        if run.evidence and task.status is not Status.DONE and _scope(task) != checked:
-            raise Refused("Cannot complete the task. Its plan or its items changed while the checks ran. Try again.")
-        if change:
-            task.save_record(change(task))
         if task.status is Status.DONE:
-            return _already(task)
-        result = _finish(task, _closure(summary), run.evidence)
-    return _with_freed(task, result)
+            return _already(task, closing)
+    wanted, scope = task.config.checks, _scope(task)
+    checks.require_trust(workspace, wanted, _ATTEMPT)
+    seen = observation.run(task, wanted, progress, closing.work_tree, is_final=True)
+    checks.require_passing(workspace, seen.outcomes, _ATTEMPT, task.id)
+    judgement = verdict.judge(task, seen, progress)
+    proof, evidence = (
+        _accepted(task, judgement, closing),
+        observation.evidence(workspace, seen.root, seen.outcomes, seen.change),
+    )
+    with editing(workspace, task_id, _prepare) as task:
+        check_completable(task.require_existing())
+        if task.status is Status.DONE:
+            return _already(task, closing)
+        if task.config.checks != wanted:
+            raise Refused(f"Cannot {_ATTEMPT}. Its checks changed while they ran. Try again.")
+        if evidence and _scope(task) != scope:
+            raise Refused(f"Cannot {_ATTEMPT}. Its plan or its items changed while the checks ran. Try again.")
+        if closing.change:
+            task.save_record(closing.change(task))
+        _finish(task, _closure(closing.summary) | {"proof": proof}, evidence)
+    lines = [outcome.headline for outcome in seen.outcomes] + reporting.place_and_skips(task, seen)
+    could_be_proved = judgement.remedy and "unproved_reason" not in proof
+    return replace(
+        _completed(task, seen, proof, lines), next=Step(Action.PROVE_LATER, task.id) if could_be_proved else None
+    )
 
 
-def first_record(task: Task, run: CheckRun) -> Record:
-    """For a task that is created as done. Nothing can wait for it yet, so there is nothing to free."""
-    _recheck(task, run)
-    record = task.record | {"status": Status.DONE, "evidence": run.evidence, "closed": _closure(None)}
-    return amended(task.workspace, record, closing=True)
+def force(workspace: Workspace, task_id: str, closing: Closing) -> Result:
+    """A person's way past the gate. What was passed over is recorded."""
+    with editing(workspace, task_id, _prepare) as task:
+        if task.status is Status.DONE:
+            return _already(task, closing)
+    seen = observation.look(task, closing.work_tree)
+    proof = verdict.judge(task, seen, Progress()).proof | {"explanation": "A person forced it, so no check ran."}
+    proof["unproved_reason"] = closing.unproved_reason or f"Forced by {closing.person}."
+    with editing(workspace, task_id, _prepare) as task:
+        if task.require_existing().status is Status.DONE:
+            return _already(task, closing)
+        _check_transition(task, Status.DONE)
+        for problem in task.problems.values():
+            raise Refused(f"Cannot {_ATTEMPT}. {problem.text}", step=problem.step)
+        overridden = [one_line(blocker.text, 300) for blocker in blockers.find(task, Work.COMPLETE)]
+        overridden += (f"Check '{name}' was not run." for name in task.config.checks)
+        closure: Closure = {**_closure(closing.summary), "forced": True, "overridden": overridden}
+        if unfinished := checklist.unfinished(task.items):
+            closure["unfinished_items"] = unfinished
+        _finish(task, closure | {"proof": proof}, [])
+    return _completed(task, seen, proof, [" ".join(["Forced, and recorded as such.", *overridden])])
+
+
+def drop(workspace: Workspace, task_id: str, closing: Closing) -> Result:
+    with editing(workspace, task_id) as task:
+        if task.require_existing().status is Status.DROPPED:
+            return _already(task, closing)
+        if not (closing.summary and closing.summary.strip()):
+            raise InvalidInput(
+                "Dropping a task needs a summary or reason that says why: not a bug, superseded, given up."
+            )
+        _check_transition(task, Status.DROPPED)
+        closure = _closure(closing.summary)
+        if closing.change:
+            task.save_record(closing.change(task))
+        change_status(task, Status.DROPPED, closure)
+    if closing.person:
+        holds.lift(workspace, task.id)
+    return _with_freed(task, Result(f"Dropped '{task.id}'. It is closed, and doesn't count as done."))
+
+
+def check_small_work(workspace: Workspace, progress: Progress) -> Record:
+    """The gate for tasks that are created as done. Returns what their records get, once `check_completable` holds."""
+    config = workspace.config()
+    if config.gates.proof is not ProofGate.OFF:
+        raise Refused(f"Cannot {_ATTEMPT}. This project wants a proof or a reason. Create the task, then complete it.")
+    checks.require_trust(workspace, config.checks, _ATTEMPT)
+    outcomes = checks.run_each(workspace, config.checks, workspace.root, progress)
+    checks.require_passing(workspace, outcomes, _ATTEMPT, None)
+    if workspace.config().checks != config.checks:
+        raise Refused(f"Cannot {_ATTEMPT}. Its checks changed while they ran. Try again.")
+    kind = Verdict.CHECKED if outcomes else Verdict.UNCHECKED
+    proof = Proof(verdict=kind, explanation="It was created as done, so its change wasn't seen.", concerns=[], files={})
+    evidence = observation.evidence(workspace, workspace.root, outcomes, None)
+    return {"status": Status.DONE, "evidence": evidence, "closed": _closure(None) | {"proof": proof}}
 
 
 def check_completable(task: Task) -> None:
@@ -72,66 +145,30 @@ def check_completable(task: Task) -> None:
         raise Refused(f"Cannot complete the task. {first.text}", step=first.step, more=more)
 
 
-def run_checks(workspace: Workspace, required: dict[str, Check], progress: Progress, task_id: str | None) -> CheckRun:
-    try:
-        return CheckRun(required, checks.run_all(workspace, required, progress))
-    except checks.CheckFailed as failure:
-        for feature in features_of(workspace):
-            feature.on_check_failed(task_id, failure.headline)
-        raise
-
-
-def check_summary(summary: str | None) -> None:
+def check_summary(summary: str | None, subject: str = "The summary") -> None:
     """Ask before anything is written or run."""
-    limits.require_within(len(summary or ""), limits.NOTES_CHARACTERS, "The summary")
-    files.require_storable(summary or "", "The summary")
+    limits.require_within(len(summary or ""), limits.NOTES_CHARACTERS, subject)
+    files.require_storable(summary or "", subject)
 
 
-def force(workspace: Workspace, task_id: str, summary: str | None) -> Result:
-    """A person's way past the gate. What was passed over is recorded."""
-    with editing(workspace, task_id, _prepare) as task:
-        if task.require_existing().status is Status.DONE:
-            return _already(task)
-        _check_transition(task, Status.DONE)
-        for problem in task.problems.values():
-            raise Refused(f"Cannot complete the task. {problem.text}", step=problem.step)
-        overridden = [one_line(blocker.text, 300) for blocker in blockers.find(task, Work.COMPLETE)]
-        overridden += (f"Check '{name}' was not run." for name in task.config.checks)
-        closure: Closure = {**_closure(summary), "forced": True, "overridden": overridden}
-        if unfinished := checklist.unfinished(task.items):
-            closure["unfinished_items"] = unfinished
-        result = _finish(task, closure, [])
-    return _with_freed(task, result)
-
-
-def drop(workspace: Workspace, task_id: str, reason: str | None, change: Change | None = None) -> Result:
-    with editing(workspace, task_id) as task:
-        task.require_existing()
-        if is_open := task.status is not Status.DROPPED:
-            if not (reason and reason.strip()):
-                raise InvalidInput(
-                    "Dropping a task needs a summary or reason that says why: not a bug, superseded, given up."
-                )
-            _check_transition(task, Status.DROPPED)
-        closure = _closure(reason)
-        if change:
-            task.save_record(change(task))
-        if not is_open:
-            return _already(task)
-        change_status(task, Status.DROPPED, closure)
-    return _with_freed(task, Result(f"Dropped '{task.id}'. It is closed, and doesn't count as done."))
+def _accepted(task: Task, judgement: Judgement, closing: Closing) -> Proof:
+    """The proof to record, if `gates.proof` lets the task close with it."""
+    proof, gate, reason = judgement.proof, task.config.gates.proof, (closing.unproved_reason or "").strip()
+    if proof["verdict"] is Verdict.PROVED:
+        return proof
+    if closing.person and gate is not ProofGate.OFF:
+        return proof | {"unproved_reason": reason or f"Accepted without a proof by {closing.person}."}
+    if gate is ProofGate.OFF or (gate is ProofGate.EXPLAIN and reason):
+        return proof | {"unproved_reason": reason} if reason else proof
+    way_out = Action.EXPLAIN_UNPROVED if gate is ProofGate.EXPLAIN else Action.COMPLETE_UNPROVED
+    steps = [Notice("", Step(action, task.id)) for action in (judgement.remedy, way_out) if action]
+    message = f"Cannot {_ATTEMPT}. It is {proof['verdict']}, not proved. {proof['explanation']}"
+    raise Refused(message, more=[*reporting.concern_warnings(proof), *steps])
 
 
 def _prepare(task: Task) -> None:
     blockers.find(task.require_existing(), Work.COMPLETE)
     removals.prepare(task)
-
-
-def _recheck(task: Task, run: CheckRun) -> None:
-    """The rest of the gate again, now that the checks have passed."""
-    check_completable(task)
-    if task.status is not Status.DONE and task.config.checks != run.checks:
-        raise Refused("Cannot complete the task. Its checks changed while they ran. Try again.")
 
 
 def _check_transition(task: Task, wanted: Status) -> None:
@@ -144,7 +181,12 @@ def _scope(task: Task) -> tuple[str | None, set[str]]:
     return task.text(Document.PLAN), {item["label"] for item in task.items}
 
 
-def _already(task: Task) -> Result:
+def _already(task: Task, closing: Closing) -> Result:
+    """For use within `editing`."""
+    if closing.change:
+        task.save_record(closing.change(task))
+    if closing.person:
+        holds.lift(task.workspace, task.id)
     return Result(f"'{task.id}' is already {task.status}")
 
 
@@ -155,19 +197,21 @@ def _closure(summary: str | None) -> Closure:
     return Closure(at=timestamp(), summary=summary.strip())
 
 
-def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> Result:
+def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> None:
     removals.record(task, task.items)
     if evidence:
         task.save_record(task.record | {"evidence": [*task.record.get("evidence", []), *evidence][-_EVIDENCE_KEPT:]})
     change_status(task, Status.DONE, closure)
+
+
+def _completed(task: Task, seen: Observation, proof: Proof, lines: list[str]) -> Result:
+    if seen.change:
+        milestones.record_finish(seen.change)
     headline = f"Completed '{task.id}'" + (f": {count(task.done_count, 'item')} done" if task.items else "")
-    lines = [f"Check '{run['check']}' passed." for run in evidence]
-    if closure.get("forced"):
-        lines.append(" ".join(["Forced, and recorded as such.", *closure.get("overridden", [])]))
-    elif not evidence:
-        lines.append("No checks are configured, so none ran.")
-    warnings = [warning._replace(step=Step(Action.TELL_USER)) for warning in removals.warnings(task)]
-    return Result(headline, lines, warnings)
+    warnings = reporting.concern_warnings(proof)
+    if warnings:
+        warnings[-1] = warnings[-1]._replace(step=Step(Action.TELL_USER))
+    return _with_freed(task, Result(headline, lines + reporting.verdict_lines(proof), warnings))
 
 
 def _with_freed(task: Task, result: Result) -> Result:

@@ -2,11 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
-from taskflow.model import checklist, config, record
+from taskflow.model import checklist, record
 from taskflow.model.config import EditGate, Gates
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, NewerFormat
+from taskflow.model.file_kinds import matcher
 from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import caseless_key
 from taskflow.store import files
@@ -15,15 +17,22 @@ from taskflow.store.links import LOG_FILE
 from taskflow.store.workspace import CONFIG_FILE, LOCAL, Workspace, display_path
 from taskflow.workflow import advice
 from taskflow.workflow.feature import features_of
-from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates import blockers, holds
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.conversations import Conversation
 
 _PARSERS = {caseless_key(Document.CHECKLIST.file): checklist.parse, caseless_key(RECORD_FILE): record.parse}
 
 
-def denial(conversation: Conversation, path: Path, work_tree: Path, reading_role: str | None) -> Notice | None:
-    """Why the edit is denied, and what to do instead. `reading_role` names a sub-agent that never edits source."""
+class Agent(NamedTuple):
+    """A sub-agent that has one of our roles."""
+
+    role: str
+    edits_source: bool
+
+
+def denial(conversation: Conversation, path: Path, work_tree: Path, agent: Agent | None) -> Notice | None:
+    """Why the edit is denied, and what to do instead."""
     workspace, path = conversation.workspace, Path(os.path.realpath(path))
     # A project may be one folder of a larger work tree, whose other folders are not our business.
     elsewhere = [] if workspace.root.is_relative_to(work_tree) else [work_tree]
@@ -36,24 +45,30 @@ def denial(conversation: Conversation, path: Path, work_tree: Path, reading_role
         gates = workspace.config().gates
         if top in stores:
             return None if gates.edits is EditGate.OFF else _store_denial(path, name)
-        if (reason := _source_denial(conversation, gates, reading_role)) and not _is_open(workspace, name, gates):
-            return reason._replace(text=f"taskflow holds back this edit of {name}. {reason.text}")
+        if (reason := _source_denial(conversation, gates, agent, name)) and not _is_open(workspace, name, gates):
+            setting = "gates.test_files" if gates.edits_allow is None else "gates.edits_allow"
+            text = f"taskflow holds back this edit of {name}. (Tests stay open: the files that match {setting}.)"
+            return reason._replace(text=f"{text} {reason.text}")
     except BrokenFile as error:
         return Notice(f"taskflow holds back edits until its settings are valid. {error}", error.step)
     return None
 
 
-def _source_denial(conversation: Conversation, gates: Gates, reading_role: str | None) -> Notice | None:
-    if reading_role:
-        return Notice(f"The {reading_role} doesn't edit source. Record what should change in the task, and hand over.")
+def _source_denial(conversation: Conversation, gates: Gates, agent: Agent | None, name: str) -> Notice | None:
+    if agent and not agent.edits_source:
+        return Notice(f"The {agent.role} doesn't edit source. Record what should change in the task, and hand over.")
     if gates.edits is EditGate.OFF:
         return None
-    if task := conversation.task():
-        for blocker in blockers.find(task, Work.EDIT_SOURCE):
-            return Notice(f"This conversation works on task '{task.id}'. {blocker.text}", advice.next_step(task))
+    if (task := conversation.task()) and (found := blockers.find(task, Work.EDIT_SOURCE)):
+        return Notice(f"This conversation works on task '{task.id}'. {found[0].text}", advice.next_step(task))
+    for task_id in holds.holders(conversation, name):
+        cause = f"The user rejected the plan of '{task_id}', and this is one of the files that it concerns."
+        return Notice(cause, Step(Action.LIFT_HOLD, task_id))
+    if task or any(feature.has_work_for(conversation) for feature in features_of(conversation.workspace)):
         return None
-    features = features_of(conversation.workspace)
-    if gates.edits is EditGate.ALWAYS and not any(feature.has_work_for(conversation) for feature in features):
+    if agent:
+        return Notice(f"The {agent.role} edits source only for a task.", Step(Action.CLAIM_ITEM))
+    if gates.edits is EditGate.ALWAYS:
         return Notice("Every edit in this project needs a task.", Step(Action.TAKE_WORK))
     return None
 
@@ -76,10 +91,7 @@ def _store_denial(path: Path, name: str) -> Notice | None:
 
 
 def _is_open(workspace: Workspace, name: str, gates: Gates) -> bool:
-    from pathspec import GitIgnoreSpec
-
     patterns = [pattern for feature in features_of(workspace) for pattern in feature.open_paths()]
-    try:
-        return GitIgnoreSpec.from_lines([*patterns, *gates.edits_allow]).match_file(name)
-    except ValueError as error:
-        raise config.invalid(display_path(CONFIG_FILE), f"gates.edits_allow: {error}") from None
+    if gates.edits_allow is None:
+        return matcher([*patterns, *gates.test_files], "gates.test_files")(name)
+    return matcher([*patterns, *gates.edits_allow], "gates.edits_allow")(name)

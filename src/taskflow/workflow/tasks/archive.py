@@ -12,11 +12,12 @@ from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.finding.catalog import Catalog
+from taskflow.workflow.gates import holds
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import announce_freed
 
 
-def archive(workspace: Workspace, task_id: str, catalog: Catalog | None = None) -> str:
+def archive(workspace: Workspace, task_id: str, catalog: Catalog | None = None, *, by_person: bool = False) -> str:
     """Unlink the task from those that depend on it, move it, and return its id in the archive.
 
     In this order, it can be repeated after a kill. To archive many tasks, pass the same `catalog` for all.
@@ -36,6 +37,8 @@ def archive(workspace: Workspace, task_id: str, catalog: Catalog | None = None) 
         folders.move(task.folder, target)
         for feature in features_of(workspace):
             feature.on_moved(task.id, target.id)
+    if by_person:
+        holds.lift(workspace, task.id)
     catalog.forget(task.id)
     if was_open:
         announce_freed(catalog, task.id, "was archived")

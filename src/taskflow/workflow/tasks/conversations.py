@@ -2,11 +2,9 @@
 
 import json
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.phases import Phase
 from taskflow.model.status import Status
 from taskflow.model.text import fingerprint
@@ -18,6 +16,7 @@ T = TypeVar("T")
 
 LOCK = "conversations"
 _FOLDER = (LOCAL, "conversations")
+_MOST_SEEN = 500
 _FORGOTTEN_AFTER_SECONDS = 90 * 24 * 3600
 
 
@@ -26,10 +25,17 @@ class Conversation:
         self.workspace = workspace
         self._key = fingerprint(conversation_id)
 
-    def bind(self, task_id: str) -> None:
-        with suppress(InvalidInput, BrokenFile):
-            if (task := load(self.workspace, task_id)).folder.exists:
-                self.remember("task", task.id)
+    def bind(self, task: Task) -> None:
+        self.remember("task", task.id)
+
+    def see(self, task: Task) -> None:
+        """Note a task that it has read or changed."""
+        if task.id not in self.seen_tasks():
+            with self.workspace.lock(LOCK):
+                self.remember("seen", [*self.seen_tasks(), task.id][-_MOST_SEEN:])
+
+    def seen_tasks(self) -> list[str]:
+        return self.recall("seen", list[str]) or []
 
     def task(self) -> Task | None:
         """The task that it last wrote to, until that is closed, paused or archived."""

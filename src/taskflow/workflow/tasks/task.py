@@ -11,6 +11,7 @@ from taskflow.model.config import Config
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, NewerFormat, NotFound, Refused, explain, parsing
 from taskflow.model.phases import PHASE_OF_DOCUMENT, Phase
+from taskflow.model.proof import Proof
 from taskflow.model.record import ChangeRequest, Record
 from taskflow.model.status import Priority, Status
 from taskflow.model.steps import Action, Notice, Step, for_person
@@ -129,8 +130,15 @@ class Task:
 
     @property
     def is_approved(self) -> bool:
+        """An approval doesn't reach past the task's completion, to work that reopens it."""
         approval = self.record.get("approval")
-        return approval is not None and self.is_current_plan(approval["plan"]) and "change_request" not in self.record
+        if approval is None or "change_request" in self.record or self.is_reopened:
+            return False
+        return self.is_current_plan(approval["plan"])
+
+    @property
+    def proof(self) -> Proof | None:
+        return self.record.get("closed", {}).get("proof") if self.status is Status.DONE else None
 
     @property
     def open_request(self) -> ChangeRequest | None:

@@ -2,10 +2,11 @@
 
 from taskflow.model.record import Closure, Record
 from taskflow.model.status import Status, check_transition
-from taskflow.model.steps import Result
+from taskflow.model.steps import Notice, Result
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.finding.catalog import Catalog
+from taskflow.workflow.tasks import journal
 from taskflow.workflow.tasks.task import Task, editing
 
 
@@ -16,7 +17,11 @@ def change_status(task: Task, wanted: Status, closure: Closure | None = None) ->
         return
     was = Status.DONE if task.is_reopened and wanted is Status.IN_PROGRESS else task.status
     record = task.record | {"status": wanted}
-    record.pop("closed", None)
+    if earlier := record.pop("closed", None):
+        text = f"As {task.record.get('status')}. {earlier.get('summary', '')}".strip()
+        record = journal.extended(task, record, journal.entry(journal.Kind.CLOSED, text, at=earlier["at"]))
+    if was is Status.DONE:
+        record.pop("approval", None)
     task.save_record(amended(task.workspace, record | {"closed": closure}, closing=True) if closure else record)
     for feature in features_of(task.workspace):
         task.warnings += feature.on_status_changed(task, was)
@@ -28,6 +33,12 @@ def announce_freed(catalog: Catalog, task_id: str, reason: str) -> list[str]:
         for feature in features_of(catalog.workspace):
             feature.on_freed(freed, f"'{task_id}' {reason}")
     return freed
+
+
+def reopen_for_new_work(task: Task) -> None:
+    """For a change to a done task that the completion gate has not seen."""
+    change_status(task, Status.IN_PROGRESS)
+    task.warnings.append(Notice("The task was done, and this has reopened it."))
 
 
 def amended(workspace: Workspace, record: Record, *, closing: bool) -> Record:

@@ -1,0 +1,69 @@
+"""Noting when a task starts, is planned, begins to be implemented, and ends. These run git, so hold no lock."""
+
+import time
+from contextlib import suppress
+
+from taskflow.model import file_kinds, test_runners
+from taskflow.model.checklist import ItemStatus
+from taskflow.workflow.proof import baseline, concerns, tracking, work_trees
+from taskflow.workflow.proof.change import Change, observing, with_start
+from taskflow.workflow.proof.snapshots import Snapshots, Unobservable
+from taskflow.workflow.proof.tracking import Finish, Tracking
+from taskflow.workflow.tasks.task import Task
+
+
+def record_start(task: Task, *, afresh: bool = False) -> None:
+    """`afresh` is for a new task, which may have the id of one that was deleted."""
+    with suppress(Unobservable), observing():
+        if afresh or "starts" not in tracking.load(task):
+            snapshots = Snapshots(task.workspace, work_trees.choose(task).root)
+            first = Tracking(starts={str(snapshots.root): baseline.start_now(snapshots)})
+            tracking.update(task, lambda seen: first if afresh else first | seen)
+
+
+def record_planned(task: Task) -> None:
+    """The task has just got its checklist or its approval, so any source that has changed by now was edited early."""
+    with suppress(Unobservable), observing():
+        change = Change(task, work_trees.choose(task).root)
+        source = {path: difference for path, difference in change.source().items() if not file_kinds.is_prose(path)}
+        texts = change.snapshots.texts(blob for path in source if file_kinds.is_code(path) for blob in source[path])
+
+        def only_gained_tests(path: str) -> bool:
+            old, new = (test_runners.without_inline_tests(path, texts[blob]) for blob in source[path])
+            return old == new
+
+        early = [path for path in source if not (file_kinds.is_code(path) and only_gained_tests(path))]
+        tracking.update(task, lambda seen: seen | {"planned_at": time.time(), "edited_early": early})
+
+
+def record_approved(task: Task) -> None:
+    if task.config.gates.approval and all(item["status"] is ItemStatus.PENDING for item in task.items):
+        record_planned(task)
+
+
+def record_items(task: Task, *, are_first: bool = False) -> None:
+    """After a change to the items. `are_first` says that the task had none before."""
+    if are_first and task.items:
+        record_planned(task)
+    if task.status.is_closed or all(item["status"] is ItemStatus.PENDING for item in task.items):
+        return
+    with suppress(Unobservable), observing():
+        seen = tracking.load(task)
+        if "began_at" not in seen or "finish" in seen:
+            with_start(task, Snapshots(task.workspace, work_trees.choose(task).root))
+            tracking.update(task, lambda now: Tracking(began_at=time.time()) | now)
+
+
+def record_finish(change: Change) -> None:
+    """So that the tasks that come after it in this work tree don't take its files for their own."""
+    with suppress(Unobservable), observing():
+        finish = Finish(
+            root=str(change.root),
+            baseline=change.baseline,
+            tree=change.tree,
+            files=list(change.files),
+            shared_with=concerns.sharing_tasks(change),
+            at=time.time(),
+        )
+        tracking.update(change.task, lambda seen: seen | {"finish": finish})
+        change.snapshots.prune()

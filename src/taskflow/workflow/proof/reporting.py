@@ -1,0 +1,114 @@
+"""Running the checks on request, and putting a change or a verdict into a result."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from taskflow.model.errors import NotFound, Refused
+from taskflow.model.phases import Phase
+from taskflow.model.proof import Proof
+from taskflow.model.steps import Action, Notice, Result, Step, for_person
+from taskflow.model.text import count, last_bytes, quote_list
+from taskflow.store.workspace import Workspace
+from taskflow.workflow import advice
+from taskflow.workflow.feature import Section
+from taskflow.workflow.gates import checks
+from taskflow.workflow.gates.checks import Outcome
+from taskflow.workflow.progress import Progress
+from taskflow.workflow.proof import observation, verdict
+from taskflow.workflow.proof.change import Change, observing
+from taskflow.workflow.proof.observation import Observation
+from taskflow.workflow.proof.snapshots import Unobservable
+from taskflow.workflow.tasks.task import Task, load
+
+_PASSED_OUTPUT_BYTES = 200
+_MOST_LISTED = 20
+
+
+def run_checks(
+    workspace: Workspace, task_id: str, name: str | None, progress: Progress, work_tree: str | None = None
+) -> Result:
+    """Run the checks and remember what they showed. A failing check is a result like any other."""
+    task = load(workspace, task_id).require_existing()
+    if not (wanted := task.config.checks):
+        step = for_person("add one to .tasks/config.toml, or run `taskflow init --check COMMAND`")
+        return Result("No checks are configured, so none ran.", next=step)
+    if name:
+        if name not in wanted:
+            raise NotFound(f"There is no check {quote_list([name])}, only {quote_list(list(wanted), 20)}.")
+        wanted = {name: wanted[name]}
+    checks.require_trust(workspace, wanted, "run the checks")
+    seen = observation.run(task, wanted, progress, work_tree, is_final=False, is_chosen=bool(name))
+    lines = [line for outcome in seen.outcomes for line in _outcome_lines(outcome)] + place_and_skips(task, seen)
+    warnings = [Notice(seen.unseen)] if seen.unseen else []
+    step = None
+    if failed := [outcome for outcome in seen.outcomes if not outcome.passed]:
+        if seen.change and not task.status.is_closed:
+            lines.append(_what_it_shows(seen.change, failed))
+    elif task.phase is Phase.REVIEW and wanted == task.config.checks:
+        proof, remedy = verdict.judge(task, seen, progress)
+        lines.append(f"Completing now would give: {proof['verdict']}. {proof['explanation']}")
+        warnings = concern_warnings(proof)
+        step = Step(remedy, task.id) if remedy is Action.RESTORE_TESTS else advice.next_step(task)
+    return Result(lines[0], lines[1:], warnings, step)
+
+
+def place_and_skips(task: Task, seen: Observation) -> list[str]:
+    lines = [f"Skipped, as no changed file is in their paths: {quote_list(seen.skipped, 20)}."] if seen.skipped else []
+    return lines + ([f"Work tree: {seen.root}"] if seen.root != task.workspace.root else [])
+
+
+def verdict_lines(proof: Proof) -> list[str]:
+    lines = [f"Verdict: {proof['verdict']}. {proof['explanation']}"]
+    if reason := proof.get("unproved_reason"):
+        lines.append(f"Reason given: {reason}")
+    return lines + _changed_line(proof)
+
+
+def concern_warnings(proof: Proof) -> list[Notice]:
+    return [Notice(f"{concern['message']} ({concern['kind']})") for concern in proof["concerns"]]
+
+
+def sections(task: Task) -> Iterator[Section]:
+    """The recorded verdict, or, for a task in review, the change as it is now. The latter runs git."""
+    rest = Notice("git has the rest")
+    if task.proof:
+        yield Section("Proof", "\n".join([*verdict_lines(task.proof), *_concern_lines(task.proof)]), rest)
+    elif task.phase is Phase.REVIEW and not task.status.is_closed:
+        with suppress(Unobservable, Refused), observing():
+            if change := (seen := observation.look(task)).change:
+                proof = verdict.describe(change)
+                lines = [*place_and_skips(task, seen), *_changed_line(proof), _failure_line(change)]
+                yield Section("The change", "\n".join([*filter(None, lines), *_concern_lines(proof)]), rest)
+
+
+def _outcome_lines(outcome: Outcome) -> list[str]:
+    if not outcome.passed:
+        return [outcome.headline, outcome.ending]
+    return [outcome.headline, *last_bytes(outcome.output, _PASSED_OUTPUT_BYTES).splitlines()[-3:]]
+
+
+def _what_it_shows(change: Change, failed: list[Outcome]) -> str:
+    if not any(outcome.is_test_failure for outcome in failed):
+        return "No test ran to a failure, so this doesn't count toward the proof."
+    latest = change.tracking.get("failures", [])[-1]
+    if flaw := verdict.flaw(change, latest):
+        earlier = " An earlier failure does." if verdict.valid_failures(change) else ""
+        return f"{flaw} So this doesn't count toward the proof.{earlier}"
+    return "Recorded as the failure before the change. If these very tests pass after it, the task is proved."
+
+
+def _failure_line(change: Change) -> str:
+    if not change.task.config.checks:
+        return ""
+    if failures := verdict.valid_failures(change):
+        return f"Seen to fail before the change: {quote_list([failure['check'] for failure in failures])}."
+    return "No check was seen to fail before the change, so it can't be proved as it stands."
+
+
+def _changed_line(proof: Proof) -> list[str]:
+    paths = list(proof["files"])
+    return [f"Changed {count(len(paths), 'file')}: {quote_list(paths, _MOST_LISTED)}."] if paths else []
+
+
+def _concern_lines(proof: Proof) -> list[str]:
+    return [f"Concern: {warning.text}" for warning in concern_warnings(proof)]

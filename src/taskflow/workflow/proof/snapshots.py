@@ -1,0 +1,193 @@
+"""Snapshots of a work tree, as git trees.
+
+They are made with a copy of the index and an object folder of our own, so the user's repository is only read.
+"""
+
+import fnmatch
+import json
+import os
+import re
+import shutil
+import stat
+import time
+from collections.abc import Generator, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from taskflow.host.temporary import temporary_folder
+from taskflow.model.errors import TaskflowError
+from taskflow.store import files
+from taskflow.store.discovery import STORE
+from taskflow.store.repository import Repository, is_tracked
+from taskflow.store.workspace import LOCAL, Workspace
+
+LARGEST_UNTRACKED_BYTES = 5 * 1024 * 1024
+_MOST_UNTRACKED_FILES = 20_000
+_KEPT_SECONDS = 180 * 24 * 3600
+_TIMEOUT_SECONDS = 300
+# Left behind by tools, so no part of anyone's change even where the project doesn't ignore them.
+CACHES = (
+    *("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache", ".nyc_output"),
+    *(".coverage", ".coverage.*", "coverage.xml", "htmlcov", "lcov.info", ".eslintcache", ".DS_Store", "*.swp"),
+)
+DEPENDENCIES = (".venv", "venv", "node_modules", ".tox", ".nox", "*.egg-info")
+_OURS = (STORE, ".mcp-tasks", "settings.local.json")
+_NO_ONES_WORK = re.compile("|".join(map(fnmatch.translate, (*CACHES, *_OURS))))
+# Ignoring one of these must not hide it, since it can switch tests off.
+_NEVER_IGNORED = ("conftest.py", "pytest.ini", ".pytest.ini")
+_SETTINGS = ("core.splitIndex=false", "core.safecrlf=false", f"core.hooksPath={os.devnull}", "index.skipHash=true")
+
+
+class Unobservable(TaskflowError):
+    """The change can't be seen. The message says why."""
+
+
+class Blob(NamedTuple):
+    mode: str
+    id: str
+
+
+class Difference(NamedTuple):
+    """None stands for no file."""
+
+    old: Blob | None
+    new: Blob | None
+
+
+class Snapshots:
+    """A snapshot holds the whole repository, but only the project's folder is compared. Paths count from there."""
+
+    def __init__(self, workspace: Workspace, root: Path) -> None:
+        if (repository := Repository.holding(root)) is None:
+            raise Unobservable("The project is not in a git repository, so its change can't be seen.")
+        self.root, self.repository = root, repository
+        self.prefix = "".join(f"{part}/" for part in root.relative_to(repository.top).parts)
+        self._objects = workspace.path(LOCAL, "objects")
+        self._index, theirs = repository.run("rev-parse", "--git-path", "index", "--git-path", "objects").splitlines()
+        self._variables = {
+            "GIT_OBJECT_DIRECTORY": str(self._objects),
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": json.dumps(str(repository.top / theirs), ensure_ascii=False),
+        }
+        with workspace.lock("proof"):  # The lock sets up `.local`, and the files that keep it out of git.
+            files.make_folder(self._objects)
+        self._is_own_folder = False
+        if any(entry.is_symlink() for entry in self._objects.iterdir()):
+            raise Unobservable(f"{STORE}/{LOCAL}/objects holds a link. Remove that folder.")
+
+    def git(self, *arguments: str, stdin: str = "", index: Path | None = None) -> str:
+        variables = self._variables | ({"GIT_INDEX_FILE": str(index)} if index else {})
+        shared = ["core.sharedRepository=group"] if self._objects.stat().st_mode & stat.S_IWGRP else []
+        settings = (word for setting in (*_SETTINGS, *shared) for word in ("-c", setting))
+        return self.repository.run(*settings, *arguments, stdin=stdin, variables=variables, timeout=_TIMEOUT_SECONDS)
+
+    def take(self) -> str:
+        """The files as they are now: all tracked ones, and the untracked ones that are neither ignored nor huge."""
+        with temporary_folder() as folder, ThreadPoolExecutor(2) as pool:
+            index = folder / "index"
+            with suppress(FileNotFoundError):
+                # With its time, which tells git whether it can believe the sizes and times that are noted inside.
+                shutil.copy2(self.repository.top / self._index, index)
+            untracked, ours = pool.submit(self._untracked), pool.submit(self._require_own_folder)
+            self.git("add", "--update", index=index)
+            ours.result()
+            if paths := untracked.result():
+                self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths, index=index)
+            return self.git("write-tree", "--missing-ok", index=index).strip()
+
+    def head(self) -> str:
+        """The commit, or "" if there is none yet."""
+        return self.repository.attempt("rev-parse", "--verify", "--quiet", "HEAD").stdout.strip()
+
+    def compare(self, old: str, new: str) -> dict[str, Difference]:
+        """Each is a snapshot, a commit, or "" for no files at all."""
+        if old == new:
+            return {}
+        fields = self.git("diff-tree", "-r", "-z", "--no-renames", self.checked(old), self.checked(new)).split("\0")
+        found: dict[str, Difference] = {}
+        for status, path in zip(fields[::2], fields[1::2], strict=False):
+            old_mode, new_mode, old_id, new_id, _ = status.removeprefix(":").split()
+            if path.startswith(self.prefix) and not is_no_ones_work(path := path.removeprefix(self.prefix)):
+                found[path] = Difference(_blob(old_mode, old_id), _blob(new_mode, new_id))
+        return found
+
+    def replaced(self, tree: str, blobs: Mapping[str, Blob | None]) -> str:
+        """A snapshot like `tree`, but with these files. None removes one."""
+        if not blobs:
+            return tree
+        with self.index_of(tree) as index:
+            absent = Blob("0", "0" * len(self.checked(tree)))
+            lines = (f"{' '.join(blob or absent)}\t{self.prefix}{path}\0" for path, blob in blobs.items())
+            self.git("update-index", "--add", "--replace", "-z", "--index-info", stdin="".join(lines), index=index)
+            return self.git("write-tree", index=index).strip()
+
+    def code_id(self, tree: str) -> str:
+        """The git tree of the project's folder without the store, which is the same in any clone."""
+        inside = [f":(literal){self.prefix}"] if self.prefix else []
+        listed = self.git("ls-tree", "-z", self.checked(tree), "--", *inside).replace(f"\t{self.prefix}", "\t")
+        entries = (f"{entry}\0" for entry in listed.split("\0") if entry and not entry.endswith(f"\t{STORE}"))
+        return self.git("mktree", "-z", stdin="".join(entries)).strip()
+
+    def texts(self, blobs: Iterable[Blob | None]) -> dict[Blob | None, str]:
+        """A file that is missing, or a submodule, reads as empty."""
+        found: dict[Blob | None, str] = dict.fromkeys(blobs, "")
+        if wanted := [blob for blob in found if blob and blob.mode != "160000"]:
+            output = self.git("cat-file", "--batch", stdin="".join(f"{blob.id}\n" for blob in wanted))
+            content, position = output.encode(errors="surrogateescape"), 0
+            for blob in wanted:
+                start = content.index(b"\n", position) + 1
+                if not (size := content[position:start].split()[-1]).isdigit():
+                    raise Unobservable("Git no longer has the files as they were when the task began.")
+                found[blob] = content[start : start + int(size)].decode(errors="replace")
+                position = start + int(size) + 1
+        return found
+
+    @contextmanager
+    def index_of(self, tree: str) -> Generator[Path]:
+        with temporary_folder() as folder:
+            self.git("read-tree", self.checked(tree), index=folder / "index")
+            yield folder / "index"
+
+    def checked(self, name: str) -> str:
+        """An id from a file must not reach git as an option."""
+        if not name:
+            return self.git("mktree").strip()
+        if not re.fullmatch(r"[0-9a-f]{40,64}", name):
+            raise Unobservable("The record of how the task began is damaged.")
+        return name
+
+    def prune(self) -> None:
+        for path in self._objects.glob("??/*"):
+            with suppress(OSError):
+                if path.lstat().st_mtime < time.time() - _KEPT_SECONDS:
+                    path.unlink()
+
+    def _require_own_folder(self) -> None:
+        if not self._is_own_folder and is_tracked(self._objects.parent):
+            raise Unobservable(f"{STORE}/{LOCAL} is committed, so what it records can't be believed. Untrack it.")
+        self._is_own_folder = True
+
+    def _untracked(self) -> str:
+        patterns = [*CACHES, *DEPENDENCIES, *_OURS, *(f"!{name}" for name in _NEVER_IGNORED)]
+        excluded = (f"--exclude={pattern}" for pattern in patterns)
+        inside = self.repository.pathspec(self.root)
+        listed = self.repository.run("ls-files", "-z", "--others", "--exclude-standard", *excluded, "--", inside)
+        paths = [path for path in listed.split("\0") if path and not path.endswith("/")]
+        if len(paths) > _MOST_UNTRACKED_FILES:
+            raise Unobservable(f"Over {_MOST_UNTRACKED_FILES:,} files are untracked. Commit or ignore them.")
+        return "".join(f"{path}\0" for path in paths if _is_small_file(self.repository.top / path))
+
+
+def _blob(mode: str, blob_id: str) -> Blob | None:
+    return Blob(mode, blob_id) if mode.strip("0") else None
+
+
+def is_no_ones_work(path: str) -> bool:
+    return any(map(_NO_ONES_WORK.fullmatch, path.split("/")))
+
+
+def _is_small_file(path: Path) -> bool:
+    with suppress(OSError):
+        return path.lstat().st_size <= LARGEST_UNTRACKED_BYTES and (path.is_symlink() or os.access(path, os.R_OK))
+    return False

@@ -1,0 +1,84 @@
+"""What this machine has seen of a task's work. It is local: losing it loses the proof, and nothing else."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TypedDict
+
+from taskflow.model.errors import BrokenFile
+from taskflow.store import files
+from taskflow.store.workspace import LOCAL
+from taskflow.workflow.tasks.task import Task
+
+_FILE = "work.json"
+
+
+class Start(TypedDict):
+    """A work tree as it was when the task began."""
+
+    tree: str
+    head: str
+    reflog_entries: int
+    at: float
+
+
+class Failure(TypedDict):
+    check: str
+    identity: str
+    baseline: str
+    tree: str
+    changed_source: list[str]
+    """The task had changed these already."""
+    touched: list[str]
+    """These changed while the check ran."""
+    output: str
+    at: str
+
+
+class Finish(TypedDict):
+    root: str
+    baseline: str
+    tree: str
+    files: list[str]
+    shared_with: list[str]
+    at: float
+
+
+class Tracking(TypedDict, total=False):
+    task_id: str
+    root: str
+    """The project's folder in the work tree that was used last."""
+    starts: dict[str, Start]
+    is_late: bool
+    """The work may have begun before the start was recorded."""
+    planned_at: float
+    began_at: float
+    edited_early: list[str]
+    failures: list[Failure]
+    artifacts: list[str]
+    """Files that the checks write."""
+    touched_once: list[str]
+    passed_in_scratch: list[str]
+    finish: Finish
+
+
+def load(task: Task) -> Tracking:
+    return files.read_optional_json(task.folder.local(_FILE), Tracking) or {}
+
+
+def update(task: Task, change: Callable[[Tracking], Tracking]) -> Tracking:
+    with task.workspace.lock("proof"):
+        stored = load(task)
+        if (changed := change(stored.copy()) | {"task_id": task.id}) != stored:
+            files.write(task.folder.local(_FILE), json.dumps(changed).encode())
+        return changed
+
+
+def of_others(task: Task, since: float) -> Iterator[Tracking]:
+    """Those of the other tasks that have changed since then."""
+    top, own = task.workspace.path(LOCAL, "tasks"), task.folder.local().name
+    for name in files.names_in(top):
+        with suppress(OSError, BrokenFile):
+            if name != own and os.stat(f"{top}/{name}/{_FILE}").st_mtime >= since:
+                yield files.read_optional_json(task.workspace.path(LOCAL, "tasks", name, _FILE), Tracking) or {}

@@ -1,0 +1,105 @@
+"""Which work tree an agent works in. Clients move an agent into one without telling the server."""
+
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from taskflow.model.errors import BrokenFile, InvalidInput, Refused
+from taskflow.model.steps import Action, Step
+from taskflow.model.text import quote_list
+from taskflow.store import files
+from taskflow.store.discovery import STORE
+from taskflow.store.links import LOG_FILE
+from taskflow.store.repository import Repository, copies_of
+from taskflow.workflow.proof import tracking
+from taskflow.workflow.tasks.task import Task
+
+_FILE = "caller.json"
+_FRESH_SECONDS = 30
+_OTHERS_SECONDS = 30 * 24 * 3600
+
+
+class WorkTree(NamedTuple):
+    root: Path
+    """The project's folder in it."""
+    is_known: bool
+    """False if it is only the default."""
+
+
+def note_caller(task: Task, folder: Path) -> None:
+    """A hook has seen where the agent is. This matters only where the repository has several work trees."""
+    if len(copies_of(task.workspace.root)) > 1:
+        with task.workspace.lock("proof"):
+            files.write(task.folder.local(_FILE), json.dumps(str(folder)).encode())
+
+
+def choose(task: Task, named: str | None = None) -> WorkTree:
+    workspace = task.workspace
+    copies = copies_of(workspace.root)
+    if named:
+        if root := _copy_holding(workspace.root / named, copies):
+            return WorkTree(root, True)
+        known = quote_list([str(copy) for copy in copies], 10, 500)
+        raise InvalidInput(f"{quote_list([named], width=500)} is no work tree of this repository. There are: {known}.")
+    if len(copies) == 1:
+        return WorkTree(workspace.root, True)
+    noted, age = _noted_caller(task)
+    launched = _copy_holding(workspace.launch_folder, copies)
+    # A linked store is shared by servers that each run in their own work tree.
+    is_own_server = launched != workspace.root or workspace.store != workspace.root / STORE
+    last_used = tracking.load(task).get("root")
+    hints = (noted if age < _FRESH_SECONDS else None, launched if is_own_server else None, noted)
+    for hint in hints:
+        if root := _copy_holding(hint, copies):
+            return WorkTree(root, True)
+    if last_used and (root := _copy_holding(Path(last_used), copies)):
+        return WorkTree(root, True)
+    return WorkTree(workspace.root, False)
+
+
+def require_no_rival(task: Task, since: float, *, has_changed: bool) -> None:
+    """Refuse to assume the default work tree, if the task's work may be going on in another."""
+    root, *others = copies_of(task.workspace.root)
+    taken = {other.get("root") for other in tracking.of_others(task, time.time() - _OTHERS_SECONDS)}
+    # One inside the project was made by a client, for an agent of this server.
+    likely = (other for other in others if str(other) not in taken and (other.is_relative_to(root) or not has_changed))
+    if rivals := [str(other) for other in likely if _was_worked_in(other, since) and not _has_own_server(other, since)]:
+        cause = f"Work has also been going on in {quote_list(rivals, width=500)}, so the work tree to check is unclear."
+        raise Refused(cause, step=Step(Action.NAME_WORK_TREE, task.id, detail=str(root)))
+
+
+def _noted_caller(task: Task) -> tuple[Path | None, float]:
+    with suppress(OSError, BrokenFile):
+        path = task.folder.local(_FILE)
+        if folder := files.read_optional_json(path, str):
+            return Path(folder), time.time() - path.stat().st_mtime
+    return None, 0
+
+
+def _copy_holding(folder: Path | None, copies: list[Path]) -> Path | None:
+    with suppress(OSError, ValueError):
+        if folder and folder.is_dir() and (repository := Repository.holding(folder.resolve())):
+            return next((copy for copy in copies if Repository.holding(copy) == repository), None)
+    return None
+
+
+def _was_worked_in(root: Path, since: float) -> bool:
+    if (repository := Repository.holding(root)) is None:
+        return False
+    changed = repository.attempt("ls-files", "-z", "--modified", "--others", "--exclude-standard").stdout.split("\0")
+    reflog = repository.attempt("rev-parse", "--git-path", "logs/HEAD").stdout.strip()
+    paths = [repository.top / path for path in (*changed, reflog, ".git") if path]
+    # A deleted file shows in the time of its folder.
+    return any(_changed_since(path if path.exists() else path.parent, since) for path in paths)
+
+
+def _has_own_server(root: Path, since: float) -> bool:
+    return not (root / STORE).is_symlink() and _changed_since(root / STORE / LOG_FILE, since)
+
+
+def _changed_since(path: Path, moment: float) -> bool:
+    with suppress(OSError):
+        return path.lstat().st_mtime >= moment
+    return False

@@ -1,0 +1,41 @@
+"""The append-only part of TASK.json: verdicts on the plan, earlier summaries, and notes that were replaced."""
+
+import json
+from enum import StrEnum
+
+from taskflow.model.clock import timestamp
+from taskflow.model.record import JournalEntry, Record
+from taskflow.model.shapes import dump_json
+from taskflow.model.text import byte_size, fingerprint
+from taskflow.workflow.tasks.task import Task
+
+_MOST_BYTES = 500_000  # A quarter of the limit for the file.
+
+
+class Kind(StrEnum):
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    CLOSED = "closed"
+
+
+def entry(kind: Kind, text: str, *, by: str = "", item: str = "", at: str = "") -> JournalEntry:
+    made = JournalEntry(at=at or timestamp(), kind=kind.value, text=text)
+    if by:
+        made["by"] = by
+    if item:
+        made["item"] = item
+    return made
+
+
+def extended(task: Task, record: Record, *entries: JournalEntry) -> Record:
+    """The record with these entries. For use within `editing`: a long journal first moves to a file beside it."""
+    journal = [*record.get("journal", []), *entries]
+    if byte_size(json.dumps(journal, ensure_ascii=False)) > _MOST_BYTES:
+        text, journal = dump_json(journal) + "\n", []
+        path = task.workspace.path(*task.folder.parts, f"journal-{fingerprint(text)}.json")
+        task.workspace.replace(path, text.encode())
+    return record | {"journal": journal}
+
+
+def of_kind(task: Task, *kinds: Kind) -> list[JournalEntry]:
+    return [each for each in task.record.get("journal", []) if each["kind"] in kinds]
