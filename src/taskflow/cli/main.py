@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from taskflow.cli.project import folder_option
+from taskflow.cli.streams import Program
 from taskflow.model.errors import EXPECTED, explain
-from taskflow.model.text import printable
 
 # A command's module is imported only when it runs, which keeps hooks and short commands quick.
 _SECTIONS = {
@@ -22,7 +22,7 @@ _SECTIONS = {
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 
 
-class _Commands(click.Group):
+class _Commands(Program, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -44,7 +44,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # Click ends quietly, as `taskflow list | head` should.
         except EXPECTED as error:
-            raise click.ClickException(printable(explain(error))) from None
+            raise click.ClickException(explain(error)) from None
 
 
 @click.group("taskflow", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -105,5 +105,5 @@ def _complete_id(context: click.Context, _parameter: click.Parameter, typed: str
         archived = context.command.name == "unarchive"
         found = scan(open_workspace(current_project(context).root), archived=archived)
         names = (folder.id.partition("/")[2] if archived else folder.id for folder in found)
-        return sorted(name for name in names if name.startswith(typed))
+        return sorted(name for name in names if name.startswith(typed) and printable(name) == name and "\n" not in name)
     return []

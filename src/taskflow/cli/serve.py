@@ -7,13 +7,14 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
+from taskflow.cli.streams import Program
 from taskflow.model.errors import TaskflowError, explain
 from taskflow.registry import choose_toolsets, open_workspace
 from taskflow.roles import ROLES
 from taskflow.store.discovery import find_project
 
 
-@click.command("taskflow-mcp", context_settings={"help_option_names": ["-h", "--help"]})
+@click.command("taskflow-mcp", cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("folder", metavar="[DIR]", required=False)
 @click.option(
     "--toolsets", metavar="A,B", help="Toolsets to serve, or 'all'. Overrides TASKFLOW_TOOLSETS and the config."

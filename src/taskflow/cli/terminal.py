@@ -28,6 +28,13 @@ def say_json(value: object, *, one_line: bool = False) -> None:
     click.echo(json.dumps(value, indent=None if one_line else 2, default=_as_json))
 
 
+def confirm(question: str) -> bool:
+    """Ask the person. Without a terminal the answer is no, since an agent can write to a pipe."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    return click.confirm(question, err=True)
+
+
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Empty columns are left out. On a terminal, the last one is cut to fit."""
     columns = [n for n in range(len(headings)) if any(row[n] for row in rows)]
@@ -37,7 +44,7 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     for number, (*leading, last) in enumerate(cells):
         line = "".join(cell + " " * (width - _width(cell) + 2) for cell, width in zip(leading, widths, strict=True))
         line = (line + (_fit(last, room) if sys.stdout.isatty() else last)).rstrip()
-        _echo(click.style(line, bold=True) if number == 0 and _colourful() else line)
+        click.echo(click.style(line, bold=True) if number == 0 and _colourful() else line)
 
 
 def bar(part: float, whole: float, width: int = 10) -> str:
@@ -48,13 +55,7 @@ def bar(part: float, whole: float, width: int = 10) -> str:
 def _print_lines(text: str, colours: dict[str, str], *, err: bool) -> None:
     for line in printable(text).split("\n"):
         colour = next((colour for start, colour in colours.items() if line.startswith(start)), None)
-        _echo(click.style(line, fg=colour) if colour and _colourful() else line, err=err)
-
-
-def _echo(line: str, *, err: bool = False) -> None:
-    # A pipe on Windows has a legacy code page, which lacks most characters.
-    encoding = sys.stdout.encoding or "utf-8"
-    click.echo(line.encode(encoding, errors="replace").decode(encoding), err=err)
+        click.echo(click.style(line, fg=colour) if colour and _colourful() and not err else line, err=err)
 
 
 def _colourful() -> bool:
