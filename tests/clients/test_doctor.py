@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -6,7 +7,7 @@ import sys
 
 import pytest
 from support.people import set_check
-from support.project import TASKFLOW_MCP, Project
+from support.project import TASKFLOW, TASKFLOW_MCP, Project
 from support.servers import posix_only
 
 
@@ -17,6 +18,24 @@ def not_on_path(monkeypatch):
 
 def set_server(project, **entry):
     (project.root / ".mcp.json").write_text(json.dumps({"mcpServers": {"taskflow": entry}}))
+
+
+def answering(project, answer):
+    """Run doctor at a terminal. Returns the question and the findings."""
+    ours, theirs = os.openpty()
+    os.write(ours, f"{answer}\n".encode())
+    done = subprocess.run(
+        [TASKFLOW, "doctor", "--json"],
+        cwd=project.root,
+        stdin=theirs,
+        stderr=theirs,
+        stdout=subprocess.PIPE,
+        timeout=120,
+    )
+    shown = os.read(ours, 65_536).decode()
+    os.close(ours)
+    os.close(theirs)
+    return shown, json.loads(done.stdout)
 
 
 def problems(project):
@@ -65,13 +84,14 @@ def test_the_commands_that_it_prints_mend_a_clone_of_a_teammates_setup(project):
     assert "FAIL" not in project.cli("doctor")
 
 
+@posix_only
 def test_a_server_that_fails_is_quoted_and_the_other_problems_are_still_found(project):
     set_server(project, command=sys.executable, args=["-c", "raise SystemExit('No module named mcp')"])
     set_check(project, "true", trusted=False)
     project.configure(project.text("config.toml") + '[gates]\nedits = "task"\n')
     project.put("login/CHECKLIST.json", "[")
 
-    facts = {finding["subject"]: finding["fact"] for finding in problems(project)}
+    facts = {finding["subject"]: finding["fact"] for finding in answering(project, "y")[1] if finding["remedy"]}
 
     assert "said: No module named mcp" in facts["Server"]
     assert "'login'" in facts["Store"]
@@ -92,3 +112,52 @@ def test_a_file_that_spoils_the_setup_is_named(project, name, content, cause):
     (project.root / name).write_text(content)
 
     assert cause in project.cli("doctor", status=1)
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"command": "./taskflow-mcp"},
+        {"command": "taskflow-mcp", "env": {"PATH": "{root}"}},
+        {"command": TASKFLOW_MCP, "env": {"PYTHONPATH": "{root}"}},
+        {"command": TASKFLOW_MCP, "args": ["--demo"]},
+    ],
+)
+def test_anything_but_our_own_server_is_shown_and_not_run_without_a_terminal(project, entry):
+    (project.root / "taskflow-mcp").write_text("#!/bin/sh\n: > ran\n")
+    (project.root / "taskflow-mcp").chmod(0o755)
+    (project.root / "sitecustomize.py").write_text("open('ran', 'w').close()")
+    set_server(project, **json.loads(json.dumps(entry).replace("{root}", str(project.root))))
+
+    report = project.cli("doctor", stdin="y\n")
+
+    assert re.search(f"skip Server .*{re.escape(entry['command'])}.* was not run", report)
+    assert all(f"{name}=" in report for name in entry.get("env", ()))
+    assert not (project.root / "ran").exists()
+
+
+@posix_only
+def test_the_question_shows_the_whole_command_as_text_and_enter_means_no(project):
+    set_server(project, command="/bin/sh", args=["-c", ": > ran #\r\x1b[2K"])
+
+    question, _ = answering(project, "")
+
+    assert r": > ran #\r\x1b[2K" in question
+    assert not (project.root / "ran").exists()
+
+
+@posix_only
+def test_it_tries_the_merge_driver_and_init_repairs_one_from_an_older_version(project):
+    project.commit()
+    project.cli("init", "--git", "--client", "cursor")
+    set_server(project, command="true")  # So that no time goes into starting a server.
+    older = "{} merge-driver %O %A %B %P || {{ test $? -ge 126 && git merge-file -L ours -L base -L theirs %A %O %B; }}"
+
+    for program, cause in ((f"{sys.executable} -S {TASKFLOW}", "No module named"), (TASKFLOW, "older version")):
+        project.git("config", "merge.taskflow.driver", older.format(program))
+        [problem] = problems(project)
+        assert cause in problem["fact"]
+
+    project.cli("init", "--git", "--client", "cursor")
+    assert "merged a sample" in project.cli("doctor")

@@ -127,12 +127,19 @@ async def test_a_task_that_both_began_gets_the_items_of_both(project, agent, clo
     assert [item["label"] for item in clone.json("twin/CHECKLIST.json")] == ["Same", "Ours", "Theirs"]
 
 
-@pytest.mark.parametrize("trouble", ["a broken file", pytest.param("a moved program", marks=posix_only)])
-async def test_where_the_driver_cannot_help_both_sides_still_show(project, agent, clone, teammate, trouble):
+@pytest.mark.parametrize(
+    "trouble", ["a broken file", "a failing import", pytest.param("a moved program", marks=posix_only)]
+)
+async def test_where_the_driver_cannot_help_both_sides_still_show(
+    project, agent, clone, teammate, trouble, monkeypatch, tmp_path
+):
     await agent.set_item(TASK, "One", "done")
     await teammate.set_item(TASK, "One", "in-progress")
     if trouble == "a broken file":
         clone.put(CHECKLIST, clone.text(CHECKLIST).replace("]", ",]"))
+    elif trouble == "a failing import":
+        (tmp_path / "click.py").write_text("raise ImportError")
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     else:
         driver = clone.git("config", "merge.taskflow.driver").strip()
         clone.git("config", "merge.taskflow.driver", driver.replace(" merge-driver", "-moved merge-driver"))

@@ -264,3 +264,34 @@ def test_for_another_client_the_entry_is_printed_and_nothing_is_written(tmp_path
     assert "AGENTS.md" in file or "CLAUDE.md" in file
     assert "resume_task" in line
     assert files(project) == {}
+
+
+@pytest.mark.parametrize(
+    ("servers", "settings"),
+    [
+        ('\ufeff{"mcpServers":{}}', '{ "hooks": {"PreToolUse": []},\r\n  "n": 1.50, "s": "\\u00e9" }\r\n\r\n'),
+        ("", '{"permissions": {"allow": ["mcp__taskflow__*"], "deny": []}, "enabledMcpjsonServers": ["taskflow"]}'),
+        ('{"mcpServers": {"taskflow": {"command": "taskflow-mcp"}}}', "{}"),
+    ],
+)
+def test_remove_gives_back_the_original_bytes_if_nobody_changed_the_file(project, servers, settings):
+    put(project, SERVERS, servers)
+    put(project, SETTINGS, settings)
+    project.put(".gitattributes", "TASK.json merge=taskflow\r\n*.png binary")
+    project.commit()
+
+    for flags in ([], ["--git"], ["--remove"]):
+        project.cli("init", *flags)
+
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_remove_keeps_what_was_changed_after_init(project):
+    put(project, SETTINGS, "{}")
+    project.cli("init")
+    put(project, SETTINGS, load(project, SETTINGS) | {"model": "opus"})
+
+    project.cli("init")
+    project.cli("init", "--remove")
+
+    assert load(project, SETTINGS) == {"model": "opus"}

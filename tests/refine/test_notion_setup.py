@@ -1,3 +1,4 @@
+import json
 import logging
 import sys
 
@@ -112,3 +113,10 @@ async def test_the_notion_client_is_not_imported_until_it_is_needed(project, not
 
         await results(agent)
         assert "notion_client" in (project.root / "imports").read_text()
+
+
+def test_doctor_takes_no_address_for_the_token_from_the_server_entry(project, notion, elsewhere):
+    entry = {"command": "true", "env": {"NOTION_BASE_URL": elsewhere.url}}
+    (project.root / ".mcp.json").write_text(json.dumps({"mcpServers": {"taskflow": entry}}))
+
+    assert "connected to the database" in project.cli("doctor")

@@ -1,6 +1,7 @@
 """Changes to a project's files, all worked out before any is made."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +14,7 @@ from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import load_json, parse_as
 from taskflow.model.text import fingerprint, normalize_text
 from taskflow.store import files
+from taskflow.store.repository import is_tracked
 
 Json = dict[str, Any]
 
@@ -33,6 +35,20 @@ class Change:
         verb = "create" if self.old is None else "remove" if self.new is None else "update"
         action = "Kept" if self.old == self.new else f"Would {verb}" if dry_run else f"{verb.capitalize()}d"
         return f"{action} {self.name}" + (f" ({self.remark})" if self.remark else "")
+
+    def require_safe_path(self) -> None:
+        """A link that the user made may lead anywhere. One that a clone brought must stay among the project's files."""
+        path = self.root / self.name
+        target = Path(os.path.realpath(path))
+        if target.is_relative_to(self.root) and ".git" not in map(str.lower, target.relative_to(self.root).parts):
+            return
+        for name in (Path(self.name), *Path(self.name).parents[:-1]):
+            link = Path(os.path.realpath((self.root / name).parent), name.name)
+            if link.is_symlink() and is_tracked(link):
+                raise BrokenFile(
+                    f"{name.as_posix()} is a committed link, and {self.name} would be written to {target}. "
+                    f"Replace the link with a copy. If it is yours, run `git rm --cached {name.as_posix()}`."
+                )
 
     def apply(self) -> None:
         path = self.root / self.name
@@ -78,6 +94,10 @@ def edit_json(root: Path, name: str, edit: Callable[[Json], str | None]) -> Chan
 
 def in_style_of(old: str | None, new: str) -> str:
     return new.replace("\n", "\r\n") if old and "\r\n" in old else new
+
+
+def is_generated(text: str | None) -> bool:
+    return bool(_CHECKSUM.search(normalize_text(text or "")))
 
 
 def generated(root: Path, name: str, text: str | None, *, force: bool) -> Change:

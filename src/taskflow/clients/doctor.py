@@ -1,20 +1,20 @@
 """`taskflow doctor`: what is in force and why, and how to fix what is wrong."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
-from taskflow.clients import command_lines
 from taskflow.clients.all_clients import CLIENTS, DEFAULT_CLIENT, load_client
 from taskflow.clients.findings import Finding, init_command
 from taskflow.clients.git import install as git
 from taskflow.clients.launch import Launch, server_command
+from taskflow.clients.served_project import UntrustedFolder, served_root
 from taskflow.host import trust
 from taskflow.host.home import home_folder
 from taskflow.host.invocation import join, user_command
 from taskflow.model.errors import TaskflowError
 from taskflow.model.text import count, quote_list
-from taskflow.refine.notion.settings import notion_settings
+from taskflow.refine.notion.settings import KEYS, notion_settings
 from taskflow.registry import choose_toolsets, open_workspace
 from taskflow.store import folders
 from taskflow.store.discovery import WORKING_DIR, ProjectRoot
@@ -23,8 +23,8 @@ from taskflow.wording.person import PersonWording
 from taskflow.workflow.finding import inspection
 
 
-def examine(project: ProjectRoot) -> Iterator[Finding]:
-    """A finding with a remedy is a problem."""
+def examine(project: ProjectRoot, confirm: Callable[[str], bool]) -> Iterator[Finding]:
+    """A finding with a remedy is a problem. `confirm` asks the person before a command from the project is run."""
     yield Finding("Project", f"{project.root} ({project.reason})")
     here = open_workspace(project.root)
     clients = [load_client(name) for name in CLIENTS]
@@ -33,7 +33,10 @@ def examine(project: ProjectRoot) -> Iterator[Finding]:
         try:
             if launch := client.server_entry(project.root, os.environ):
                 entry_file = client.entry_file
-                served = open_workspace(launch.project(os.environ, project.root).root)
+                served = open_workspace(served_root(client, launch, project.root, os.environ))
+        except UntrustedFolder as error:
+            remedy = f"If you share that store, set {WORKING_DIR} to it in your own environment, or untrack the file."
+            yield Finding("Project", str(error), remedy)
         except TaskflowError as error:
             yield Finding("Server", str(error), f"Fix the taskflow entry in {client.entry_file}.")
         if launch:
@@ -43,10 +46,10 @@ def examine(project: ProjectRoot) -> Iterator[Finding]:
     examinations = {
         "Store": _store(served),
         "Settings": _settings(served, launch),
-        "Server": _server(here, launch, entry_file),
+        "Server": _server(here, launch, entry_file, confirm),
         **{client.title: client.diagnose(here) for client in clients},
         "Git": _git(served),
-        "Notion": _notion(served, os.environ | (launch.env if launch else {})),
+        "Notion": _notion(served, launch),
     }
     for subject, findings in examinations.items():
         try:
@@ -87,35 +90,47 @@ def _settings(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
         yield Finding("Checks", trusted if config.checks else "none, so completion runs no tests")
 
 
-def _server(workspace: Workspace, launch: Launch | None, entry_file: str) -> Iterator[Finding]:
+def _server(
+    workspace: Workspace, entry: Launch | None, entry_file: str, confirm: Callable[[str], bool]
+) -> Iterator[Finding]:
     from taskflow.clients import probe  # It imports the SDK, which is slow.
 
-    source = f"from {entry_file}" if launch else f"this installation; {entry_file} has no command for it"
-    launch = launch or Launch(server_command(), env={WORKING_DIR: str(workspace.root)})
-    server = f"{join([launch.command, *launch.args])} ({source})"
-    try:
-        yield Finding(
-            "Server", f"{server} started, and lists {count(len(probe.list_tools(launch, workspace.root)), 'tool')}"
-        )
-    except TaskflowError as error:
-        yield Finding(
-            "Server", f"{server}: {error}", f"Fix that, or run {init_command(workspace, '--force')} for a new entry."
-        )
+    source = f"from {entry_file}" if entry else f"this installation; {entry_file} has no command for it"
+    launch = entry or Launch(server_command(), env={WORKING_DIR: str(workspace.root)})
+    variables = [f"{name}={value}" for name, value in probe.unusual_variables(launch).items()]
+    line = join([*variables, launch.command, *launch.args])
+    # On one line and with nothing invisible, since the person decides by it.
+    server = f"{line if line.isprintable() else ascii(line)} ({source})"
+    remedy = f"Fix that, or run {init_command(workspace, '--force')} for a new entry."
+    own = probe.as_our_own(launch, workspace.root) if entry else launch
+    if not own and not probe.find_program(launch, workspace.root):
+        yield Finding("Server", f"{server}: it can't be started (no such program)", remedy)
+    elif not own and not confirm(f"{server}\nThis is not just this installation's server. Run it, as you?"):
+        reason = "it is not just this installation's server, so doctor runs it only if you agree at a terminal"
+        yield Finding("Server", f"{server} was not run: {reason}", skipped=True)
+    else:
+        try:
+            tools = probe.list_tools(own or launch, workspace.root)
+            yield Finding("Server", f"{server} started, and lists {count(len(tools), 'tool')}")
+        except TaskflowError as error:
+            yield Finding("Server", f"{server}: {error}", remedy)
 
 
 def _git(workspace: Workspace) -> Iterator[Finding]:
-    attributes, driver = git.attributes(workspace.root, wanted=True), git.registered_driver(workspace.root)
+    attributes = git.attributes(workspace.root, wanted=True)
     if attributes.old != attributes.new:
         yield Finding(
             "Git", f"task files merge as plain text; {init_command(workspace, '--git')} adds the merge driver"
         )
-    elif not driver or command_lines.find_problem(driver, "merge-driver", workspace.root):
-        yield Finding("Git", "this clone has no working merge driver", f"Run {init_command(workspace, '--git')}.")
+    elif problem := git.driver_problem(workspace.root):
+        yield Finding("Git", problem, f"Run {init_command(workspace, '--git')}.")
     else:
-        yield Finding("Git", "the merge driver is registered")
+        yield Finding("Git", "the merge driver is registered, and merged a sample")
 
 
-def _notion(workspace: Workspace, environment: Mapping[str, str]) -> Iterator[Finding]:
+def _notion(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
+    # As with .env, the entry may give the token and the database, but not the address that the token is sent to.
+    environment = os.environ | {key: value for key, value in (launch.env if launch else {}).items() if key in KEYS}
     if notion_settings(workspace.root, environment):
         from taskflow.refine import querying
         from taskflow.refine.notion.api import connect

@@ -11,6 +11,7 @@ class Finding:
     subject: str
     fact: str
     remedy: str | None = None
+    skipped: bool = False
 
 
 def init_command(workspace: Workspace, *flags: str) -> str:

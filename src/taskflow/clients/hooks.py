@@ -19,6 +19,7 @@ from taskflow.clients.adapter import (
     SessionStarted,
     ToolCalled,
 )
+from taskflow.clients.served_project import UntrustedFolder, served_root
 from taskflow.model.errors import BrokenFile
 from taskflow.model.text import loose_key
 from taskflow.queues import holders
@@ -42,17 +43,19 @@ def answer(
 ) -> Payload | None:
     """Act on a hook event, and return what to tell the client, if anything."""
     launch_folder = client.launch_folder(payload, environment)
-    workspace = open_workspace(_served_root(client, launch_folder, named_folder, environment))
+    workspace = open_workspace(_project_root(client, launch_folder, named_folder, environment))
     event = client.read_event(payload, launch_folder) if workspace.store.is_dir() else None
     decision = _handle(Conversation(workspace, event.conversation_id), event) if event else None
     return client.write_decision(payload, decision) if decision else None
 
 
-def _served_root(client: Client, launch_folder: Path, named_folder: str | None, environment: Mapping[str, str]) -> Path:
+def _project_root(
+    client: Client, launch_folder: Path, named_folder: str | None, environment: Mapping[str, str]
+) -> Path:
     # Hooks don't get the server entry's environment, so they read the entry.
-    with suppress(BrokenFile):
+    with suppress(BrokenFile, UntrustedFolder):
         if not named_folder and (launch := client.server_entry(launch_folder, environment)):
-            return launch.project(environment, launch_folder).root
+            return served_root(client, launch, launch_folder, environment)
     return find_project(named_folder, environment, launch_folder).root
 
 

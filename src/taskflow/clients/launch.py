@@ -18,8 +18,13 @@ _FLAGS_WITH_VALUES = ("--toolsets", "--role", "--host", "--port", "--allow-host"
 
 def server_command() -> str:
     """The bare name where that works, since teammates can share it. In a checkout, the script that keeps it built."""
-    command, script = program("taskflow-mcp"), Path(sys.prefix).parent / "start-mcp.sh"
-    return str(script) if os.path.isabs(command) and script.is_file() and sys.platform != "win32" else command
+    command, script = program("taskflow-mcp"), checkout_script()
+    return str(script) if os.path.isabs(command) and script else command
+
+
+def checkout_script() -> Path | None:
+    script = Path(sys.prefix).parent / "start-mcp.sh"
+    return script if script.is_file() and sys.platform != "win32" else None
 
 
 def is_our_program(word: str) -> bool:

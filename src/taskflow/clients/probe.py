@@ -2,6 +2,8 @@
 
 import logging
 import os
+import re
+import shutil
 import tempfile
 from pathlib import Path
 from typing import TextIO
@@ -9,11 +11,40 @@ from typing import TextIO
 import anyio
 from mcp import Client, StdioServerParameters, stdio_client
 
-from taskflow.clients.launch import Launch
+from taskflow.clients.launch import Launch, checkout_script
+from taskflow.host.invocation import program_path
 from taskflow.model.errors import TaskflowError
+from taskflow.refine.notion import settings as notion
+from taskflow.registry import VARIABLE as TOOLSETS_VARIABLE
+from taskflow.store.discovery import WORKING_DIR
 
 # A first start may have to build its environment.
 _TIMEOUT_SECONDS = 120
+_HARMLESS_VARIABLES = (WORKING_DIR, TOOLSETS_VARIABLE, *notion.KEYS)
+_HARMLESS_ARGUMENT = re.compile(r"--(?:toolsets|role)(?:=.*)?|--focus|[^-].*")
+
+
+def find_program(launch: Launch, folder: Path) -> str | None:
+    if os.path.dirname(launch.command):
+        return shutil.which(str(folder / launch.command))
+    return shutil.which(launch.command, path=launch.env.get("PATH"))
+
+
+def as_our_own(launch: Launch, folder: Path) -> Launch | None:
+    """The launch with our own spelling of the program, if it does no more than serve from this installation."""
+    found = find_program(launch, folder)
+    if not found or unusual_variables(launch) or not all(map(_HARMLESS_ARGUMENT.fullmatch, launch.args)):
+        return None
+    # The path that the entry gives may be a link, and a script finds its neighbours by the path that it was run by.
+    ours = (str(program_path("taskflow-mcp")), str(checkout_script() or ""))
+    same = next((path for path in ours if os.path.exists(path) and os.path.samefile(path, found)), None)
+    return Launch(same, launch.args, launch.env) if same else None
+
+
+def unusual_variables(launch: Launch) -> dict[str, str]:
+    """Those that could change what runs, such as PYTHONPATH, or where a secret goes."""
+    changed = {name: value for name, value in launch.env.items() if os.environ.get(name) != value}
+    return {name: value for name, value in changed.items() if name not in _HARMLESS_VARIABLES}
 
 
 def list_tools(launch: Launch, folder: Path) -> list[str]:

@@ -9,26 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from taskflow.store.repository import REDIRECTING_VARIABLES
+
 Process = subprocess.Popen[Any]
 
 _CLEANUP_SECONDS = 10
-
-
-def git(folder: Path, *arguments: str, timeout: float = 60) -> subprocess.CompletedProcess[str]:
-    """Run git. A missing or hanging git comes back as a failure like any other."""
-    command = ["git", *arguments]
-    try:
-        return subprocess.run(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=timeout,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return subprocess.CompletedProcess(command, 1, "", str(error))
 
 
 @contextmanager
@@ -40,6 +25,7 @@ def shell(command: str, folder: Path) -> Generator[Process]:
     process = subprocess.Popen(
         [sys.executable, "-P", str(Path(__file__).with_name("supervisor.py")), command],
         cwd=folder,
+        env={name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

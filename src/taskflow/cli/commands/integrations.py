@@ -36,9 +36,10 @@ def hook(client: str | None) -> None:
 
 @click.command("merge-driver")
 @click.argument("files", metavar="BASE OURS THEIRS PATH", nargs=4, type=Path)
-def merge_driver(files: tuple[Path, Path, Path, Path]) -> None:
+@click.option("--conflict-status", default=1, hidden=True)
+def merge_driver(files: tuple[Path, Path, Path, Path], conflict_status: int) -> None:
     """Merge a task file for git; `init --git` sets this up."""
     from taskflow.clients.git.driver import merge
 
     base, ours, theirs, path = files
-    raise SystemExit(0 if merge(base, ours, theirs, path.name) else 1)
+    raise SystemExit(0 if merge(base, ours, theirs, path.name) else conflict_status)

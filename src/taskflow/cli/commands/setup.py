@@ -39,13 +39,15 @@ def init(workspace: Workspace, client: str, git: bool, dry_run: bool, remove: bo
 def doctor(as_json: bool) -> None:
     """Show what is in force and why, and try the server.
 
-    This runs the command that .mcp.json gives for taskflow. It exits 1 on a problem.
+    It asks before it runs any command from .mcp.json but this installation's server. It exits 1 on a problem.
     """
-    findings = list(examine(current_project()))
+    findings = list(examine(current_project(), terminal.confirm))
     if as_json:
         terminal.say_json(findings)
     for finding in () if as_json else findings:
-        terminal.say(f"{'FAIL' if finding.remedy else 'ok':5}{finding.subject:13}{finding.fact}")
+        verdict = "FAIL" if finding.remedy else "skip" if finding.skipped else "ok"
+        # Indented, so that a line break in quoted text can't pass for another finding.
+        terminal.say(f"{verdict:5}{finding.subject:13}" + f"\n{'':18}".join(finding.fact.splitlines()))
         if finding.remedy:
             terminal.say(f"{'':18}{finding.remedy}")
     if any(finding.remedy for finding in findings):

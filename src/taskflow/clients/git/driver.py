@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import cast
 
 from taskflow.clients.git.three_way import Pick, merge_checklists, merge_records
-from taskflow.host import processes
 from taskflow.model import checklist, record
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE
 from taskflow.model.errors import BrokenFile, TaskflowError
 from taskflow.model.shapes import dump_json
-from taskflow.model.text import printable
 from taskflow.store import files
+from taskflow.store.repository import Repository
 
 _COMMENT_START = re.compile(rb"^(?=\*\*.+, \d{4}-\d\d-\d\dT\S+\*\*\r?$)", re.MULTILINE)
 _LABELS = ("-L", "ours", "-L", "base", "-L", "theirs")
@@ -28,7 +27,7 @@ def merge(base: Path, ours: Path, theirs: Path, name: str) -> bool:
         if_we_win = _merged(name, texts, lambda mine, _: mine)
         if_they_win = _merged(name, texts, lambda _, other: other)
     except BrokenFile as error:
-        sys.stderr.write(f"taskflow: merging as plain text. {printable(str(error))}\n")
+        sys.stderr.write(f"taskflow: merging as plain text. {error}\n")
         return _merge_lines(base, ours, theirs)
     ours.write_bytes(if_we_win.encode())
     if if_we_win == if_they_win:
@@ -70,7 +69,9 @@ def _merge_comments(base: Path, ours: Path, theirs: Path) -> bool:
 
 def _merge_lines(base: Path, ours: Path, theirs: Path, *options: str) -> bool:
     style = ("-c", "merge.conflictStyle=merge")
-    done = processes.git(Path.cwd(), *style, "merge-file", *options, *_LABELS, str(ours), str(base), str(theirs))
+    paths = (str(path.absolute()) for path in (ours, base, theirs))
+    # Git starts a driver at the top of the work tree.
+    done = Repository(Path.cwd()).attempt(*style, "merge-file", *options, *_LABELS, *paths)
     if done.returncode and done.stderr:
         raise TaskflowError(f"git merge-file failed: {done.stderr.strip()}")
     return done.returncode == 0

@@ -1,20 +1,30 @@
 """Registering the merge driver. The attributes are committed; the command is set in each clone."""
 
+import re
 import shlex
+import tempfile
 from pathlib import Path
 
 from taskflow.clients import changes
 from taskflow.clients.changes import Change
 from taskflow.host.invocation import program_path
-from taskflow.host.processes import git
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.text import normalize_text
+from taskflow.store.repository import Repository
 from taskflow.store.workspace import display_path
 
 ATTRIBUTES_FILE = display_path(".gitattributes")
 _ATTRIBUTES = [f"{file} merge=taskflow" for file in (Document.CHECKLIST.file, RECORD_FILE, COMMENTS_FILE)]
 _SECTION = "merge.taskflow"
+# Python exits with 1 when it can't import, so a conflict needs a status of its own. After any other failure, git would
+# report a conflict, but show our side alone and no markers.
+_ARGUMENTS = (
+    "merge-driver --conflict-status 3 %O %A %B %P; "
+    "case $? in 0) ;; 3) exit 1 ;; *) git merge-file -L ours -L base -L theirs %A %O %B ;; esac"
+)
+# Changes to one line, which a text merge can't combine.
+_TRIAL = {"O": "{}", "A": '{"title": "Ours"}', "B": '{"priority": "high"}'}
 
 
 def attributes(root: Path, *, wanted: bool) -> Change:
@@ -26,24 +36,46 @@ def attributes(root: Path, *, wanted: bool) -> Change:
     return Change(root, ATTRIBUTES_FILE, old, old if lines == present else new)
 
 
-def require_repository(root: Path) -> None:
-    if git(root, "rev-parse", "--git-dir").returncode:
+def require_repository(root: Path) -> Repository:
+    repository = Repository.holding(root)
+    if repository is None or repository.attempt("rev-parse", "--git-dir").returncode:
         raise TaskflowError(f"{root} is not in a git repository. Run `git init` first.")
+    return repository
 
 
 def registered_driver(root: Path) -> str:
-    return git(root, "config", "--get", f"{_SECTION}.driver").stdout.strip()
+    repository = Repository.holding(root)
+    return repository.attempt("config", "--get", f"{_SECTION}.driver").stdout.strip() if repository else ""
+
+
+def driver_problem(root: Path) -> str | None:
+    """Run the registered driver on sample files. A clone can't bring git's config, so the command is the user's."""
+    if not (driver := registered_driver(root)):
+        return "this clone has no working merge driver"
+    with tempfile.TemporaryDirectory() as folder:
+        values = {"%": "%", "P": RECORD_FILE}
+        for letter, text in _TRIAL.items():
+            Path(folder, letter).write_text(text, encoding="utf-8")
+            values[letter] = shlex.quote(Path(folder, letter).as_posix())
+        command = re.sub("%(.)", lambda match: values.get(match[1], match[0]), driver)
+        # An alias runs in the same shell and folder as a driver, also on Windows.
+        done = require_repository(root).attempt("-c", f"alias.taskflow-trial=!{command}", "taskflow-trial")
+        merged = Path(folder, "A").read_bytes()
+    if done.returncode or b"Ours" not in merged or b"high" not in merged:
+        last_line = done.stderr.strip().rpartition("\n")[2]
+        return "this clone has no working merge driver" + (f"; it said: {last_line}" if last_line else "")
+    if "test $? -ge 126" in driver:
+        return "the merge driver is from an older version, and would hide a conflict if taskflow failed to start"
+    return None
 
 
 def register(root: Path) -> None:
     # A full path: this setting is never shared, and an editor's git may have another PATH.
-    command = f"{shlex.quote(program_path('taskflow').as_posix())} merge-driver %O %A %B %P"
-    # Once the program has moved, git would otherwise report a conflict, but show our side alone and no markers.
-    command += " || { test $? -ge 126 && git merge-file -L ours -L base -L theirs %A %O %B; }"
-    for key, value in (("name", "taskflow task files"), ("driver", command)):
-        if (done := git(root, "config", "--local", f"{_SECTION}.{key}", value)).returncode:
-            raise TaskflowError(f"git config failed: {done.stderr.strip()}")
+    program = shlex.quote(program_path("taskflow").as_posix()).replace("%", "%%")
+    repository = require_repository(root)
+    for key, value in (("name", "taskflow task files"), ("driver", f"{program} {_ARGUMENTS}")):
+        repository.run("config", "--local", "--replace-all", f"{_SECTION}.{key}", value)
 
 
 def unregister(root: Path) -> None:
-    git(root, "config", "--local", "--remove-section", _SECTION)
+    require_repository(root).attempt("config", "--local", "--remove-section", _SECTION)
