@@ -21,6 +21,8 @@ def main(command: str) -> None:
 
         # Orphans become our children instead of init's, so a daemon stays in the tree.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    elif sys.platform == "win32":
+        _enter_job()
     # The command may signal its whole group, which we lead. Unlike SIG_IGN, a handler isn't inherited.
     for name in {"SIGTERM", "SIGINT", "SIGHUP", "SIGTTIN", "SIGTTOU"} & set(signal.Signals.__members__):
         signal.signal(signal.Signals[name], lambda _number, _frame: None)
@@ -29,6 +31,21 @@ def main(command: str) -> None:
     status = _wait(shell)
     _kill_tree()
     os._exit(status if status >= 0 or sys.platform == "win32" else 128 - status)  # As a shell reports a signal.
+
+
+if sys.platform == "win32":
+
+    def _enter_job() -> None:
+        """Windows adopts no orphans, but ends every process of a job when its last handle closes, as at our exit."""
+        import win32api
+        import win32job
+
+        job, kind = win32job.CreateJobObject(None, ""), win32job.JobObjectExtendedLimitInformation
+        limits = win32job.QueryInformationJobObject(job, kind)
+        limits["BasicLimitInformation"]["LimitFlags"] |= win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+        win32job.SetInformationJobObject(job, kind, limits)
+        win32job.AssignProcessToJobObject(job, win32api.GetCurrentProcess())
+        job.Detach()  # Or Python would close the handle now.
 
 
 def _wait(shell: subprocess.Popen[bytes]) -> int:
