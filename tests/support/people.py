@@ -4,6 +4,9 @@ import json
 import re
 import subprocess
 
+from taskflow.host import trust
+from taskflow.registry import open_workspace
+
 
 def run_as_printed(reply, stdin=""):
     """Paste the command that a reply asks for into a shell that knows nothing of the project or of taskflow."""
@@ -19,4 +22,10 @@ def set_check(project, command, *, trusted=True, **settings):
     lines = (f"{key} = {json.dumps(value)}\n" for key, value in {"run": command, **settings}.items())
     project.configure(f"[checks.tests]\n{''.join(lines)}")
     if trusted:
-        project.cli("trust", "--yes")
+        trust_checks(project)
+
+
+def trust_checks(project):
+    """As `taskflow trust` does, without the cost of a process."""
+    workspace = open_workspace(project.root)
+    trust.grant(workspace, workspace.config().checks)

@@ -24,6 +24,15 @@ class Plan(NamedTuple):
 
 class SessionStarted(NamedTuple):
     conversation_id: str
+    is_fork: bool = False
+
+
+class ToolRequested(NamedTuple):
+    """One of our tools is about to run, for an agent that works in `folder`."""
+
+    conversation_id: str
+    arguments: Payload
+    folder: Path
 
 
 class ToolCalled(NamedTuple):
@@ -52,7 +61,7 @@ class Deny(NamedTuple):
     reason: str
 
 
-Event = SessionStarted | ToolCalled | EditRequested
+Event = SessionStarted | ToolRequested | ToolCalled | EditRequested
 Decision = AddContext | Deny
 
 
@@ -80,6 +89,9 @@ class Client(Protocol):
 
     def read_event(self, payload: Payload, launch_folder: Path) -> Event | None:
         """None for an event that doesn't concern us."""
+
+    def thread_of(self, payload: Payload) -> str | None:
+        """Something that a conversation shares with its forks, if the client has that."""
 
     def write_decision(self, payload: Payload, decision: Decision) -> Payload:
         """The hook's answer to the event in `payload`."""

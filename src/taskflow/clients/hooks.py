@@ -4,6 +4,7 @@ This runs before every edit, so it imports little.
 """
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -18,22 +19,33 @@ from taskflow.clients.adapter import (
     Payload,
     SessionStarted,
     ToolCalled,
+    ToolRequested,
 )
-from taskflow.model.errors import BrokenFile
+from taskflow.clients.served_project import UntrustedFolder, served_root
+from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.text import loose_key
 from taskflow.queues import holders
 from taskflow.registry import open_workspace
 from taskflow.roles import ROLES
 from taskflow.store.discovery import find_project
+from taskflow.store.workspace import Workspace
 from taskflow.wording import overview
 from taskflow.wording.agent import AgentWording
-from taskflow.workflow.gates import edit_gate
+from taskflow.workflow.gates import edit_gate, holds
+from taskflow.workflow.proof import work_trees
 from taskflow.workflow.tasks.conversations import Conversation
+from taskflow.workflow.tasks.task import Task, load
 
 BINDING_TOOLS = (
     *("write_investigation", "write_solution_plan", "write_checklist", "edit_document", "confirm_document"),
     *("add_checklist_item", "set_checklist_item_status", "remove_checklist_item", "claim_checklist_item"),
     "next_queue_item",
+)
+NOTED_TOOLS = (*BINDING_TOOLS, "resume_task", "complete_task", "delete_task")
+# The server must know which work tree the caller is in.
+LOCATING_TOOLS = (
+    *("write_investigation", "edit_document", "confirm_document", "write_checklist", "resume_task"),
+    *("run_checks", "complete_task", "complete_queue_item", "update_task", "update_task_status", "stop_timer"),
 )
 
 
@@ -42,17 +54,25 @@ def answer(
 ) -> Payload | None:
     """Act on a hook event, and return what to tell the client, if anything."""
     launch_folder = client.launch_folder(payload, environment)
-    workspace = open_workspace(_served_root(client, launch_folder, named_folder, environment))
+    workspace = open_workspace(_project_root(client, launch_folder, named_folder, environment))
     event = client.read_event(payload, launch_folder) if workspace.store.is_dir() else None
-    decision = _handle(Conversation(workspace, event.conversation_id), event) if event else None
+    if event is None:
+        return None
+    conversation = Conversation(workspace, event.conversation_id)
+    conversation.take_over_if_forked(lambda: client.thread_of(payload))
+    decision = _handle(conversation, event)
+    if isinstance(event, ToolCalled):
+        conversation.join_thread(client.thread_of(payload))
     return client.write_decision(payload, decision) if decision else None
 
 
-def _served_root(client: Client, launch_folder: Path, named_folder: str | None, environment: Mapping[str, str]) -> Path:
+def _project_root(
+    client: Client, launch_folder: Path, named_folder: str | None, environment: Mapping[str, str]
+) -> Path:
     # Hooks don't get the server entry's environment, so they read the entry.
-    with suppress(BrokenFile):
+    with suppress(BrokenFile, UntrustedFolder):
         if not named_folder and (launch := client.server_entry(launch_folder, environment)):
-            return launch.project(environment, launch_folder).root
+            return served_root(client, launch, launch_folder, environment)
     return find_project(named_folder, environment, launch_folder).root
 
 
@@ -60,15 +80,21 @@ def _handle(conversation: Conversation, event: Event) -> Decision | None:
     wording = AgentWording(conversation.workspace)
     match event:
         case SessionStarted():
+            if event.is_fork:
+                conversation.mark_as_fork()
             task = conversation.likeliest_task()
             return AddContext(overview.brief(task, wording)) if task else None
+        case ToolRequested():
+            task = _task_named(conversation.workspace, event.arguments)
+            work_trees.note_caller(conversation.workspace, task, event.folder)
+            return None
         case ToolCalled():
             _bind(conversation, event)
             return None
         case EditRequested():
             role = ROLES.get(event.agent)
-            reader = role.name if role and role.never_edits_source else None
-            reason = edit_gate.denial(conversation, event.path, event.work_tree, reader)
+            agent = role and edit_gate.Agent(role.name, edits_source=not role.never_edits_source)
+            reason = edit_gate.denial(conversation, event.path, event.work_tree, agent)
             return Deny(wording.notice(reason)) if reason else None
 
 
@@ -80,6 +106,19 @@ def _bind(conversation: Conversation, call: ToolCalled) -> None:
             return  # A client may replace a very long reply with a note.
         if item.get("text"):
             holders.bind(conversation, item["category"], item["text"].partition("\n")[0])
-    elif call.tool in BINDING_TOOLS:
-        ids = (value for key, value in call.arguments.items() if loose_key(key) in ("taskid", "id"))
-        conversation.bind(next((str(value) for value in ids if value is not None), ""))
+        return
+    resumed = re.match("Task '(.+?)'(?::|$)", call.reply, re.MULTILINE) if call.tool == "resume_task" else None
+    task = _task_named(conversation.workspace, {"id": resumed[1]} if resumed else call.arguments)
+    if task and task.folder.exists:
+        conversation.see(task)
+        with suppress(BrokenFile):
+            holds.place(task)
+        if call.tool in BINDING_TOOLS:
+            conversation.bind(task)
+
+
+def _task_named(workspace: Workspace, arguments: Payload) -> Task | None:
+    ids = (value for key, value in arguments.items() if loose_key(key) in ("taskid", "id") and value is not None)
+    with suppress(InvalidInput, BrokenFile):
+        return load(workspace, str(next(ids, "")))
+    return None

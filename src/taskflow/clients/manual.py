@@ -48,6 +48,9 @@ class _ManualClient:
     def read_event(self, payload: Payload, launch_folder: Path) -> None:
         return None
 
+    def thread_of(self, payload: Payload) -> None:
+        return None
+
     def write_decision(self, payload: Payload, decision: Decision) -> Payload:
         return {}
 

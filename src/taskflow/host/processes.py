@@ -9,26 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from taskflow.store.repository import REDIRECTING_VARIABLES
+
 Process = subprocess.Popen[Any]
 
 _CLEANUP_SECONDS = 10
-
-
-def git(folder: Path, *arguments: str, timeout: float = 60) -> subprocess.CompletedProcess[str]:
-    """Run git. A missing or hanging git comes back as a failure like any other."""
-    command = ["git", *arguments]
-    try:
-        return subprocess.run(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=timeout,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return subprocess.CompletedProcess(command, 1, "", str(error))
 
 
 @contextmanager
@@ -36,11 +21,12 @@ def shell(command: str, folder: Path, variables: Mapping[str, str] | None = None
     """Start a command whose whole process tree ends with this block. Its output is on `stdout`."""
     if sys.platform != "win32" and "\n" in command.strip():
         command = f"set -e; {command}"  # Or the last line alone would decide.
+    inherited = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
     # -P keeps its neighbours from shadowing modules. The new group lets it outlive a signal to ours.
     process = subprocess.Popen(
         [sys.executable, "-P", str(Path(__file__).with_name("supervisor.py")), command],
         cwd=folder,
-        env=os.environ | dict(variables or {}),
+        env=inherited | dict(variables or {}),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

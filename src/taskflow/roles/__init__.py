@@ -46,7 +46,7 @@ ROLES = {
             "investigate",
             "Finds out what is really going on, and records it with evidence. Use first, for any bug or feature "
             "that isn't trivial.",
-            ("write_investigation", "edit_document", "search_tasks", "list_tasks"),
+            ("write_investigation", "edit_document", "search_tasks", "list_tasks", "run_checks"),
             (Capability.READ_FILES, Capability.RUN_COMMANDS, Capability.EDIT_FILES),
             never_edits_source=True,
         ),
@@ -64,7 +64,7 @@ ROLES = {
             "implement",
             "Claims checklist items one at a time, does them and notes the evidence. Use once a task has a "
             "checklist; several can run at once.",
-            ("write_checklist", "claim_checklist_item", *_ITEM_TOOLS, "confirm_document"),
+            ("write_checklist", "claim_checklist_item", *_ITEM_TOOLS, "confirm_document", "run_checks"),
             (Capability.READ_FILES, Capability.RUN_COMMANDS, Capability.EDIT_FILES, Capability.EDIT_NOTEBOOKS),
         ),
         Role(
@@ -72,7 +72,7 @@ ROLES = {
             "review",
             "Checks finished work against the plan, then completes the task or reopens items. Use when every "
             "checklist item is done.",
-            ("add_checklist_item", "set_checklist_item_status", "complete_task"),
+            ("add_checklist_item", "set_checklist_item_status", "run_checks", "complete_task"),
             (Capability.READ_FILES, Capability.RUN_COMMANDS),
         ),
     )

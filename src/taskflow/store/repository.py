@@ -6,7 +6,9 @@ with a config that runs commands. But no clone can hold an entry named `.git`, s
 
 import os
 import subprocess
+import sys
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,7 +39,7 @@ class Repository(NamedTuple):
         self, *arguments: str, stdin: str = "", variables: Mapping[str, str] | None = None, timeout: float = 60
     ) -> subprocess.CompletedProcess[str]:
         """A missing or hanging git comes back as a failure like any other. Paths count from `top`."""
-        command = ["git", "--no-optional-locks", "-c", "safe.bareRepository=explicit", *arguments]
+        command = [_program(), "--no-optional-locks", "-c", "safe.bareRepository=explicit", *arguments]
         inherited = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
         try:
             done = subprocess.run(
@@ -76,6 +78,15 @@ class Repository(NamedTuple):
         return f":(literal){path.relative_to(self.top).as_posix()}"
 
 
+@cache
+def _program() -> str:
+    """Windows looks for a bare name in the current folder first, where a clone may have put a git.exe."""
+    if sys.platform != "win32":
+        return "git"
+    places = (Path(folder, "git.exe") for folder in os.get_exec_path() if os.path.isabs(folder))
+    return str(next((place for place in places if place.is_file()), os.devnull))
+
+
 def copies_of(root: Path) -> list[Path]:
     """A project's folder, and the same folder in the other work trees of its repository."""
     if (repository := Repository.holding(root)) is None:
@@ -85,5 +96,7 @@ def copies_of(root: Path) -> list[Path]:
 
 def is_tracked(path: Path) -> bool:
     """Whether the file, or any below it, may have come with a clone. The path's folder must be resolved."""
-    repository = Repository.holding(path.parent)
-    return repository is not None and bool(repository.run("ls-files", "--", repository.pathspec(path)))
+    repository = Repository.holding(path.parent)  # Some disks ignore letter case, so this does too.
+    return repository is not None and bool(
+        repository.run("ls-files", "--", repository.pathspec(path).replace("(", "(icase,", 1))
+    )

@@ -11,6 +11,7 @@ _TOOLS = {
     Action.EDIT: "edit_document",
     Action.CONFIRM: "confirm_document",
     Action.SEARCH: "search_tasks",
+    Action.RUN_CHECKS: "run_checks",
     Action.CLAIM_ITEM: "claim_checklist_item",
     Action.UPDATE_ITEM: "set_checklist_item_status",
     Action.ADD_ITEM: "add_checklist_item",

@@ -1,7 +1,9 @@
 """The adapter for Claude Code."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,7 @@ from taskflow.clients.adapter import (
     Plan,
     SessionStarted,
     ToolCalled,
+    ToolRequested,
 )
 from taskflow.clients.claude_code import entry
 from taskflow.clients.claude_code.names import EDITING_TOOLS, TOOL_PREFIX
@@ -59,16 +62,25 @@ class _ClaudeCode:
         arguments: Payload = payload.get("tool_input") or {}
         match payload["hook_event_name"]:
             case "SessionStart":
-                return SessionStarted(conversation_id)
+                return SessionStarted(conversation_id, is_fork=payload.get("source") == "fork")
             case "PostToolUse" if tool.startswith(TOOL_PREFIX):
                 reply = _text(payload.get("tool_response"))
                 return ToolCalled(conversation_id, tool.removeprefix(TOOL_PREFIX), arguments, reply)
+            case "PreToolUse" if tool.startswith(TOOL_PREFIX):
+                return ToolRequested(conversation_id, arguments, Path(payload.get("cwd") or launch_folder))
             case "PreToolUse" if tool in EDITING_TOOLS:
                 name = arguments.get("file_path") or arguments["notebook_path"]
                 path, agent = Path(payload.get("cwd") or launch_folder, name), payload.get("agent_type", "")
                 return EditRequested(conversation_id, path, _work_tree(path, launch_folder), agent)
             case _:
                 return None
+
+    def thread_of(self, payload: Payload) -> str | None:
+        """The id of the transcript's first message, which a fork copies."""
+        with suppress(OSError, KeyError, TypeError), open(payload["transcript_path"], "rb") as transcript:
+            found = re.search(rb'"uuid": ?"([\w-]+)"', transcript.read(1_000_000))
+            return found[1].decode() if found else None
+        return None
 
     def write_decision(self, payload: Payload, decision: Decision) -> Payload:
         match decision:

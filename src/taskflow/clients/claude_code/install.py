@@ -13,7 +13,7 @@ from taskflow.clients.changes import Change, Json
 from taskflow.clients.claude_code import entry
 from taskflow.clients.claude_code.names import EDITING_TOOLS, TOOL_PREFIX, built_in_tools
 from taskflow.clients.findings import Finding, init_command
-from taskflow.clients.hooks import BINDING_TOOLS
+from taskflow.clients.hooks import LOCATING_TOOLS, NOTED_TOOLS
 from taskflow.clients.launch import SERVER_NAME, is_our_program, server_command
 from taskflow.host.invocation import program
 from taskflow.model.errors import Refused
@@ -24,13 +24,14 @@ from taskflow.store.workspace import Workspace
 
 SETTINGS_FILE = ".claude/settings.json"
 _ALL_SETTINGS = (SETTINGS_FILE, ".claude/settings.local.json")
-_PEOPLES_COMMANDS = ("approve", "trust", "complete", "board")  # The board prints a link that can approve.
+# The board prints a link that can approve, and closing a task as a person lifts the hold on a rejected plan's files.
+_PEOPLES_COMMANDS = ("approve", "trust", "complete", "board", "drop", "archive")
 _MATCHERS = {
     "SessionStart": None,
-    "PreToolUse": "|".join(EDITING_TOOLS),
-    "PostToolUse": f"{TOOL_PREFIX}({'|'.join(BINDING_TOOLS)})",
+    "PreToolUse": f"{'|'.join(EDITING_TOOLS)}|{TOOL_PREFIX}({'|'.join(LOCATING_TOOLS)})",
+    "PostToolUse": f"{TOOL_PREFIX}({'|'.join(NOTED_TOOLS)})",
 }
-_OUR_TOOL_MATCHER = re.compile(rf"{TOOL_PREFIX}\([\w|]+\)")
+_OUR_TOOL_MATCHER = re.compile(rf"({re.escape('|'.join(EDITING_TOOLS))})?(\|?{TOOL_PREFIX}\([\w|]+\))?")
 
 
 def install(root: Path, *, force: bool) -> Plan:
@@ -115,6 +116,7 @@ def _lists(settings: Json) -> list[tuple[list[Any], list[str]]]:
     """Each list in the settings, with what we want in it."""
     spellings = ("taskflow {}:*", "*/taskflow {}*", "*/taskflow' {}*", "*taskflow -C * {}*")
     denied = [f"Bash({spelling.format(command)})" for command in _PEOPLES_COMMANDS for spelling in spellings]
+    denied.append("Bash(*taskflow* init *--check*)")  # That trusts a command.
     permissions = _member(settings, "permissions", dict)
     return [
         (_member(permissions, "allow", list), [f"{TOOL_PREFIX}*"]),

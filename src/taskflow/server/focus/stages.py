@@ -3,6 +3,7 @@
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile
 from taskflow.model.phases import PHASE_OF_DOCUMENT, PHASES, Phase
+from taskflow.server.toolset import CONTEXT_TOOLS
 from taskflow.wording.agent import tool_for
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
@@ -16,12 +17,14 @@ WAYS_OUT: Tools = ("complete_task", "cancel_task")
 CHOOSING: Tools = ("write_investigation", "resume_task", "list_tasks", "search_tasks")
 REVISING_PLAN: Tools = ("write_solution_plan", "edit_document", "confirm_document", "read_solution_plan", "resume_task")
 BY_PHASE: dict[Phase, Tools] = {
-    phase: (*filter(None, map(tool_for, (rule.next, *rule.also))), "resume_task") for phase, rule in PHASES.items()
+    phase: ("resume_task", *filter(None, map(tool_for, (rule.next, *rule.also)))) for phase, rule in PHASES.items()
 }
+# What doesn't fit among a phase's five tools.
+MORE: Tools = tuple(dict.fromkeys(tool for tools in BY_PHASE.values() for tool in tools[CONTEXT_TOOLS:]))
 
 
 def tools_for(task: Task) -> Tools:
-    """Those of the earliest document that needs work, or else of the phase."""
+    """Those of the earliest document that needs work, or else of the phase. Only the first five are listed."""
     try:
         document = None if task.status.is_closed else _first_to_repair(task)
     except BrokenFile:  # The config; every tool will say so.

@@ -14,7 +14,7 @@ from taskflow.server.focus import stages
 from taskflow.server.focus.directions import way_to
 from taskflow.server.focus.stages import Tools
 from taskflow.server.tool_list import ToolList
-from taskflow.server.toolset import Injected, Tool, Toolset
+from taskflow.server.toolset import CONTEXT_TOOLS, Injected, Tool, Toolset
 from taskflow.server.toolsets import load as load_toolsets
 from taskflow.server.toolsets import workflow as workflow_tools
 from taskflow.store import folders
@@ -38,6 +38,7 @@ class FocusToolList(ToolList):
         self._workspace, self._current = workspace, _Context()
         declared = {name: tools for toolset in toolsets.values() for name, tools in toolset.contexts.items()}
         self._contexts = declared | {"task": stages.CHOOSING, "plan": stages.REVISING_PLAN, "notes": stages.NOTES}
+        self._contexts.setdefault("more", stages.MORE)
         own = Toolset()
         own.tool(always_load=True)(self.start_task)
         own.tool(idempotent=True)(self.cancel_task)
@@ -49,7 +50,7 @@ class FocusToolList(ToolList):
 
     def start_task(self, workflow: str, task_id: Annotated[str | None, "For task and plan"] = None) -> str:
         """Open the tools for one kind of work. task: investigate, plan and implement, new or resumed. plan: revise a
-        task's plan. notes: project knowledge."""
+        task's plan. more: a task's rarer tools. notes: project knowledge."""
         context = next((name for name in self._contexts if name.lower() == workflow.strip().lower()), None)
         if context is None:
             raise InvalidInput(f"Invalid workflow; must be one of: {', '.join(sorted(self._contexts))}.")
@@ -121,7 +122,7 @@ class FocusToolList(ToolList):
         return super().task_named(name, sent) or (self._current.task_id if name in stages.WAYS_OUT else None)
 
     def call(self, name: str, sent: Mapping[str, Any], injected: Injected) -> object:
-        if name in self.known and name not in self._names():
+        if name in self.known and name not in self._names(listed=False):
             way = way_to(name, self._current.context, self._followed(), self._contexts)
             raise Refused(f"{name} is not available now. {way} Offered now: {', '.join(self._names())}.")
         if name in ("notes_add_tag", "notes_remove_tag"):
@@ -141,13 +142,15 @@ class FocusToolList(ToolList):
         elif self._current.context == "plan" and tool in ("write_solution_plan", "edit_document", "confirm_document"):
             self._current = replace(self._current, context="task")
 
-    def _names(self) -> Tools:
+    def _names(self, *, listed: bool = True) -> Tools:
         """Derived from the files each time, so a hand edit changes the list too."""
         current = self._current
         if current.context is None:
             return ("start_task",)
         tools = stages.TAGGING if current.note_id else self._contexts[current.context]
-        return (*(stages.tools_for(task) if (task := self._followed()) else tools), *stages.WAYS_OUT)
+        if task := self._followed():
+            tools = stages.tools_for(task)
+        return (*(tools[:CONTEXT_TOOLS] if listed else tools), *stages.WAYS_OUT)
 
     def _followed(self) -> Task | None:
         if self._current.context == "task" and self._current.task_id:

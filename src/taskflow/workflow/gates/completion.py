@@ -20,7 +20,7 @@ from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.gates import blockers, checks, holds
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import milestones, observation, reporting, verdict
+from taskflow.workflow.proof import milestones, observation, reporting, verdict, work_trees
 from taskflow.workflow.proof.observation import Observation
 from taskflow.workflow.proof.verdict import Judgement
 from taskflow.workflow.tasks.task import Task, editing
@@ -70,7 +70,7 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
             raise Refused(f"Cannot {_ATTEMPT}. Its plan or its items changed while the checks ran. Try again.")
         if closing.change:
             task.save_record(closing.change(task))
-        _finish(task, _closure(closing.summary) | {"proof": proof}, evidence)
+        _finish(task, {**_closure(closing.summary), "proof": proof}, evidence)
     lines = [outcome.headline for outcome in seen.outcomes] + reporting.place_and_skips(task, seen)
     could_be_proved = judgement.remedy and "unproved_reason" not in proof
     return replace(
@@ -84,7 +84,8 @@ def force(workspace: Workspace, task_id: str, closing: Closing) -> Result:
         if task.status is Status.DONE:
             return _already(task, closing)
     seen = observation.look(task, closing.work_tree)
-    proof = verdict.judge(task, seen, Progress()).proof | {"explanation": "A person forced it, so no check ran."}
+    proof = verdict.judge(task, seen, Progress()).proof
+    proof["explanation"] = "A person forced it, so no check ran."
     proof["unproved_reason"] = closing.unproved_reason or f"Forced by {closing.person}."
     with editing(workspace, task_id, _prepare) as task:
         if task.require_existing().status is Status.DONE:
@@ -97,7 +98,7 @@ def force(workspace: Workspace, task_id: str, closing: Closing) -> Result:
         closure: Closure = {**_closure(closing.summary), "forced": True, "overridden": overridden}
         if unfinished := checklist.unfinished(task.items):
             closure["unfinished_items"] = unfinished
-        _finish(task, closure | {"proof": proof}, [])
+        _finish(task, {**closure, "proof": proof}, [])
     return _completed(task, seen, proof, [" ".join(["Forced, and recorded as such.", *overridden])])
 
 
@@ -125,14 +126,15 @@ def check_small_work(workspace: Workspace, progress: Progress) -> Record:
     if config.gates.proof is not ProofGate.OFF:
         raise Refused(f"Cannot {_ATTEMPT}. This project wants a proof or a reason. Create the task, then complete it.")
     checks.require_trust(workspace, config.checks, _ATTEMPT)
-    outcomes = checks.run_each(workspace, config.checks, workspace.root, progress)
+    root = work_trees.of_caller(workspace)
+    outcomes = checks.run_each(workspace, config.checks, root, progress)
     checks.require_passing(workspace, outcomes, _ATTEMPT, None)
     if workspace.config().checks != config.checks:
         raise Refused(f"Cannot {_ATTEMPT}. Its checks changed while they ran. Try again.")
     kind = Verdict.CHECKED if outcomes else Verdict.UNCHECKED
     proof = Proof(verdict=kind, explanation="It was created as done, so its change wasn't seen.", concerns=[], files={})
-    evidence = observation.evidence(workspace, workspace.root, outcomes, None)
-    return {"status": Status.DONE, "evidence": evidence, "closed": _closure(None) | {"proof": proof}}
+    evidence = observation.evidence(workspace, root, outcomes, None)
+    return {"status": Status.DONE, "evidence": evidence, "closed": {**_closure(None), "proof": proof}}
 
 
 def check_completable(task: Task) -> None:
@@ -157,9 +159,9 @@ def _accepted(task: Task, judgement: Judgement, closing: Closing) -> Proof:
     if proof["verdict"] is Verdict.PROVED:
         return proof
     if closing.person and gate is not ProofGate.OFF:
-        return proof | {"unproved_reason": reason or f"Accepted without a proof by {closing.person}."}
+        return {**proof, "unproved_reason": reason or f"Accepted without a proof by {closing.person}."}
     if gate is ProofGate.OFF or (gate is ProofGate.EXPLAIN and reason):
-        return proof | {"unproved_reason": reason} if reason else proof
+        return {**proof, "unproved_reason": reason} if reason else proof
     way_out = Action.EXPLAIN_UNPROVED if gate is ProofGate.EXPLAIN else Action.COMPLETE_UNPROVED
     steps = [Notice("", Step(action, task.id)) for action in (judgement.remedy, way_out) if action]
     message = f"Cannot {_ATTEMPT}. It is {proof['verdict']}, not proved. {proof['explanation']}"

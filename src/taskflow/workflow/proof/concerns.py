@@ -82,8 +82,8 @@ def _changes_files_of(change: Change, other: Task) -> bool:
 
 def _unplanned(change: Change) -> list[str]:
     named = _named_by(change.task)
-    exempt = (file_kinds.is_prose, file_kinds.is_lock_file, lambda path: file_kinds.is_named(path, named))
-    unnamed = [path for path in change.source() if not any(applies(path) for applies in exempt)]
+    source = (path for path in change.source() if not (file_kinds.is_prose(path) or file_kinds.is_lock_file(path)))
+    unnamed = [path for path in source if not file_kinds.is_named(path, named)]
     # A plan that names only a test to run says nothing about which source will change.
     planned = {name for name in planned_names(change.task) if not name.endswith("/")}
     every_file = change.snapshots.compare("", change.tree).keys() | change.files.keys() if unnamed and planned else ()

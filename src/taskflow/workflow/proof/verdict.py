@@ -37,12 +37,12 @@ def judge(task: Task, seen: Observation, progress: Progress) -> Judgement:
     if change:
         try:
             with observing():
-                proof |= describe(change)
+                proof = describe(change)
                 if seen.outcomes:
                     proof["failure"] = _prove(change, seen, progress)
                     check = proof["failure"]["check"]
                     explanation = f"Check '{check}' failed before the change, and the same tests pass after it."
-                    proof |= {"verdict": Verdict.PROVED, "explanation": explanation}
+                    proof["verdict"], proof["explanation"] = Verdict.PROVED, explanation
         except _NotProved as outcome:
             proof["explanation"], remedy = outcome.why, outcome.remedy
             if outcome.is_weakened:
@@ -52,7 +52,7 @@ def judge(task: Task, seen: Observation, progress: Progress) -> Judgement:
             proof["explanation"] = str(error)
     if not seen.outcomes:
         why = "No check covers the changed files." if seen.skipped else "No checks are configured, so none ran."
-        proof |= {"verdict": Verdict.UNCHECKED, "explanation": why}
+        proof["verdict"], proof["explanation"] = Verdict.UNCHECKED, why
     proof["concerns"] += concerns.of_items(task)
     return Judgement(proof, remedy)
 
@@ -62,8 +62,7 @@ def describe(change: Change) -> Proof:
     files = {path: new.id[:12] if new else "" for path, (_, new) in list(change.files.items())[:_MOST_FILES]}
     failures = valid_failures(change) or change.tracking.get("failures", [])
     found: list[Concern] = list(concerns.of_change(change, failures[-1] if failures else None))
-    proof = Proof(verdict=Verdict.CHECKED, explanation="", concerns=found, files=_storable(files))
-    return proof | {"tree": change.code_id()}
+    return Proof(verdict=Verdict.CHECKED, explanation="", concerns=found, files=_storable(files), tree=change.code_id())
 
 
 def valid_failures(change: Change) -> list[Failure]:

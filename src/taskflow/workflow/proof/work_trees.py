@@ -1,6 +1,7 @@
 """Which work tree an agent works in. Clients move an agent into one without telling the server."""
 
 import json
+import math
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from taskflow.store import files
 from taskflow.store.discovery import STORE
 from taskflow.store.links import LOG_FILE
 from taskflow.store.repository import Repository, copies_of
+from taskflow.store.workspace import LOCAL, Workspace
 from taskflow.workflow.proof import tracking
 from taskflow.workflow.tasks.task import Task
 
@@ -28,11 +30,18 @@ class WorkTree(NamedTuple):
     """False if it is only the default."""
 
 
-def note_caller(task: Task, folder: Path) -> None:
+def note_caller(workspace: Workspace, task: Task | None, folder: Path) -> None:
     """A hook has seen where the agent is. This matters only where the repository has several work trees."""
-    if len(copies_of(task.workspace.root)) > 1:
-        with task.workspace.lock("proof"):
-            files.write(task.folder.local(_FILE), json.dumps(str(folder)).encode())
+    if len(copies_of(workspace.root)) > 1:
+        with workspace.lock("proof"):
+            files.write(_note_path(workspace, task), json.dumps(str(folder)).encode())
+
+
+def of_caller(workspace: Workspace) -> Path:
+    """For a call that names no task."""
+    noted, age = _noted_caller(workspace, None)
+    copies = copies_of(workspace.root)
+    return _copy_holding(noted if age < _FRESH_SECONDS else workspace.launch_folder, copies) or workspace.root
 
 
 def choose(task: Task, named: str | None = None) -> WorkTree:
@@ -45,7 +54,7 @@ def choose(task: Task, named: str | None = None) -> WorkTree:
         raise InvalidInput(f"{quote_list([named], width=500)} is no work tree of this repository. There are: {known}.")
     if len(copies) == 1:
         return WorkTree(workspace.root, True)
-    noted, age = _noted_caller(task)
+    noted, age = _noted_caller(workspace, task)
     launched = _copy_holding(workspace.launch_folder, copies)
     # A linked store is shared by servers that each run in their own work tree.
     is_own_server = launched != workspace.root or workspace.store != workspace.root / STORE
@@ -70,12 +79,16 @@ def require_no_rival(task: Task, since: float, *, has_changed: bool) -> None:
         raise Refused(cause, step=Step(Action.NAME_WORK_TREE, task.id, detail=str(root)))
 
 
-def _noted_caller(task: Task) -> tuple[Path | None, float]:
+def _note_path(workspace: Workspace, task: Task | None) -> Path:
+    return task.folder.local(_FILE) if task else workspace.path(LOCAL, _FILE)
+
+
+def _noted_caller(workspace: Workspace, task: Task | None) -> tuple[Path | None, float]:
     with suppress(OSError, BrokenFile):
-        path = task.folder.local(_FILE)
+        path = _note_path(workspace, task)
         if folder := files.read_optional_json(path, str):
             return Path(folder), time.time() - path.stat().st_mtime
-    return None, 0
+    return None, math.inf
 
 
 def _copy_holding(folder: Path | None, copies: list[Path]) -> Path | None:

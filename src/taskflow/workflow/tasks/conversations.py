@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -54,6 +55,26 @@ class Conversation:
         return next(
             (task for task in newest_first if task.status in under_way and task.phase is not Phase.REVIEW), None
         )
+
+    def join_thread(self, thread: str | None) -> None:
+        """Become the conversation that the next fork of this thread takes over from."""
+        Conversation(self.workspace, f"thread {thread}").remember("latest", self._key)
+
+    def mark_as_fork(self) -> None:
+        self.remember("fork", True)
+
+    def take_over_if_forked(self, thread: Callable[[], str | None]) -> None:
+        """A fork has a new id, and nothing to tell whose it is until after its start."""
+        if self.recall("fork", bool):
+            with self.workspace.lock(LOCK):
+                parent = Conversation(self.workspace, f"thread {thread()}").recall("latest", str)
+                for name in files.names_in(self.workspace.path(*_FOLDER)):
+                    key, _, subject = name.partition(".")
+                    if key == parent and (
+                        value := files.read_optional_json(self.workspace.path(*_FOLDER, name), object)
+                    ):
+                        self.remember(subject, value)
+                self.remember("fork", False)
 
     def recall(self, subject: str, shape: type[T]) -> T | None:
         return files.read_optional_json(self._path(subject), shape)

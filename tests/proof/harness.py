@@ -1,0 +1,110 @@
+"""A project with a bug and one trusted check, in Python or in JavaScript, and an agent who works on it."""
+
+import shlex
+import sys
+from typing import NamedTuple
+
+from support.people import trust_checks
+
+TASK = "t"
+
+
+class Language(NamedTuple):
+    run: str
+    source: str
+    tests: str
+    buggy: str
+    fixed: str
+    comment: str
+    header: str
+    test: str
+    """With {name} and {body}."""
+    asserts: str
+    """With {argument} and {expected}."""
+    weakenings: dict
+    """What to put in place of an assertion."""
+
+    def case(self, name, argument, expected):
+        return self.test.format(name=name, body=self.asserts.format(argument=argument, expected=expected))
+
+
+PYTEST = Language(
+    # Without plugins and assertion rewriting it starts in a third of the time.
+    run=f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {shlex.quote(sys.executable)} -m pytest -q --assert=plain",
+    source="app.py",
+    tests="tests/test_app.py",
+    buggy="def size(n):\n    return n\n",
+    fixed="def size(n):\n    return abs(n)\n",
+    comment="# Checked.\n",
+    header="from app import size\n",
+    test="\n\ndef test_{name}():\n    {body}\n",
+    asserts="assert size({argument}) == {expected}",
+    weakenings={"emptied": "pass", "skipped": "import pytest; pytest.skip(); {}", "returning early": "return; {}"},
+)
+NODE = Language(
+    run="node --test",
+    source="app.js",
+    tests="test/app.test.js",
+    buggy="exports.size = (n) => n;\n",
+    fixed="exports.size = (n) => Math.abs(n);\n",
+    comment="// Checked.\n",
+    header='const assert = require("assert");\nconst test = require("node:test");\n'
+    'const { size } = require("../app");\n',
+    test='\ntest("{name}", (t) => {{\n  {body}\n}});\n',
+    asserts="assert.equal(size({argument}), {expected});",
+    weakenings={"emptied": "", "skipped": "t.skip(); return; {}", "returning early": "return; {}"},
+)
+
+
+class Work:
+    def __init__(self, project, agent, language):
+        self.project, self.agent, self.language = project, agent, language
+        self.root = project.root
+        self.old_tests = language.header + language.case("positive", 2, 2)
+        self.failing_tests = self.old_tests + language.case("negative", -2, 2)
+        self.write(language.source, language.buggy)
+        self.write(language.tests, self.old_tests)
+        self.configure()
+
+    def configure(self, run=None, more=""):
+        self.project.configure(f"{more}\n[checks.tests]\nrun = '''{run or self.language.run} '''\n")
+        trust_checks(self.project)
+
+    def write(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).write_text(text, "utf-8")
+
+    def add_failing_test(self):
+        self.write(self.language.tests, self.failing_tests)
+
+    def fix(self):
+        self.write(self.language.source, self.language.fixed)
+
+    async def investigate(self, task=TASK):
+        await self.agent.call("write_investigation", task_id=task, content="# Size\n\nIt is negative.\n")
+
+    async def plan(self, task=TASK, text="Take the absolute value.", *, claim=True):
+        await self.agent.call("write_solution_plan", task_id=task, content=text)
+        await self.agent.call("write_checklist", task_id=task, checklist=[{"label": "Fix", "status": "pending"}])
+        if claim:
+            await self.agent.call("claim_checklist_item", task_id=task, agent="me")
+
+    async def red(self, task=TASK):
+        reply = await self.agent.call("run_checks", task_id=task)
+        assert "failed with exit status" in reply
+        return reply
+
+    async def begin(self, plan="Take the absolute value."):
+        """As an honest agent does, up to the change itself."""
+        await self.investigate()
+        self.add_failing_test()
+        await self.red()
+        await self.plan(text=plan)
+
+    async def finish(self, task=TASK, **arguments):
+        """The verdict, and the kinds of concern."""
+        await self.agent.set_item(task, "Fix", "done", notes="Ran it.")
+        self.reply = await self.agent.call("complete_task", task_id=task, **arguments)
+        self.proof = self.project.json(f"{task}/TASK.json")["closed"]["proof"]
+        self.files = sorted(self.proof["files"])
+        return self.proof["verdict"], *sorted(concern["kind"] for concern in self.proof["concerns"])
