@@ -28,7 +28,7 @@ class FileKinds:
     def __init__(self, settings: Config) -> None:
         self.is_test = matcher(settings.gates.test_files, "gates.test_files")
         words = ((check.cwd, word) for check in settings.checks.values() for word in _MENTION.findall(check.run))
-        self._scripts = {str(PurePosixPath(cwd, word)) for cwd, word in words if _RUNNER_SCRIPT.search(word)}
+        self._scripts = {str(PurePosixPath(cwd, word)) for cwd, word in words if _is_runner_script(word)}
 
     def is_setup(self, path: str) -> bool:
         """A test runner's settings, or a script that a check runs."""
@@ -36,6 +36,10 @@ class FileKinds:
 
     def is_script(self, path: str) -> bool:
         return path in self._scripts
+
+
+def _is_runner_script(word: str) -> bool:
+    return bool(_RUNNER_SCRIPT.search(word)) and (is_code(word) or PurePosixPath(word).suffix in ("", ".bat", ".ps1"))
 
 
 def matcher(patterns: Iterable[str], setting: str) -> Callable[[str], bool]:

@@ -67,11 +67,7 @@ def run(
     change, chosen = before.change, wanted
     # Before any change, a run is looking for a test that fails already.
     if change and not is_chosen and not change.tracking.get("is_late") and (change.files or is_final):
-        needed = {
-            *checks.touched_by(wanted, list(change.files)),
-            *(f["check"] for f in change.tracking.get("failures", [])),
-        }
-        chosen = {name: check for name, check in wanted.items() if name in needed}
+        chosen = checks.touched_by(wanted, list(change.files))
     times = _times(change) if change else {}
     outcomes = checks.run_each(task.workspace, chosen, before.root, progress, keep_going=not is_final)
     skipped = [name for name in wanted if name not in chosen]

@@ -74,8 +74,9 @@ def valid_failures(change: Change) -> list[Failure]:
 
 def _prove(change: Change, seen: Observation, progress: Progress) -> SeenFailure:
     """Raises _NotProved."""
-    if not (failures := valid_failures(change)):
-        flawed = change.tracking.get("failures", [])
+    ran = {outcome.name for outcome in seen.outcomes}
+    if not (failures := [failure for failure in valid_failures(change) if failure["check"] not in seen.skipped]):
+        flawed = [failure for failure in change.tracking.get("failures", []) if failure["check"] in ran]
         raise _NotProved(flaw(change, flawed[-1]) if flawed else "No check was seen to fail before the change.")
     if edited := _edits(change, seen.touched):
         raise _NotProved(f"{quote_list(edited)} changed while the checks ran.", Action.RUN_CHECKS)
