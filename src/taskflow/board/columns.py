@@ -47,7 +47,7 @@ def board(workspace: Workspace, request: Request) -> Content:
     status, priority = _choice(Status, asked, "status"), _choice(Priority, asked, "priority")
     tasks = catalog.select(Filters(status, None, asked.get("project"), priority, asked.get("tag")))
     if words := asked.get("q", "").strip():
-        found = {folder.id for folder in search.ranked(workspace, search.Query(words))}
+        found = search.matching_ids(workspace, words)
         tasks = [task for task in tasks if task.id in found]
     shown = tasks if status or archived else [task for task in tasks if task.status is not Status.DROPPED]
     columns: list[Column] = []

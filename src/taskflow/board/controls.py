@@ -17,6 +17,7 @@ _CONTROLS = {
     Action.LIST_TASKS: Control("See all tasks", "/"),
     Action.LIST_ARCHIVE: Control("See the archive", "/?archived=1"),
     Action.APPROVE: Control("Review the plan", "/review/{}"),
+    Action.PROPOSE: Control("Review the plan", "/review/{}"),
     Action.REVISE_FOR_APPROVAL: Control("See the request", "/review/{}"),
     Action.REPAIR_CHECKLIST: Control("Restore an earlier version", "/history/{}?document=checklist"),
     Action.COMPLETE: Control("Complete it", "/tasks/{}#actions"),

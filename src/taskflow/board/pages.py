@@ -15,7 +15,7 @@ from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import parse_choice
 from taskflow.model.status import TRANSITIONS, Status
-from taskflow.model.text import caseless_key, fingerprint
+from taskflow.model.text import caseless_key
 from taskflow.store import audit_reader
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, projects, timers
@@ -63,7 +63,7 @@ def task_page(workspace: Workspace, request: Request) -> Content:
 def review(workspace: Workspace, request: Request) -> Content:
     task = _task(workspace, request)
     plan = task.require_text(Document.PLAN)
-    values: dict[str, Any] = {"plan": plan, "seen": fingerprint(plan)}
+    values: dict[str, Any] = {"plan": plan, "seen": approval.review_fingerprint(task)}
     if changes := approval.changes_since_verdict(task, context=2):
         values["since"], values["changes"] = changes
     return _about(task, "review.html", values)

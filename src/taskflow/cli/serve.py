@@ -61,8 +61,8 @@ def main(
         from taskflow.server import app, stdio
         from taskflow.server.toolsets import for_role, load
 
-        served = for_role(role) if role else load(choice.names)
-        server = app.create_server(workspace, served, focus=focus, also_on=choice.names)
+        served = for_role(role, choice.names) if role else load(choice.names)
+        server = app.create_server(workspace, served, focus=focus, role=role or "")
         gc.freeze()
         gc.enable()
         if over_http:

@@ -33,6 +33,9 @@ class ToolRequested(NamedTuple):
     conversation_id: str
     arguments: Payload
     folder: Path
+    agent: str
+    call_id: str
+    """The client also sends this to the server, with the call."""
 
 
 class ToolCalled(NamedTuple):

@@ -33,20 +33,16 @@ from taskflow.wording import overview
 from taskflow.wording.agent import AgentWording
 from taskflow.workflow.gates import edit_gate, holds
 from taskflow.workflow.proof import work_trees
+from taskflow.workflow.tasks import callers
 from taskflow.workflow.tasks.conversations import Conversation
 from taskflow.workflow.tasks.task import Task, load
 
 BINDING_TOOLS = (
     *("write_investigation", "write_solution_plan", "write_checklist", "edit_document", "confirm_document"),
     *("add_checklist_item", "set_checklist_item_status", "remove_checklist_item", "claim_checklist_item"),
-    "next_queue_item",
+    *("flag_document", "run_checks", "next_queue_item"),
 )
 NOTED_TOOLS = (*BINDING_TOOLS, "resume_task", "complete_task", "delete_task")
-# The server must know which work tree the caller is in.
-LOCATING_TOOLS = (
-    *("write_investigation", "edit_document", "confirm_document", "write_checklist", "resume_task"),
-    *("run_checks", "complete_task", "complete_queue_item", "update_task", "update_task_status", "stop_timer"),
-)
 
 
 def answer(
@@ -77,16 +73,18 @@ def _project_root(
 
 
 def _handle(conversation: Conversation, event: Event) -> Decision | None:
-    wording = AgentWording(conversation.workspace)
     match event:
         case SessionStarted():
             if event.is_fork:
                 conversation.mark_as_fork()
             task = conversation.likeliest_task()
-            return AddContext(overview.brief(task, wording)) if task else None
+            return AddContext(overview.brief(task, AgentWording(conversation.workspace))) if task else None
         case ToolRequested():
             task = _task_named(conversation.workspace, event.arguments)
             work_trees.note_caller(conversation.workspace, task, event.folder)
+            bound = None if task else conversation.task()
+            caller = callers.Caller(event.agent if event.agent in ROLES else "", bound.id if bound else "")
+            callers.announce(conversation.workspace, event.call_id, caller)
             return None
         case ToolCalled():
             _bind(conversation, event)
@@ -95,7 +93,7 @@ def _handle(conversation: Conversation, event: Event) -> Decision | None:
             role = ROLES.get(event.agent)
             agent = role and edit_gate.Agent(role.name, edits_source=not role.never_edits_source)
             reason = edit_gate.denial(conversation, event.path, event.work_tree, agent)
-            return Deny(wording.notice(reason)) if reason else None
+            return Deny(AgentWording(conversation.workspace, role).notice(reason)) if reason else None
 
 
 def _bind(conversation: Conversation, call: ToolCalled) -> None:

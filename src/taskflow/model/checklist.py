@@ -57,14 +57,14 @@ def file_schema() -> dict[str, object]:
     }
 
 
-def validate(data: object) -> list[Item]:
-    """Hold a checklist to the schema, forgiving only the spelling of a status."""
+def validate(data: object, also_valid: Sequence[str] = ()) -> list[Item]:
+    """Hold a checklist to the schema, forgiving only the spelling of a status. `also_valid` is for messages."""
     if isinstance(data, list):
         entries = cast(list[object], data)
         limits.require_within(len(entries), limits.CHECKLIST_ITEMS, "The checklist", "items")
         data = [_normalize_status(entry) for entry in entries]
     if error := next(_validator().iter_errors(cast(Any, data)), None):
-        raise InvalidInput(_describe(error, data))
+        raise InvalidInput(_describe(error, data, also_valid))
     # Models vary the order of keys, which would show in a diff as a change to every item.
     items = cast(list[dict[str, object]], data)
     return cast(list[Item], [{key: item[key] for key in _TYPES if key in item} for item in items])
@@ -148,14 +148,15 @@ def _validator() -> "Validator":
     return cast("Validator", Draft202012Validator(file_schema()))
 
 
-def _describe(error: "ValidationError", data: Any) -> str:
+def _describe(error: "ValidationError", data: Any, also_valid: Sequence[str]) -> str:
+    fields = ", ".join([_FIELD_NAMES, *also_valid])
     if not error.path:
-        return f"A checklist must be a list of items, each with {_FIELD_NAMES}."
+        return f"A checklist must be a list of items, each with {fields}."
     position = cast(int, error.path[0])
     entry = data[position]
     subject = f"item {position + 1}"
     if error.validator == "type" and len(error.path) == 1:
-        return f"Invalid {subject}: it must be an object with {_FIELD_NAMES}."
+        return f"Invalid {subject}: it must be an object with {fields}."
     if isinstance(entry.get("label"), str):
         subject += f" ({quote_list([entry['label']])})"
     match error.validator:
@@ -166,6 +167,6 @@ def _describe(error: "ValidationError", data: Any) -> str:
             return f"Invalid {subject}: '{next(name for name in _REQUIRED if name not in entry)}' is missing."
         case "additionalProperties":
             unknown = [key for key in entry if key not in _TYPES]
-            return f"Invalid {subject}: unknown field {quote_list(unknown)}. An item has {_FIELD_NAMES}."
+            return f"Invalid {subject}: unknown field {quote_list(unknown)}. An item has {fields}."
         case _:
             return f"Invalid {subject}: '{error.path[1]}' must be text."

@@ -33,6 +33,10 @@ class Refused(TaskflowError):
     """The request is well formed, but the workflow doesn't allow it now."""
 
 
+class Deferred(Refused):
+    """Refused for now, but kept for later. The message says what was saved."""
+
+
 class BrokenFile(TaskflowError):
     """A stored file can't be understood. It is left as it is."""
 

@@ -42,3 +42,8 @@ class Proof(TypedDict):
     """The git tree of the project's code as it was tested, without the store."""
     failure: NotRequired[SeenFailure]
     unproved_reason: NotRequired[str]
+
+
+def proof_flags(proof: Proof) -> tuple[str, ...]:
+    """The verdict, then the kinds of concern."""
+    return proof["verdict"].value, *(concern["kind"] for concern in proof["concerns"])

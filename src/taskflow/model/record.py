@@ -3,6 +3,7 @@
 from typing import Annotated, NotRequired, TypedDict
 
 from taskflow.model import formats
+from taskflow.model.item_order import Entry, ItemDetails
 from taskflow.model.proof import Proof
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Priority, Status
@@ -53,6 +54,20 @@ class Closure(TypedDict):
     proof: NotRequired[Proof]
 
 
+class Flag(TypedDict):
+    text: str
+    """The fingerprint of the text that was found wrong."""
+    reason: str
+    at: str
+
+
+class Proposal(TypedDict):
+    """A checklist that waits for the approval of this plan."""
+
+    plan: str
+    items: list[Entry]
+
+
 class JournalEntry(TypedDict):
     """Something that was said about the task, and that a later change would otherwise overwrite."""
 
@@ -87,6 +102,11 @@ class Record(TaskFields, total=False):
     checklist_written_against: str
     approval: Approval
     change_request: ChangeRequest
+    proposal: Proposal
+    flags: dict[str, Flag]
+    item_details: dict[str, ItemDetails]
+    follow_up_of: str
+    follow_ups: list[str]
     removed_items: list[RemovedItem]
     evidence: list[Evidence]
     journal: list[JournalEntry]

@@ -54,6 +54,9 @@ class Action(Enum):
     NAME_WORK_TREE = auto()
     LIFT_HOLD = auto()
     PROVE_LATER = auto()
+    REVISE_FLAGGED = auto()
+    PROPOSE = auto()
+    WAIT_FOR_ITEMS = auto()
     NOTHING = auto()
 
     # Only a person may take these.

@@ -1,6 +1,9 @@
 """How notes plug into the core."""
 
-from taskflow.workflow.feature import Feature
+from collections.abc import Iterator
+
+from taskflow.store.workspace import display_path
+from taskflow.workflow.feature import Feature, Searchable
 
 FOLDER = "_notes"
 
@@ -8,6 +11,12 @@ FOLDER = "_notes"
 class NotesFeature(Feature):
     folder = FOLDER
     data_folders = (FOLDER,)
+
+    def searchable(self) -> Iterator[Searchable]:
+        from taskflow.notes import notebook
+
+        for note in notebook.all_notes(self.workspace):
+            yield Searchable(display_path(FOLDER, note.file), "note", note.title, "\n".join([*note.tags, note.body]))
 
     def problems(self) -> list[str]:
         from taskflow.notes import notebook

@@ -14,7 +14,7 @@ from taskflow.notes import front_matter
 from taskflow.notes.feature import FOLDER
 from taskflow.store import files
 from taskflow.store.workspace import Workspace, display_path
-from taskflow.workflow.finding.search import Field, Query
+from taskflow.workflow.finding.query import Field, Query, folded
 
 _HEADING = re.compile(r"#{1,6}[^\S\n]+(.+)\n*")
 
@@ -70,7 +70,7 @@ def search(workspace: Workspace, text: str) -> list[Note]:
 
     def score(note: Note) -> float:
         fields = [Field("title", 5, f"{note.title} {note.id}"), Field("tags", 4, " ".join(note.tags))]
-        return query.score([*fields, Field("body", 1, note.body)])
+        return query.score(folded([*fields, Field("body", 1, note.body)]))
 
     scored = [(points, note) for note in all_notes(workspace) if (points := score(note))]
     return [note for _, note in sorted(scored, key=lambda match: -match[0])]

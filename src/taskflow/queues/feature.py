@@ -1,12 +1,14 @@
 """How queues plug into the core."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
+from taskflow.model.errors import BrokenFile
 from taskflow.queues import holders
-from taskflow.queues.folder import FOLDER, MCP_TASKS, QueueFile, has_queues
+from taskflow.queues.folder import FOLDER, MCP_TASKS, QueueFile, all_queues, has_queues
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.feature import Feature
+from taskflow.workflow.feature import Feature, Searchable
 from taskflow.workflow.tasks.conversations import Conversation
 
 
@@ -32,6 +34,15 @@ class QueuesFeature(Feature):
 
     def has_work_for(self, conversation: Conversation) -> bool:
         return bool(holders.items_of(conversation))
+
+    def searchable(self) -> Iterator[Searchable]:
+        from taskflow.queues.contents import ItemFile
+
+        for queue in all_queues(self.workspace):
+            for file, kind in ((QueueFile.TASKS, "queue item"), (QueueFile.COMPLETE, "completed queue item")):
+                with suppress(BrokenFile, OSError):
+                    for entry in ItemFile(queue, file).entries:
+                        yield Searchable(queue.display_path(file), kind, entry.title, entry.text)
 
     def problems(self) -> list[str]:
         from taskflow.queues.overview import broken_files

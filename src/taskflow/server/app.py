@@ -1,6 +1,6 @@
 """Putting the MCP server together."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -28,20 +28,17 @@ class _Server(Server[Any]):
 
 
 def create_server(
-    workspace: Workspace, toolsets: Mapping[str, Toolset], *, focus: bool = False, also_on: Collection[str] = ()
+    workspace: Workspace, toolsets: Mapping[str, Toolset], *, focus: bool = False, role: str = ""
 ) -> Server[Any]:
-    """With `focus`, the server keeps the state of one connection, so it must serve only one.
-
-    `also_on` names toolsets whose rules apply although their tools aren't served, as in the server of one role.
-    """
-    plug_in(workspace, {*toolsets, *also_on})
+    """With `focus`, the server keeps the state of one connection, so it must serve only one."""
+    plug_in(workspace, toolsets)
     if focus:
         from taskflow.server.focus.tool_list import FocusToolList
 
         tool_list, instructions = FocusToolList(workspace, toolsets), "focus/instructions.md"
     else:
         tool_list, instructions = ToolList(toolsets), "instructions.md"
-    dispatcher, lookups = Dispatcher(workspace, tool_list), Lookups(workspace, list(toolsets.values()))
+    dispatcher, lookups = Dispatcher(workspace, tool_list, role), Lookups(workspace, list(toolsets.values()))
     prompts: dict[str, Any] = {"on_list_prompts": lookups.list_prompts}
     if prompts_vary := any(toolset.prompts_vary for toolset in toolsets.values()):
         changes = PromptChanges(lookups.list_prompts)

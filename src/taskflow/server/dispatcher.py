@@ -12,6 +12,7 @@ from mcp import types
 from mcp.server import ServerRequestContext
 
 from taskflow.model.errors import EXPECTED
+from taskflow.roles import ROLES
 from taskflow.server.call import Call, as_progress
 from taskflow.server.tool_list import ToolList
 from taskflow.server.toolset import Offered, as_text, text_block
@@ -20,19 +21,22 @@ from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
 from taskflow.wording.agent import AgentWording
 from taskflow.workflow.progress import Progress
+from taskflow.workflow.tasks import callers
+from taskflow.workflow.tasks.callers import Caller
 
 Context = ServerRequestContext[Any]
 
 _WORKERS = 256
 _RELISTING_SECONDS = 2
+_CALL_ID = "claudecode/toolUseId"
 logger = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, workspace: Workspace, tool_list: ToolList) -> None:
+    def __init__(self, workspace: Workspace, tool_list: ToolList, role: str) -> None:
         self._workspace = workspace
         self._tool_list = tool_list
-        self._wording = AgentWording(workspace)
+        self._role = role
         self._log_level = "info"
         self._listed: anyio.Event | None = None
         self._client_follows = True
@@ -47,17 +51,21 @@ class Dispatcher:
     async def call(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         ended = threading.Event()
         call = Call(self._workspace.root, context, ended, self._log_level)
+        caller = callers.of_call(self._workspace, (context.meta or {}).get(_CALL_ID))
+        wording = AgentWording(self._workspace, ROLES.get(self._role or caller.role))
         injected = {
+            Caller: caller,
+            AgentWording: wording,
             Workspace: self._workspace,
             Call: call,
             Progress: as_progress(call, ended),
             Offered: Offered(self._tool_list.known),
         }
 
-        @audited(self._workspace, "mcp", self._wording.describe, self._tool_list.task_named)
+        @audited(self._workspace, "mcp", wording.describe, self._tool_list.task_named)
         def run(name: str, sent: Mapping[str, Any]) -> str:
             with locks.cancelled_by(ended):
-                return as_text(self._tool_list.call(name, sent, injected), self._wording)
+                return as_text(self._tool_list.call(name, sent, injected), wording)
 
         try:
             sent, workers = params.arguments or {}, self._workers.get(params.name)
@@ -68,7 +76,7 @@ class Dispatcher:
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 logger.exception("%s failed", params.name)
-            result = types.CallToolResult(content=[text_block(self._wording.describe(error))], is_error=True)
+            result = types.CallToolResult(content=[text_block(wording.describe(error))], is_error=True)
         finally:
             ended.set()
         if self._tool_list.take_change():

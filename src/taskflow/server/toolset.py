@@ -16,7 +16,9 @@ from taskflow.server.call import Call
 from taskflow.server.parameters import object_schema, parameters_of, schema_of
 from taskflow.store.workspace import Workspace
 from taskflow.wording import Wording
+from taskflow.wording.agent import AgentWording
 from taskflow.workflow.progress import Progress
+from taskflow.workflow.tasks.callers import Caller
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Injected = Mapping[type, object]
@@ -29,7 +31,7 @@ class Offered(frozenset[str]):
 
 
 # A parameter of one of these types comes from the server, not from the model.
-_INJECTED: tuple[type, ...] = (Workspace, Progress, Offered, Call)
+_INJECTED: tuple[type, ...] = (Workspace, Progress, Offered, Call, Caller, AgentWording)
 
 
 class Handler:
@@ -152,7 +154,7 @@ class Toolset:
 
     def only(self, tools: Iterable[str], prompt: str) -> "Toolset":
         part = Toolset()
-        part.tools, part.resources = {name: self.tools[name] for name in tools}, self.resources
+        part.tools, part.resources = {name: self.tools[name] for name in tools if name in self.tools}, self.resources
         part.add_prompts(lambda workspace: (each for each in self.prompts(workspace) if each.name == prompt))
         return part
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from taskflow.model import limits
-from taskflow.model.errors import TaskflowError, TooLarge, explain
+from taskflow.model.errors import Deferred, TaskflowError, TooLarge, explain
 from taskflow.model.text import byte_size, clip_bytes, quote_list
 from taskflow.store import files
 from taskflow.store.links import LOG_FILE
@@ -84,6 +84,8 @@ def _reporting_partial_writes(workspace: Workspace) -> Generator[None]:
         try:
             yield
         except Exception as error:
+            if isinstance(error, Deferred):
+                raise
             tracked = (path for path in dict.fromkeys(changed) if LOCAL not in path.parts[len(workspace.store.parts) :])
             if names := [_name(workspace, p) for p in tracked if p.name != ".gitignore" and os.path.lexists(p)]:
                 error.add_note(

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -64,6 +65,16 @@ class Repository(NamedTuple):
         if done.returncode:
             raise GitFailed(f"git failed: {clip_bytes(printable(done.stderr or done.stdout).strip(), 1_000)}")
         return done.stdout
+
+    def branch(self) -> str:
+        """What HEAD points to, read without starting git, or "" if that can't be done."""
+        with suppress(OSError, ValueError):
+            folder = self.top / ".git"
+            if folder.is_file():
+                folder = self.top / folder.read_text(encoding="utf-8").removeprefix("gitdir:").strip()
+            head = (folder / "HEAD").read_text(encoding="utf-8").strip()
+            return head if head.startswith("ref:") else ""
+        return ""
 
     def work_trees(self) -> list[Path]:
         """The top of every work tree that shares this repository, this one included."""

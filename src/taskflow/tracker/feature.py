@@ -12,6 +12,7 @@ from taskflow.tracker import events
 from taskflow.tracker.state import messages
 from taskflow.tracker.state.database import DatabaseUnavailable, reading
 from taskflow.workflow.feature import Feature, Section
+from taskflow.workflow.tasks import journal
 from taskflow.workflow.tasks.task import Task
 
 
@@ -37,7 +38,10 @@ class TrackerFeature(Feature):
             )
         except DatabaseUnavailable as error:
             text = str(error)
-        if text:
+        elsewhere = (
+            entry["text"] for entry in journal.of_kind(task, journal.Kind.ANSWERED) if entry["text"] not in text
+        )
+        if text := "\n".join([*(f"Q: {answered}" for answered in elsewhere), text]).strip():
             yield Section("Questions to the user", text, Notice("earlier ones are left out"), partial(last_bytes, text))
 
     def problems(self) -> list[str]:

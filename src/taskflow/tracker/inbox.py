@@ -1,10 +1,11 @@
 """Agents ask, and people answer."""
 
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
 from taskflow.model import limits
-from taskflow.model.errors import InvalidInput
+from taskflow.model.errors import InvalidInput, TaskflowError
 from taskflow.model.shapes import View
 from taskflow.model.text import one_line
 from taskflow.store.workspace import Workspace
@@ -13,8 +14,10 @@ from taskflow.tracker.feature import inbox_settings
 from taskflow.tracker.state import messages, notifications
 from taskflow.tracker.state.database import reading, writing
 from taskflow.tracker.state.messages import MessageStatus
+from taskflow.workflow.gates.approval import user_name
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.tasks.task import load
+from taskflow.workflow.tasks import journal
+from taskflow.workflow.tasks.task import editing, load
 
 LONGEST_WAIT_SECONDS = 50  # Clients commonly give up on a call after 60.
 _MOST_CHOICES = 20
@@ -56,6 +59,7 @@ def answer(workspace: Workspace, message_id: str, response: str) -> str:
     _require_text(response, "The answer")
     may_type = inbox_settings(workspace).tmux
     number, terminal = _settle(workspace, message_id, response)
+    _keep_with_task(workspace, message_id)
     if not (may_type and terminal):
         return f"Answered question {number}."
     with workspace.lock("tmux"):  # Or two answers could share one line.
@@ -76,6 +80,18 @@ def _settle(workspace: Workspace, message_id: str, response: str | None) -> tupl
         number = messages.get(database, message_id)["id"]
         notifications.mark_read_starting(database, "question", _heading(number))
         return number, messages.settle(database, message_id, response)
+
+
+def _keep_with_task(workspace: Workspace, message_id: str) -> None:
+    """The inbox is local, and a teammate needs the answer too."""
+    with reading(workspace) as database:
+        message = messages.get(database, message_id)
+    if message["task_id"]:
+        entry = journal.entry(
+            journal.Kind.ANSWERED, f"{message['question']}\nA: {message['response']}", by=user_name(workspace)
+        )
+        with suppress(TaskflowError), editing(workspace, message["task_id"]) as task:  # It may be gone or archived.
+            task.save_record(journal.extended(task, task.require_existing().record, entry))
 
 
 def _heading(number: int) -> str:

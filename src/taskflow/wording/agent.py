@@ -1,7 +1,11 @@
 """Steps as an agent reads them, in MCP replies and from hooks: as tool calls, or as requests to the user."""
 
+import re
+
 from taskflow.model.documents import Document
 from taskflow.model.steps import Action, Step
+from taskflow.roles import ROLES, Role
+from taskflow.store.workspace import Workspace
 from taskflow.wording import Wording
 
 _TOOL_NOUNS = {Document.INVESTIGATION: "investigation", Document.PLAN: "solution_plan", Document.CHECKLIST: "checklist"}
@@ -22,6 +26,14 @@ _PURPOSES = {
     Document.PLAN: "Choose a solution, and record it",
     Document.CHECKLIST: "Break the plan into steps",
 }
+_WRITERS = {Document.INVESTIGATION: "investigator", Document.PLAN: "architect", Document.CHECKLIST: "architect"}
+_OWNERS = {
+    **dict.fromkeys((Action.START_TASK, Action.TAKE_WORK), "investigator"),
+    **dict.fromkeys((Action.PROPOSE, Action.RENAME_ITEMS), "architect"),
+    **dict.fromkeys((Action.CLAIM_ITEM, Action.UPDATE_ITEM, Action.ADD_NOTES, Action.RESTORE_TESTS), "implementer"),
+    Action.COMPLETE: "qa-specialist",
+}
+_ROLES_TOOLS = {tool for role in ROLES.values() for tool in role.tools}
 _SENTENCES = {
     Action.START_TASK: "Start one with write_investigation, or look for earlier work with search_tasks.",
     Action.TAKE_WORK: (
@@ -42,7 +54,10 @@ _SENTENCES = {
     ),
     Action.ADD_SECTIONS: "Add it with edit_document or {writer}.",
     Action.REVISE_PLAN: "Revise the plan as requested, with edit_document or write_solution_plan.",
-    Action.REVISE_FOR_APPROVAL: "Revise the plan, then ask the user to read the plan and run {on_task:approve}.",
+    Action.REVISE_FOR_APPROVAL: (
+        "Revise the plan with edit_document and send its steps with write_checklist, "
+        "then ask the user to read the plan and run {on_task:approve}."
+    ),
     Action.CLAIM_ITEM: "Take an item with claim_checklist_item, do it, and set it done with notes.",
     Action.CLAIM_FREE_ITEM: "Leave out task_label to get a free one.",
     Action.WORK_ON_ITEM: (
@@ -88,6 +103,15 @@ _SENTENCES = {
         "Nothing, unless it needs a proof. For that, reopen an item, set the source change aside, call run_checks "
         "while a test fails, and bring the change back."
     ),
+    Action.REVISE_FLAGGED: (
+        "Revise the {document} with edit_document or {writer}, or call confirm_document if it holds after all."
+    ),
+    Action.PROPOSE: (
+        "Propose the steps with write_checklist, then ask the user to read the plan and run {on_task:approve}."
+    ),
+    Action.WAIT_FOR_ITEMS: (
+        "Every open item is held, or waits for one that is. If one is yours, finish it and set it done; else stop here."
+    ),
     Action.NOTHING: "Nothing: the task is done.",
     Action.APPROVE: "Ask the user to read the plan and run {on_task:approve}.",
     Action.TRUST: "Ask the user to run {run:trust}.",
@@ -103,12 +127,35 @@ _SENTENCES = {
 class AgentWording(Wording):
     sentences = _SENTENCES
 
+    def __init__(self, workspace: Workspace, role: Role | None = None) -> None:
+        """An agent with a `role` is never sent to a tool that the role lacks."""
+        super().__init__(workspace)
+        self._role = role
+
+    def step(self, step: Step) -> str:
+        if self._role is None:
+            return super().step(step)
+        owner = role_for(step)
+        named = set(re.findall(r"\w+", super().step(step._replace(task_id="task", detail="")))) & _ROLES_TOOLS
+        if named <= set(self._role.tools):
+            return super().step(step)
+        return (
+            f"Hand over to the {owner}."
+            if owner and owner != self._role.name
+            else "Report this to whoever started you."
+        )
+
     def placeholders(self, step: Step) -> dict[str, object]:
         return super().placeholders(step) | {
             "writer": tool_for(step._replace(action=Action.WRITE)),
             "reader": tool_for(step._replace(action=Action.READ)),
             "purpose": step.document and _PURPOSES[step.document],
         }
+
+
+def role_for(step: Step) -> str | None:
+    """Whose work a step is. None if it is the user's, or nobody's."""
+    return _WRITERS[step.document] if step.document else _OWNERS.get(step.action)
 
 
 def tool_for(step: Step) -> str | None:

@@ -4,14 +4,18 @@ import sys
 
 from taskflow.model import checklist
 from taskflow.model.errors import BrokenFile
+from taskflow.model.phases import Phase
+from taskflow.model.proof import proof_flags
 from taskflow.model.status import Priority
 from taskflow.model.steps import Step
-from taskflow.model.text import byte_size, clip_bytes, one_line
+from taskflow.model.text import byte_size, clip_bytes, one_line, quote_list
 from taskflow.wording import Wording
+from taskflow.wording.agent import role_for
 from taskflow.workflow import advice
 from taskflow.workflow.feature import Section
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
+from taskflow.workflow.tasks import follow_ups
 from taskflow.workflow.tasks.task import Task
 
 MOST_BYTES = 12_000
@@ -23,9 +27,31 @@ def describe(task: Task, wording: Wording, aside: str = "", *, whole: bool = Fal
     from taskflow.workflow.finding import resume  # Hooks need only `brief`.
 
     warnings = "\n".join(f"Warning: {one_line(wording.notice(warning), 600)}" for warning in resume.warnings(task))
-    head = [_headline(task), clip_bytes(warnings, _HEAD_BYTES // 2), *wording.next_line(advice.next_step(task)), aside]
+    head = [
+        _headline(task),
+        clip_bytes(warnings, _HEAD_BYTES // 2),
+        *_free_items(task),
+        *follow_ups.lines(task),
+        *wording.next_line(advice.next_step(task)),
+        aside,
+    ]
     text = clip_bytes("\n".join(filter(None, head)), _HEAD_BYTES)
     return text + _share(list(resume.sections(task)), sys.maxsize if whole else MOST_BYTES - byte_size(text), wording)
+
+
+def state(task: Task, wording: Wording) -> str:
+    """For a coordinator: where the task stands and whose turn it is, without its documents."""
+    from taskflow.workflow.finding import resume
+
+    step = advice.next_step(task)
+    warnings = [f"Warning: {one_line(warning.text, 160)}" for warning in resume.warnings(task)]
+    if task.open_request:
+        warnings.insert(0, "Warning: The reviewer asked for changes to the plan.")
+    turn = f"Start the {role}." if (role := role_for(step)) else wording.step(step)
+    proof = [f"Verdict: {', '.join(proof_flags(task.proof))}"] if task.proof else []
+    return "\n".join(
+        [_headline(task), *warnings[:5], *proof, *_free_items(task), *follow_ups.lines(task), f"Next: {turn}"]
+    )
 
 
 def brief(task: Task, wording: Wording) -> str:
@@ -43,6 +69,13 @@ def brief(task: Task, wording: Wording) -> str:
         lines = [f"Warning: {wording.describe(error)}"]
     lines += (f"- open: {one_line(label, 80)}" for label in checklist.unfinished(task.items)[:3])
     return head + clip_bytes("\n".join(lines), _BRIEF_BYTES - byte_size(head))
+
+
+def _free_items(task: Task) -> list[str]:
+    free = task.free_items if task.phase is Phase.IMPLEMENT else []
+    if not (len(free) > 1 or (free and task.waiting_items)) or blockers.find(task, Work.CLAIM_ITEM):
+        return []
+    return [f"Can start now{', in parallel' if len(free) > 1 else ''}: {quote_list(free, 4, 70)}."]
 
 
 def _headline(task: Task) -> str:

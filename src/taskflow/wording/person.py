@@ -47,6 +47,9 @@ _SENTENCES = {
     Action.PROVE_LATER: (
         "For a proof, reopen it, and have an agent run the checks while a test fails on the unchanged source."
     ),
+    Action.REVISE_FLAGGED: "Have an agent revise the {document}, or edit {path}.",
+    Action.PROPOSE: "Read the plan, then run {on_task:approve}.",
+    Action.WAIT_FOR_ITEMS: "Every open item is being worked on, or waits for one that is.",
     Action.NOTHING: AgentWording.sentences[Action.NOTHING],
     Action.APPROVE: "Read the plan, then run {on_task:approve}.",
     Action.TRUST: "To allow them, run {run:trust}.",

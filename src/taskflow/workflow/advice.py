@@ -26,14 +26,16 @@ def next_step(task: Task) -> Step:
     if ids.is_archived(task.id):
         return Step(Action.UNARCHIVE, task.id)
     if step := _first_step(task, Work.ANY):
-        return step
+        has_no_steps = step.action is Action.APPROVE and not (task.items or task.proposal)
+        return step._replace(action=Action.PROPOSE) if has_no_steps else step
     if task.open_request and not task.status.is_closed:
         return Step(Action.REVISE_PLAN, task.id, Document.PLAN)
     if task.phase is Phase.IMPLEMENT:
         if step := _first_step(task, Work.CLAIM_ITEM):
             return step
-        if all(task.is_held(label) for label in checklist.unfinished(task.items)):
-            return Step(Action.WAIT_FOR_HOLDERS, task.id)
+        waiting = task.waiting_items
+        if task.leases and all(task.is_held(label) or label in waiting for label in checklist.unfinished(task.items)):
+            return Step(Action.WAIT_FOR_ITEMS if waiting else Action.WAIT_FOR_HOLDERS, task.id)
     return PHASES[task.phase].next._replace(task_id=task.id)
 
 

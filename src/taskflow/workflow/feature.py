@@ -27,6 +27,15 @@ class Section(NamedTuple):
     """Gives the text within about that many bytes. By default its end is cut off."""
 
 
+class Searchable(NamedTuple):
+    """Something besides tasks that a search can find."""
+
+    id: str
+    kind: str
+    title: str
+    text: str
+
+
 class Feature(StoreLayout):
     """Override what applies. Hooks load every feature, so a method imports what is slow to import itself."""
 
@@ -59,6 +68,9 @@ class Feature(StoreLayout):
     # Reading
 
     def sections(self, task: "Task") -> Iterable[Section]:
+        return ()
+
+    def searchable(self) -> Iterable[Searchable]:
         return ()
 
     def problems(self) -> Iterable[str]:

@@ -9,8 +9,9 @@ from taskflow.cli import terminal
 from taskflow.cli.project import for_each_task, run_logged, task_argument, with_workspace
 from taskflow.host import trust
 from taskflow.model.documents import Document
-from taskflow.model.text import count, fingerprint, quote_list
+from taskflow.model.text import count, quote_list
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.checklists import proposals
 from taskflow.workflow.gates import approval, completion
 from taskflow.workflow.gates.completion import Closing
 from taskflow.workflow.progress import Progress
@@ -34,8 +35,10 @@ def approve(workspace: Workspace, task_id: str, yes: bool) -> None:
         plan = task.require_text(Document.PLAN)
         since, changes = approval.changes_since_verdict(task) or ("", None)
         terminal.say_diff(f"Changes since {since}:\n{changes}") if changes else terminal.say(plan)
+        if task.proposal:
+            terminal.say(f"\n=== Proposed steps ===\n{proposals.describe(task.proposal)}")
         click.confirm("\nApprove this plan?", abort=True)
-        seen = fingerprint(plan)
+        seen = approval.review_fingerprint(task)
     run_logged(workspace, lambda: approval.approve(workspace, task_id, seen=seen))
 
 

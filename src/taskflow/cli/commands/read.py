@@ -84,7 +84,7 @@ def search_tasks(workspace: Workspace, words: tuple[str, ...], limit: int, as_js
     if as_json:
         terminal.say_json(page.entries)
     elif page.entries:
-        terminal.table(("ID", "PHASE", "IN", "MATCH"), [(h.id, h.stage, h.where, h.snippet) for h in page.entries])
+        terminal.table(("ID", "PHASE", "IN", "MATCH"), [(h.id, h.stage, h.place, h.snippet) for h in page.entries])
         if page.next_cursor:
             terminal.say(f"{len(page.entries)} of {page.total}. Add a word, or raise --limit.")
     else:

@@ -67,7 +67,8 @@ class _ClaudeCode:
                 reply = _text(payload.get("tool_response"))
                 return ToolCalled(conversation_id, tool.removeprefix(TOOL_PREFIX), arguments, reply)
             case "PreToolUse" if tool.startswith(TOOL_PREFIX):
-                return ToolRequested(conversation_id, arguments, Path(payload.get("cwd") or launch_folder))
+                folder, agent = Path(payload.get("cwd") or launch_folder), payload.get("agent_type", "")
+                return ToolRequested(conversation_id, arguments, folder, agent, payload.get("tool_use_id", ""))
             case "PreToolUse" if tool in EDITING_TOOLS:
                 name = arguments.get("file_path") or arguments["notebook_path"]
                 path, agent = Path(payload.get("cwd") or launch_folder, name), payload.get("agent_type", "")

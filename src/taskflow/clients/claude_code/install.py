@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,13 @@ from taskflow.clients.changes import Change, Json
 from taskflow.clients.claude_code import entry
 from taskflow.clients.claude_code.names import EDITING_TOOLS, TOOL_PREFIX, built_in_tools
 from taskflow.clients.findings import Finding, init_command
-from taskflow.clients.hooks import LOCATING_TOOLS, NOTED_TOOLS
+from taskflow.clients.hooks import NOTED_TOOLS
 from taskflow.clients.launch import SERVER_NAME, is_our_program, server_command
 from taskflow.host.invocation import program
 from taskflow.model.errors import Refused
 from taskflow.model.shapes import parse_as
 from taskflow.model.text import quote_list
+from taskflow.registry import choose_toolsets, open_workspace
 from taskflow.roles import ROLES, Role
 from taskflow.store.workspace import Workspace
 
@@ -28,10 +30,10 @@ _ALL_SETTINGS = (SETTINGS_FILE, ".claude/settings.local.json")
 _PEOPLES_COMMANDS = ("approve", "trust", "complete", "board", "drop", "archive")
 _MATCHERS = {
     "SessionStart": None,
-    "PreToolUse": f"{'|'.join(EDITING_TOOLS)}|{TOOL_PREFIX}({'|'.join(LOCATING_TOOLS)})",
+    "PreToolUse": f"{'|'.join(EDITING_TOOLS)}|{TOOL_PREFIX}.*",
     "PostToolUse": f"{TOOL_PREFIX}({'|'.join(NOTED_TOOLS)})",
 }
-_OUR_TOOL_MATCHER = re.compile(rf"({re.escape('|'.join(EDITING_TOOLS))})?(\|?{TOOL_PREFIX}\([\w|]+\))?")
+_OUR_TOOL_MATCHER = re.compile(rf"({re.escape('|'.join(EDITING_TOOLS))})?(\|?{TOOL_PREFIX}(\([\w|]+\)|\.\*))?")
 
 
 def install(root: Path, *, force: bool) -> Plan:
@@ -70,12 +72,19 @@ def _additions(root: Path, *, force: bool) -> list[Change]:
     return [
         changes.edit_json(root, entry.FILE, lambda data: _add_server(data, force=force)),
         changes.edit_json(root, SETTINGS_FILE, lambda data: _add_settings(data, force=force)),
-        *(changes.generated(root, name, text, force=force) for name, text in _markdown_files().items()),
+        *(changes.generated(root, name, text, force=force) for name, text in _markdown_files(_toolsets(root)).items()),
     ]
 
 
-def _markdown_files() -> dict[str, str]:
-    agents = {f".claude/agents/{role.name}.md": _agent(role) for role in ROLES.values()}
+def _toolsets(root: Path) -> list[str]:
+    """Those that the project's server will serve."""
+    launch = entry.written_in(root, os.environ)
+    environment = os.environ | (launch.env if launch else {})
+    return choose_toolsets(open_workspace(root), launch and launch.option("--toolsets"), environment).names
+
+
+def _markdown_files(toolsets: Collection[str] = ()) -> dict[str, str]:
+    agents = {f".claude/agents/{role.name}.md": _agent(role.with_toolsets(toolsets)) for role in ROLES.values()}
     return agents | {".claude/commands/taskflow.md": changes.template("command.md")}
 
 

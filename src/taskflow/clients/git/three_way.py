@@ -13,7 +13,7 @@ Pick = Callable[[Any, Any], Any]
 Fields = Mapping[str, Any]
 
 _ABSENT: Any = object()
-_SETS = ("tags", "dependencies", "links")
+_SETS = ("tags", "dependencies", "links", "follow_ups")
 _LOGS = ("evidence", "removed_items", "journal")
 
 
@@ -39,8 +39,14 @@ def merge_records(base: Fields, ours: Fields, theirs: Fields, pick: Pick) -> dic
         was, mine, other = (side.get(key, []) for side in (base, ours, theirs))
         union = mine + [entry for entry in other if entry not in mine]
         merged[key] = [e for e in union if key in _LOGS or e not in was or (e in mine and e in other)]
-    was, mine, other = (side.get("cited_files", {}) for side in (base, ours, theirs))
-    merged["cited_files"] = dict(sorted(_fields(was, mine, other, pick).items()))
+    for key in ("cited_files", "flags"):
+        was, mine, other = (side.get(key, {}) for side in (base, ours, theirs))
+        merged[key] = dict(sorted(_fields(was, mine, other, pick).items()))
+    was, mine, other = (side.get("item_details", {}) for side in (base, ours, theirs))
+    by_label = {
+        label: _details(*(side.get(label, {}) for side in (was, mine, other)), pick=pick) for label in mine | other
+    }
+    merged["item_details"] = {label: details for label, details in by_label.items() if details}
     # Doing the same thing on both sides, at different times, is agreement.
     for key, incidental in (("approval", ("at", "by")), ("closed", ("at",))):
         if base.get(key) not in (sides := [ours.get(key), theirs.get(key)]) and all(sides):
@@ -48,6 +54,14 @@ def merge_records(base: Fields, ours: Fields, theirs: Fields, pick: Pick) -> dic
             if mine == other:
                 merged[key] = max(ours[key], theirs[key], key=lambda side: side["at"])
     return merged
+
+
+def _details(*sides: Fields, pick: Pick) -> dict[str, Any]:
+    """One item's. What it waits for merges as a set."""
+    was, mine, other = (side.get("after", []) for side in sides)
+    after = [label for label in dict.fromkeys(mine + other) if label not in was or (label in mine and label in other)]
+    base, ours, theirs = ({key: value for key, value in side.items() if key != "after"} for side in sides)
+    return ({"after": after} if after else {}) | _fields(base, ours, theirs, pick)
 
 
 def _value(base: T, ours: T, theirs: T, pick: Pick) -> T:

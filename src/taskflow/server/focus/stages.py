@@ -19,8 +19,9 @@ REVISING_PLAN: Tools = ("write_solution_plan", "edit_document", "confirm_documen
 BY_PHASE: dict[Phase, Tools] = {
     phase: ("resume_task", *filter(None, map(tool_for, (rule.next, *rule.also)))) for phase, rule in PHASES.items()
 }
-# What doesn't fit among a phase's five tools.
-MORE: Tools = tuple(dict.fromkeys(tool for tools in BY_PHASE.values() for tool in tools[CONTEXT_TOOLS:]))
+# These don't fit among a phase's five tools. They can be called all the same, and have a context that lists them.
+ALWAYS_CALLABLE: Tools = ("flag_document", "add_follow_up")
+MORE: Tools = (*ALWAYS_CALLABLE, *dict.fromkeys(tool for tools in BY_PHASE.values() for tool in tools[CONTEXT_TOOLS:]))
 
 
 def tools_for(task: Task) -> Tools:

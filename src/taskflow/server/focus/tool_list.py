@@ -149,7 +149,7 @@ class FocusToolList(ToolList):
             return ("start_task",)
         tools = stages.TAGGING if current.note_id else self._contexts[current.context]
         if task := self._followed():
-            tools = stages.tools_for(task)
+            tools = stages.tools_for(task) if listed else (*stages.tools_for(task), *stages.ALWAYS_CALLABLE)
         return (*(tools[:CONTEXT_TOOLS] if listed else tools), *stages.WAYS_OUT)
 
     def _followed(self) -> Task | None:

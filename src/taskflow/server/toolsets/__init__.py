@@ -1,7 +1,7 @@
 """The toolsets. Each is imported only when it is switched on."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import redirect_stdout
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -27,9 +27,11 @@ def load(names: Iterable[str]) -> dict[str, Toolset]:
     return toolsets
 
 
-def for_role(name: str) -> dict[str, Toolset]:
-    role = ROLES[name]
-    return {"workflow": _built_in("workflow").only(role.tools, role.prompt)}
+def for_role(name: str, names: Collection[str] = ()) -> dict[str, Toolset]:
+    """`names` are the toolsets that are on, of which the role gets a few tools."""
+    role = ROLES[name].with_toolsets(names)
+    optional = [each for each in BUILT_IN if each != "workflow" and {each, "all"} & {*names}]
+    return {each: _built_in(each).only(role.tools, role.prompt) for each in ("workflow", *optional)}
 
 
 def _built_in(name: str) -> Toolset:

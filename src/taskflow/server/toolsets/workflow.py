@@ -4,6 +4,10 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, TypeVar
 
+from taskflow.model.item_order import Entry, ItemDetails
+from taskflow.workflow.documents import flags
+from taskflow.workflow.tasks import follow_ups
+from taskflow.workflow.tasks.callers import Caller
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.pages import Page, paginate
@@ -31,6 +35,7 @@ T = TypeVar("T")
 
 toolset = Toolset()
 
+Prose = Annotated[Document, {"enum": ["investigation", "plan"]}]
 WorkTree = Annotated[str | None, "Your folder, if in a git worktree"]
 
 _NO_TASKS = "No tasks yet. Start one with write_investigation."
@@ -60,7 +65,7 @@ def write_solution_plan(workspace: Workspace, task_id: str, content: str | None 
 
 @toolset.tool(destructive=True, idempotent=True)
 def write_checklist(
-    workspace: Workspace, task_id: str, checklist: Annotated[list[object] | None, {"items": schema_of(Item)}] = None
+    workspace: Workspace, task_id: str, checklist: Annotated[list[object] | None, {"items": schema_of(Entry)}] = None
 ) -> Result:
     """Phase 3. Write or replace the whole checklist; labels must be unique. Needs the plan first. To change one
     item, use the item tools: they are safe beside other agents."""
@@ -86,9 +91,10 @@ def read_checklist(workspace: Workspace, task_id: str) -> str:
 
 
 @toolset.tool(idempotent=True)
-def add_checklist_item(workspace: Workspace, task_id: str, task_label: str) -> Result:
-    """Append one pending item to a task's checklist."""
-    return items.add(workspace, task_id, task_label)
+def add_checklist_item(workspace: Workspace, task_id: str, task_label: str, after: list[str] | None = None, detail: str | None = None) -> Result:
+    """Append one pending item."""
+    details = ItemDetails(after=after or [], detail=detail or "") if after or detail else None
+    return items.add(workspace, task_id, task_label, details)
 
 
 @toolset.tool(destructive=True, idempotent=True)
@@ -110,19 +116,26 @@ def remove_checklist_item(workspace: Workspace, task_id: str, task_label: str) -
 
 
 @toolset.tool(read_only=True, always_load=True)
-def resume_task(workspace: Workspace, task_id: str | None = None) -> str:
-    """Get up to speed in one call: phase, findings, plan, checklist, warnings and the next step. Without task_id,
-    the most recently changed open task."""
-    wording = AgentWording(workspace)
-    task, others = (load(workspace, task_id).require_existing(), []) if task_id else resume.latest_open(workspace)
+def resume_task(
+    workspace: Workspace, wording: AgentWording, caller: Caller, task_id: str | None = None, brief: bool = False
+) -> str:
+    """Get up to speed: phase, findings, plan, checklist, warnings, next step. brief omits the documents. Without
+    task_id, the open task last worked on."""
+    if task_id:
+        task, others = load(workspace, task_id).require_existing(), []
+    else:
+        task, others = resume.latest_open(workspace, caller.task_id)
     if task is None:
         return wording.notice(Notice("No open task.", Step(Action.START_TASK)))
+    if brief:
+        return overview.state(task, wording)
     return overview.describe(task, wording, f"Other open tasks: {quote_list(others)}." if others else "")
 
 
 @toolset.tool(read_only=True)
 def list_tasks(
     workspace: Workspace,
+    wording: AgentWording,
     status: Status | None = None,
     phase: Phase | None = None,
     project_id: str | None = None,
@@ -138,25 +151,27 @@ def list_tasks(
     text = _paged(page, map(catalog.line, page.entries)) if catalog.tasks else _NO_TASKS
     if project_id and not page.total and (in_use := sorted({task.project_key for task in catalog.tasks} - {""})):
         text += f"\nProject ids in use: {quote_list(in_use, 10)}."
-    return f"{text}\nWarning: {AgentWording(workspace).notice(catalog.warning)}" if catalog.warning else text
+    return f"{text}\nWarning: {wording.notice(catalog.warning)}" if catalog.warning else text
 
 
 @toolset.tool(read_only=True)
 def search_tasks(workspace: Workspace, query: str, limit: int | None = None, cursor: str | None = None) -> str:
-    """Find tasks, archived ones too, whose id, title, documents or items hold all words of the query. Use it
-    before investigating."""
+    """Find earlier tasks and notes by words or a symptom. Use it before investigating."""
     page = search.search(workspace, query, limit, cursor)
-    names = (" | ".join(filter(None, [hit.id, hit.title, hit.stage])) for hit in page.entries)
-    return _paged(
-        page, (f"{name}\n  {hit.where}: {hit.snippet}" for name, hit in zip(names, page.entries, strict=True))
-    )
+
+    def lines(hits: Iterable[search.Hit]) -> list[str]:
+        return [f"{' | '.join(filter(None, [h.id, h.title, h.stage]))}\n  {h.where}: {h.snippet}" for h in hits]
+
+    exact = [hit for hit in page.entries if not hit.partial]
+    text = _paged(Page(exact, page.total, page.next_cursor), lines(exact))
+    return "\n".join([text, "Partial matches:", *near]) if (near := lines(page.entries[len(exact) :])) else text
 
 
 @toolset.tool(destructive=True)
 def edit_document(
     workspace: Workspace,
     task_id: str,
-    document: Annotated[Document, {"enum": ["investigation", "plan"]}],
+    document: Prose,
     old_text: Annotated[str, "Must occur exactly once"],
     new_text: str,
 ) -> Result:
@@ -166,8 +181,20 @@ def edit_document(
 
 @toolset.tool(idempotent=True)
 def confirm_document(workspace: Workspace, task_id: str, document: Document) -> Result:
-    """Clear a stale document's mark, after checking that it still holds against the changed one before it."""
+    """Clear a stale or flagged document's mark, after checking that it still holds."""
     return writing.confirm(workspace, task_id, document)
+
+
+@toolset.tool(idempotent=True)
+def flag_document(workspace: Workspace, task_id: str, document: Prose, reason: str) -> Result:
+    """Mark a document as wrong. Work stops until it is revised or confirmed."""
+    return flags.flag(workspace, task_id, document, reason)
+
+
+@toolset.tool(idempotent=True)
+def add_follow_up(workspace: Workspace, task_id: str, title: str, description: str | None = None) -> Result:
+    """Record work found along the way as a separate task for later."""
+    return follow_ups.add(workspace, task_id, title, description)
 
 
 @toolset.tool()
@@ -231,7 +258,7 @@ def _phase_prompt(role: Role) -> Handler:
         is_new = role.name == "investigator" and not task.folder.exists
         state = f"Task '{task.id}' is new."
         if not is_new:
-            state = overview.describe(task.require_existing(), AgentWording(workspace))
+            state = overview.describe(task.require_existing(), AgentWording(workspace, role))
         return f"{role.instructions}\n\n## The task now\n\n{state}"
 
     return Handler(render, role.prompt, role.purpose)

@@ -12,11 +12,13 @@ from taskflow.workflow import advice
 from taskflow.workflow.checklists import items
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.proof import milestones
+from taskflow.workflow.tasks import journal
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import change_status
 
 _AGENT_CHARACTERS = 100
+_EARLIER_NOTES = 3
+_EARLIER_NOTES_CHARACTERS = 600
 
 
 def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = None) -> Result:
@@ -26,41 +28,49 @@ def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = No
     with editing(workspace, task_id, items.prepare) as task:
         changed = list(task.require_items())
         blockers.require_none(task, Work.CLAIM_ITEM, "claim an item")
-        clashes = set(checklist.clashing_labels(changed))
-        skipped = _skipped(changed, clashes)
-        if label:
-            position = checklist.find(changed, label)
-            _check_free(task, changed[position])
-        else:
-            free = (n for n, item in enumerate(changed) if item["label"] not in clashes and _is_free(task, item))
-            if (position := next(free, None)) is None:
-                return _nothing_to_claim(task, skipped)
+        skipped = _skipped(changed, set(checklist.clashing_labels(changed)))
+        if (label := label or _first_free(task)) is None:
+            return _nothing_to_claim(task, skipped)
+        position = checklist.find(changed, label)
+        _check_free(task, changed[position])
         item = changed[position]
         headline = f"Claimed item '{item['label']}' in {task.folder.display_path(Document.CHECKLIST.file)} for {agent}"
         lines: list[str] = []
         if item["status"] is ItemStatus.IN_PROGRESS:
             earlier = task.leases.get(item["label"]) or "no claim on record"
             lines.append(f"It was already in progress ({earlier}), so check what has been done.")
-        if notes := item.get("notes"):
-            lines.append(f"Notes: {notes}")
+        lines += _what_is_known(task, item)
         changed[position] = {**item, "status": ItemStatus.IN_PROGRESS}
         items.save(task, changed, start={item["label"]: agent})
         if task.status is Status.PAUSED:
             change_status(task, Status.IN_PROGRESS)
-    milestones.record_items(task)
+    items.after_change(task)
     step = Step(Action.WORK_ON_ITEM, task.id, detail=f"{task.config.claims.minutes:g} min")
     return Result(headline, lines, skipped + task.warnings, step)
 
 
-def _is_free(task: Task, item: Item) -> bool:
-    return item["status"] is not ItemStatus.DONE and not task.is_held(item["label"])
+def _first_free(task: Task) -> str | None:
+    """One that was given back goes behind the others, or the agent who couldn't do it would get it again."""
+    places = {label: place for place, label in enumerate(items.given_back(task))}
+    return min(task.free_items, key=lambda label: places.get(label, -1), default=None)
 
 
 def _check_free(task: Task, item: Item) -> None:
-    if not _is_free(task, item):
-        state = task.leases.get(item["label"]) or "already done"
-        step = Step(Action.CLAIM_FREE_ITEM, task.id)
-        raise Refused(f"Cannot claim {quote_list([item['label']])}: it is {state}.", step=step)
+    label = item["label"]
+    if item["status"] is ItemStatus.DONE or task.is_held(label):
+        cause = f"is {task.leases.get(label) or 'already done'}"
+    elif names := task.waiting_items.get(label):
+        cause = f"waits for {quote_list(names)}"
+    else:
+        return
+    raise Refused(f"Cannot claim {quote_list([label])}: it {cause}.", step=Step(Action.CLAIM_FREE_ITEM, task.id))
+
+
+def _what_is_known(task: Task, item: Item) -> list[str]:
+    earlier = journal.earlier_notes(task, item["label"])[-_EARLIER_NOTES:]
+    lines = [f"Detail: {detail}"] if (detail := task.details.get(item["label"], {}).get("detail")) else []
+    lines += (f"Earlier notes: {one_line(entry['text'], _EARLIER_NOTES_CHARACTERS)}" for entry in earlier)
+    return lines + ([f"Notes: {notes}"] if (notes := item.get("notes")) else [])
 
 
 def _skipped(entries: list[Item], clashes: set[str]) -> list[Notice]:
@@ -74,6 +84,11 @@ def _nothing_to_claim(task: Task, skipped: list[Notice]) -> Result:
     if task.done_count == len(task.items):
         reason = "all items are done" if task.items else "the checklist is empty"
         return Result(f"Nothing to claim: {reason}.", next=advice.next_step(task))
+    if waiting := [
+        f"- {one_line(label)} (waits for {quote_list(names)})" for label, names in task.waiting_items.items()
+    ]:
+        step = Step(Action.WAIT_FOR_ITEMS if held else Action.USE_TOOLS, task.id)
+        return Result("Nothing to claim: the other open items must wait.", held[:10] + waiting[:10], skipped, step)
     if held:
         step = Step(Action.WAIT_FOR_HOLDERS, task.id)
         return Result("Nothing to claim: the open items are all claimed.", held[:10], skipped, step)

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from types import MappingProxyType
 
-from taskflow.model import checklist, limits
+from taskflow.model import checklist, item_order, limits
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
+from taskflow.model.item_order import Details, ItemDetails
+from taskflow.model.record import JournalEntry
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Status
 from taskflow.model.steps import Notice, Result
@@ -18,16 +21,19 @@ from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.checklists import removals
+from taskflow.workflow.documents import drift
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.proof import milestones
+from taskflow.workflow.tasks import journal, recent
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import reopen_for_new_work
 
 _FILE = Document.CHECKLIST.file
+_GIVEN_BACK_FILE = "given-back.json"
 
 
-def add(workspace: Workspace, task_id: str, label: str) -> Result:
+def add(workspace: Workspace, task_id: str, label: str, details: ItemDetails | None = None) -> Result:
     with editing(workspace, task_id, prepare) as task:
         current = task.require_items()
         blockers.require_none(task, Work.CHANGE_ITEMS, "add an item")
@@ -35,8 +41,12 @@ def add(workspace: Workspace, task_id: str, label: str) -> Result:
             raise Refused(
                 f"Checklist item already exists with this label: {quote_list([label])}. Choose another label."
             )
-        save(task, [*current, {"label": label, "status": ItemStatus.PENDING, "notes": None}])
-    milestones.record_items(task, are_first=not current)
+        save(
+            task,
+            [*current, {"label": label, "status": ItemStatus.PENDING, "notes": None}],
+            details={label: details} if details else {},
+        )
+    after_change(task, are_first=not current)
     return advice.result(f"Added item '{label}' to {task.folder.display_path(_FILE)}", task, routine=True)
 
 
@@ -50,16 +60,20 @@ def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatu
         if notes is not None:
             item["notes"] = notes or None
         finishing = status is ItemStatus.DONE and task.items[position]["status"] is not ItemStatus.DONE
-        lease = task.leases.get(item["label"])
+        lease, waits_for = task.leases.get(item["label"]), task.waiting_items.get(item["label"])
         save(task, changed, start={item["label"]: lease.agent if lease else ""})
-    milestones.record_items(task)
+    after_change(task)
     # What would refuse a claim only warns here, since the work may have been done already.
     in_the_way = blockers.find(task, Work.CLAIM_ITEM) if status is not ItemStatus.PENDING else []
     warnings = [Notice(blocker.text) for blocker in in_the_way]
+    if status is not ItemStatus.PENDING and waits_for:
+        warnings.append(Notice(f"It should wait for {quote_list(waits_for)}."))
     if finishing and notes is None and task.config.gates.require_notes:
         warnings.append(Notice("Its notes are from before it was done. Set it done again, with how you checked it."))
     headline = f"Updated item '{item['label']}' in {task.folder.display_path(_FILE)}"
-    return advice.result(headline, task, warnings, routine=True)
+    # A call doesn't say who makes it, so the holder is named even to itself.
+    holder = [f"It was claimed by {lease.agent}."] if lease and lease.agent and lease.is_live else []
+    return replace(advice.result(headline, task, warnings, routine=True), details=holder)
 
 
 def remove(workspace: Workspace, task_id: str, label: str) -> Result:
@@ -67,9 +81,11 @@ def remove(workspace: Workspace, task_id: str, label: str) -> Result:
         changed = list(task.require_items())
         blockers.require_none(task, Work.CHANGE_ITEMS, "remove an item")
         item = changed.pop(checklist.find(changed, label))
+        held = _claims_on(task, [item["label"]])
         save(task, changed)
         was_done = item["status"] is ItemStatus.DONE
         warnings = [] if was_done else [Notice("It was unfinished, and will be listed at completion.")]
+        warnings += held
         headline = f"Removed item '{item['label']}' from {task.folder.display_path(_FILE)}"
         return advice.result(headline, task, warnings, routine=True)
 
@@ -81,12 +97,16 @@ def prepare(task: Task) -> None:
     removals.prepare(task)
 
 
-def replace_all(task: Task, new: list[Item]) -> list[Notice]:
+def after_change(task: Task, *, are_first: bool = False) -> None:
+    """Call this once the lock is released. `are_first` says that the task had no items before."""
+    milestones.record_items(task, are_first=are_first)
+    drift.note_as_left(task)
+    recent.note(task)
+
+
+def replace_all(task: Task, new: list[Item], details: Details | None = None) -> list[Notice]:
     """Save a whole new list, and return warnings about the progress that it discards."""
-    if clashes := checklist.clashing_labels(new):
-        raise InvalidInput(
-            f"Checklist item already exists with this label: {quote_list(clashes)}. Labels must be unique."
-        )
+    require_unique_labels(new)
     statuses = {item["label"]: item["status"] for item in new}
     previous = _previous_items(task)
     begun = [item for item in previous if item["status"] is not ItemStatus.PENDING]
@@ -96,15 +116,30 @@ def replace_all(task: Task, new: list[Item]) -> list[Notice]:
         "Set back to pending": [i["label"] for i in begun if statuses.get(i["label"]) is ItemStatus.PENDING],
         "Lost their notes": [i["label"] for i in previous if i.get("notes") and i["label"] in bare],
     }
-    save(task, new)
-    return [
+    held = _claims_on(task, [label for label in task.leases if statuses.get(label) is not ItemStatus.IN_PROGRESS])
+    save(task, new, details=details)
+    return held + [
         Notice(f"{loss}: {quote_list(labels, 20)}. History has the old list.")
         for loss, labels in losses.items()
         if labels
     ]
 
 
-def save(task: Task, new: list[Item], start: Mapping[str, str] = MappingProxyType({})) -> None:
+def require_unique_labels(new: list[Item]) -> None:
+    if clashes := checklist.clashing_labels(new):
+        raise InvalidInput(
+            f"Checklist item already exists with this label: {quote_list(clashes)}. Labels must be unique."
+        )
+
+
+def given_back(task: Task) -> list[str]:
+    """The labels of the items that were started and set back to pending, the latest last."""
+    return files.read_optional_json(task.folder.local(_GIVEN_BACK_FILE), list[str]) or []
+
+
+def save(
+    task: Task, new: list[Item], start: Mapping[str, str] = MappingProxyType({}), details: Details | None = None
+) -> None:
     """`start` maps labels to agents: if in progress, those items take or renew a lease even when unchanged."""
     previous = _previous_items(task)
     if len(new) > len(previous):
@@ -119,14 +154,41 @@ def save(task: Task, new: list[Item], start: Mapping[str, str] = MappingProxyTyp
             _check_change(task, item, earlier[0] if earlier else None)
     text, leases = dump_json(new), _leases(task, previous, new, start)
     files.require_storable(text, _FILE)
+    all_details = item_order.updated(new, task.details, details or {})
 
-    # In this order, a crash between two writes hides no removal and frees no item that is still in progress.
+    # In this order, a crash between two writes hides no removal, loses no notes and frees no item in progress.
     _reopen_if_done(task, previous, new)
     removals.record(task, new)
+    if (replaced := _replaced_notes(previous, new)) or all_details != task.details:
+        task.save_record(journal.extended(task, task.record | {"item_details": task.details | all_details}, *replaced))
     task.save_leases(task.leases | leases)
     task.save_document(Document.CHECKLIST, text)
     with suppress(OSError):  # The write stands, and a lease counts only while its item is in progress.
         task.save_leases(leases)
+        _note_given_back(task, previous, new)
+        if all_details != task.details:
+            task.save_record(task.record | {"item_details": all_details})
+
+
+def _replaced_notes(previous: list[Item], new: list[Item]) -> list[JournalEntry]:
+    """Notes that were only added to need no copy."""
+    now = {item["label"]: item.get("notes") or "" for item in new}
+    old = ((item["label"], item.get("notes") or "") for item in previous)
+    return [
+        journal.entry(journal.Kind.NOTES, notes, item=label) for label, notes in old if notes not in now.get(label, "")
+    ]
+
+
+def _note_given_back(task: Task, previous: list[Item], new: list[Item]) -> None:
+    pending = {item["label"] for item in new if item["status"] is ItemStatus.PENDING}
+    if back := [i["label"] for i in previous if i["status"] is ItemStatus.IN_PROGRESS and i["label"] in pending]:
+        earlier = [label for label in given_back(task) if label in pending and label not in back]
+        files.write(task.folder.local(_GIVEN_BACK_FILE), dump_json(earlier + back).encode())
+
+
+def _claims_on(task: Task, labels: list[str]) -> list[Notice]:
+    held = ((label, task.leases[label]) for label in labels if task.is_held(label) and task.leases[label].agent)
+    return [Notice(f"This ended the claim of {lease.agent} on {quote_list([label])}.") for label, lease in held][:10]
 
 
 def _check_change(task: Task, item: Item, earlier: Item | None) -> None:

@@ -87,12 +87,14 @@ def check(root: Path, investigation: str) -> Findings:
 
 
 def changed_files(root: Path, fingerprints: dict[str, str]) -> list[str]:
-    def current(name: str) -> str | None:
-        path = _inside(root, name)
-        cited = _read(path) if path and os.path.isfile(path) else None
-        return cited.fingerprint if cited else None
+    return [name for name, then in list(fingerprints.items())[:MOST_FILES] if fingerprint_of(root, name) != then]
 
-    return [name for name, then in list(fingerprints.items())[:MOST_FILES] if current(name) != then]
+
+def fingerprint_of(root: Path, name: str) -> str:
+    """Empty for a file that is missing."""
+    path = _inside(root, name)
+    cited = _read(path) if path and os.path.isfile(path) else None
+    return cited.fingerprint if cited else ""
 
 
 class _Finder:

@@ -3,9 +3,9 @@
 import json
 from functools import cache, partial
 
-from taskflow.model import checklist, diffs, limits, markdown
+from taskflow.model import diffs, item_order, limits, markdown
 from taskflow.model.documents import Document
-from taskflow.model.errors import InvalidInput, NotFound
+from taskflow.model.errors import Deferred, InvalidInput, NotFound
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Result, Step
@@ -13,15 +13,17 @@ from taskflow.model.text import closest_matches, normalize_text, quote_list
 from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
-from taskflow.workflow.checklists import items, removals
-from taskflow.workflow.documents import citations, staleness
+from taskflow.workflow.checklists import items, proposals, removals
+from taskflow.workflow.documents import citations, drift, flags, staleness
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.proof import milestones, work_trees
+from taskflow.workflow.tasks import recent
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import reopen_for_new_work
 
+_SHORTEST_LOSS = 200  # Characters. Replacing a sentence or two is an ordinary revision.
 _SHARE_OF_A_REVISION = 0.5  # A write that keeps less of the old text may be another agent's, under the same id.
 
 
@@ -29,13 +31,20 @@ def read(workspace: Workspace, task_id: str, document: Document) -> str:
     task = load(workspace, task_id)
     if document is not Document.CHECKLIST:
         return task.require_text(document)
-    parsed, text = task.require_items(), normalize_text(task.require_text(document))
-    return text if json.loads(text) == parsed else dump_json(parsed)
+    return _as_json(task, item_order.joined(task.require_items(), task.details))
+
+
+def _as_json(task: Task, entries: object) -> str:
+    """The checklist's own text, where that says the same."""
+    text = normalize_text(task.require_text(Document.CHECKLIST))
+    return text if json.loads(text) == entries else dump_json(entries)
 
 
 def read_file(workspace: Workspace, task_id: str, file: str) -> str:
     if document := next((document for document in Document if document.file == file), None):
-        return read(workspace, task_id, document)
+        if document is not Document.CHECKLIST:
+            return read(workspace, task_id, document)
+        return _as_json(task := load(workspace, task_id), task.require_items())
     folder = load(workspace, task_id).require_existing().folder
     if (text := folder.read(file)) is None:
         raise NotFound(
@@ -57,7 +66,7 @@ def write(workspace: Workspace, task_id: str, document: Document, content: str |
     if not is_begun:
         milestones.record_start(task, afresh=is_new)
     warnings = _after_writing(task, document)
-    if markdown.has_text(old) and diffs.share_kept(old, new) < _SHARE_OF_A_REVISION:
+    if len(old) > _SHORTEST_LOSS and markdown.has_text(old) and diffs.share_kept(old, new) < _SHARE_OF_A_REVISION:
         warnings.insert(0, Notice("This replaced most of the earlier text.", Step(Action.RESTORE, task.id, document)))
     return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
 
@@ -65,15 +74,31 @@ def write(workspace: Workspace, task_id: str, document: Document, content: str |
 def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | None) -> Result:
     document = Document.CHECKLIST
     limits.require_within(len(json.dumps(entries, ensure_ascii=False)), limits.FILE_BYTES, document.file)
-    validated = cache(lambda: checklist.validate(entries or []))
-    with editing(workspace, task_id, lambda task: (prepare(document, task), validated())) as task:
+    validated = cache(lambda: item_order.split(entries or []))
+
+    def only_lacks_approval(task: Task) -> bool:
+        found = blockers.find(task, Work.WRITE_CHECKLIST) if entries and task.has(Document.PLAN) else []
+        return bool(found) and all(map(blockers.is_approval, found))
+
+    def prepare_items(task: Task) -> None:
+        if not only_lacks_approval(task):
+            prepare(document, task)
+        validated()
+
+    with editing(workspace, task_id, prepare_items) as task:
+        if only_lacks_approval(task):
+            proposals.keep(task, *validated())
+            fact, step = blockers.find(task, Work.WRITE_CHECKLIST)[0]
+            kept = "Your steps are kept as a proposal, which approving this plan installs."
+            raise Deferred(f"Cannot write {document.file}. {fact} {kept}", step=step)
         blockers.require_writable(task, document)
         if entries is None and task.has(document):
             return _kept(task, document)
         had_items = bool(task.items) or document.file in task.problems
-        warnings = items.replace_all(task, validated())
+        warnings = items.replace_all(task, *validated())
         staleness.mark_current(task, document)
-    milestones.record_items(task, are_first=not had_items)
+        proposals.discard(task)
+    items.after_change(task, are_first=not had_items)
     return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
 
 
@@ -103,6 +128,7 @@ def confirm(workspace: Workspace, task_id: str, document: Document) -> Result:
 
     with editing(workspace, task_id, require_sound) as task:
         require_sound(task)
+        flags.clear(task, document)
         staleness.mark_current(task, document)
     basis = document.upstream.file if document.upstream else "the files that it cites"
     headline = f"Confirmed {task.folder.display_path(document.file)} against {basis}"
@@ -125,6 +151,7 @@ def save_text(task: Task, document: Document, text: str) -> None:
         reopen_for_new_work(task)  # It was closed as small work, and has turned out to be more.
     staleness.before_change(task, document, text)
     task.save_document(document, text)
+    flags.clear(task, document)
 
 
 def announce_plan(task: Task, document: Document) -> None:
@@ -135,6 +162,7 @@ def announce_plan(task: Task, document: Document) -> None:
 
 def _after_writing(task: Task, document: Document) -> list[Notice]:
     announce_plan(task, document)
+    recent.note(task)
     return _record_citations(task, document) + advice.empty_document_warnings(task, document)
 
 
@@ -148,6 +176,8 @@ def _record_citations(task: Task, document: Document) -> list[Notice]:
         with editing(task.workspace, task.id, lambda _: None) as latest:
             if latest.text(document) == text:  # Otherwise the later writer records its own.
                 latest.save_record(latest.record | {"cited_files": findings.fingerprints})
+            task.record = latest.record
+    drift.note_confirmed(task)
     return [Notice(warning) for warning in findings.warnings]
 
 

@@ -1,5 +1,6 @@
 """All tasks, in brief."""
 
+import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -7,15 +8,17 @@ from typing import NamedTuple
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile
 from taskflow.model.phases import Phase
+from taskflow.model.proof import proof_flags
 from taskflow.model.status import Priority, Status
 from taskflow.model.steps import Notice
-from taskflow.model.text import caseless_key, one_line
+from taskflow.model.text import caseless_key, count, one_line
 from taskflow.store.cache import FolderCache
 from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.tasks.task import Task
 
+_DAY_SECONDS = 24 * 3600
 _URGENCY = {priority: -rank for rank, priority in enumerate(Priority)}
 
 
@@ -28,8 +31,8 @@ class Details(NamedTuple):
     broken: bool
     unapproved: bool
     changes_requested: bool
+    flagged: tuple[str, ...]
     proof: tuple[str, ...]
-    """The verdict, then the kinds of concern."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Summary:
             broken=bool(task.problems),
             unapproved=task.has(Document.PLAN) and not task.is_approved and RECORD_FILE not in task.problems,
             changes_requested=task.open_request is not None,
-            proof=(proof["verdict"].value, *(c["kind"] for c in proof["concerns"])) if (proof := task.proof) else (),
+            flagged=tuple(f"{document} flagged" for document in task.flags),
+            proof=proof_flags(task.proof) if task.proof else (),
         )
 
 
@@ -131,7 +135,9 @@ class Catalog:
             "waits for dependency": is_open and bool(self.waits_for(task)),
             f"{task.priority} priority": task.priority is not Priority.MEDIUM,
         }
-        return [*details.proof, *(flag for flag, applies in raised.items() if applies)]
+        idle_days = int((time.time() - task.changed_at) // _DAY_SECONDS)
+        raised[f"idle {count(idle_days, 'day')}"] = is_open and idle_days > 0
+        return [*details.proof, *details.flagged, *(flag for flag, applies in raised.items() if applies)]
 
     def line(self, task: Summary) -> str:
         details = task.details

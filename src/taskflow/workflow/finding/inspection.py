@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from taskflow.model import checklist, ids
+from taskflow.model import checklist, ids, item_order
 from taskflow.model.conflicts import conflict_line, describe_conflict
 from taskflow.model.documents import COMMENTS_FILE, Document
 from taskflow.model.errors import BrokenFile, InvalidInput
@@ -52,6 +52,8 @@ def _problems_of(task: Task) -> Iterator[str]:
         return
     if clashes := checklist.clashing_labels(task.items):
         yield f"Checklist items share a label: {quote_list(clashes)}."
+    if cycle := item_order.find_cycle(task.details):
+        yield f"Checklist items wait for each other: {cycle}."
     if not task.status.is_closed:
         yield from (blocker.text for document in Document for blocker in blockers.out_of_order(task, document))
     yield from (warning.text for warning in done_by_hand(task))

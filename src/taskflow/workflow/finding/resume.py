@@ -6,30 +6,35 @@ from functools import partial
 from taskflow.model import checklist, diffs, markdown
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
+from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import byte_size, count, last_bytes, normalize_text, one_line, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
-from taskflow.workflow.checklists import removals
-from taskflow.workflow.documents import citations, staleness
+from taskflow.workflow.checklists import proposals, removals
+from taskflow.workflow.documents import drift, staleness
 from taskflow.workflow.feature import Section, features_of
 from taskflow.workflow.finding import inspection
 from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.proof import reporting, work_trees
-from taskflow.workflow.tasks import journal
+from taskflow.workflow.proof import reporting
+from taskflow.workflow.tasks import journal, recent
 from taskflow.workflow.tasks.task import Task, load
 
 _MARKS = {ItemStatus.PENDING: "[ ]", ItemStatus.IN_PROGRESS: "[~]", ItemStatus.DONE: "[x]"}
 _IN_RECORD = Notice(f"the rest is in {RECORD_FILE}")
 
 
-def latest_open(workspace: Workspace) -> tuple[Task | None, list[str]]:
-    """The open task that changed last, and the ids of the other open ones."""
+def latest_open(workspace: Workspace, preferred: str = "") -> tuple[Task | None, list[str]]:
+    """The open task that was last worked on here, or else changed last, and the ids of the other open ones."""
     unfinished = (task for task in Catalog(workspace).tasks if not task.status.is_closed)
-    names = [task.id for task in sorted(unfinished, key=lambda task: -task.changed_at)]
-    return (load(workspace, names[0]), names[1:]) if names else (None, [])
+    names = [
+        task.id for task in sorted(unfinished, key=lambda task: (task.status is Status.NOT_STARTED, -task.changed_at))
+    ]
+    likely = [preferred, *(task.id for task in recent.open_tasks(workspace))]
+    chosen = next((name for name in (*likely, *names[:1]) if name in names), None)
+    return (load(workspace, chosen), [name for name in names if name != chosen]) if chosen else (None, [])
 
 
 def warnings(task: Task) -> Iterator[Notice]:
@@ -45,9 +50,7 @@ def warnings(task: Task) -> Iterator[Notice]:
         yield from advice.empty_document_warnings(task, document)
     if clashes := checklist.clashing_labels(task.items):
         yield Notice(f"Items share a label: {quote_list(clashes)}.", Step(Action.RENAME_ITEMS, task.id))
-    not_begun = all(item["status"] is ItemStatus.PENDING for item in task.items)
-    cited = task.record.get("cited_files") if not_begun else None
-    if cited and (changed := citations.changed_files(work_trees.choose(task).root, cited)):
+    if changed := drift.changed_files(task):
         step = Step(Action.CONFIRM, task.id, Document.INVESTIGATION)
         yield Notice(f"Cited files changed since the investigation: {quote_list(changed)}.", step)
 
@@ -58,6 +61,9 @@ def sections(task: Task) -> Iterator[Section]:
             yield Section("Open request from the reviewer", blockers.describe_request(request).strip(), _IN_RECORD)
         elif task.config.gates.approval or task.stale or not task.items:  # The revision may still be under way.
             yield Section("Request on the previous plan", blockers.describe_request(request).strip(), _IN_RECORD)
+    for document, reason in task.flags.items():
+        if len(reason) > 250:  # The warning has a shorter one whole.
+            yield Section(f"Why the {document} is flagged", reason, _IN_RECORD)
     if closure := task.record.get("closed"):
         forced = ["Forced.", *closure.get("overridden", [])] if closure.get("forced") else []
         yield Section("Closed", " ".join([f"{closure['at']}.", closure.get("summary", ""), *forced]), _IN_RECORD)
@@ -74,6 +80,8 @@ def sections(task: Task) -> Iterator[Section]:
     for document in (Document.INVESTIGATION, Document.PLAN):
         if text := normalize_text(task.text(document) or "").strip():
             yield Section(document.file, text, Step(Action.READ, task.id, document), partial(_outline, text))
+    if task.proposal:
+        yield Section("Proposed steps", proposals.describe(task.proposal), _IN_RECORD)
     if task.items:
         lines = "\n".join(_item_line(task, item) for item in task.items)
         yield Section("Checklist", lines, Step(Action.READ, task.id, Document.CHECKLIST), partial(_open_items, task))
@@ -91,6 +99,11 @@ def _item_line(task: Task, item: Item, most: int | None = None) -> str:
     line = f"{_MARKS[item['status']]} {label}"
     if item["status"] is ItemStatus.IN_PROGRESS:
         line += f" (in-progress, {task.leases.get(item['label']) or 'unclaimed'})"
+    if item["status"] is not ItemStatus.DONE:
+        details = task.details.get(item["label"], {})
+        line += f" (after {quote_list(after)})" if (after := details.get("after")) else ""
+        if detail := details.get("detail"):
+            line += f" — {one_line(detail, most) if most else detail}"
     return f"{line}: {notes}" if notes else line
 
 

@@ -1,93 +1,105 @@
-"""Searching all tasks, archived ones included. Files are read afresh, so there is no index to go stale."""
+"""Searching all tasks, archived ones included, and what optional features keep. Hand edits show at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import NamedTuple
+from functools import partial
 
-from taskflow.model import ids, limits
+from taskflow.model import ids
 from taskflow.model.documents import COMMENTS_FILE, Document
-from taskflow.model.errors import InvalidInput
-from taskflow.model.pages import Page, paginate
+from taskflow.model.pages import Page, page_bounds, paginate
 from taskflow.model.phases import Phase
 from taskflow.model.status import Status
-from taskflow.model.text import caseless_key, one_line
-from taskflow.store import folders
+from taskflow.model.text import one_line
+from taskflow.store.cache import FolderCache
+from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.feature import Searchable, features_of
+from taskflow.workflow.finding.query import Field, Query, folded
 from taskflow.workflow.tasks.task import Task
 
-_QUERY_CHARACTERS = 500
-_SNIPPET_CHARACTERS = 160
+_MOST_PARTIAL = 5
+_STEM_CHARACTERS = 5
+
+Found = TaskFolder | Searchable
 
 
 @dataclass(frozen=True)
 class Hit:
     id: str
     title: str
-    phase: Phase
-    status: Status
+    phase: Phase | None
+    status: Status | None
     where: str
     snippet: str
+    kind: str = "task"
+    partial: bool = False
 
     @property
     def stage(self) -> str:
-        return self.status if self.status.is_closed else self.phase
+        return (self.status if self.status and self.status.is_closed else self.phase) or self.kind
+
+    @property
+    def place(self) -> str:
+        return f"{self.where} (partial match)" if self.partial else self.where
 
 
-class Field(NamedTuple):
-    name: str
-    weight: int
-    text: str
+class _Texts:
+    """Each task's folded fields. An entry is a new object whenever its files have changed."""
 
+    def __init__(self) -> None:
+        self._caches = {archived: FolderCache[tuple[Found, Sequence[Field]]]() for archived in (False, True)}
 
-class Query:
-    """Every word must occur somewhere. Words side by side, and in the weightier fields, rank higher."""
-
-    def __init__(self, text: str) -> None:
-        limits.require_within(len(text), _QUERY_CHARACTERS, "The query")
-        self._words = caseless_key(text).strip().strip('"').split()
-        if not self._words:
-            raise InvalidInput("The query is empty. Give a word or a phrase to look for.")
-        self._phrase = " ".join(self._words)
-
-    def score(self, fields: list[Field]) -> float:
-        """0 if they don't match."""
-        folded = [Field(name, weight, caseless_key(text)) for name, weight, text in fields]
-        if not all(any(word in field.text for field in folded) for word in self._words):
-            return 0
-        return sum(field.weight * self._strength(field.text) for field in folded)
-
-    def snippet(self, fields: list[Field]) -> tuple[str, str]:
-        """The name of the field that matches best, and its text around the match."""
-        field = max(fields, key=lambda field: self._strength(caseless_key(field.text)))
-        line = max(field.text.splitlines(), key=lambda line: self._strength(caseless_key(line)))
-        folded = caseless_key(line)
-        found = next((folded.index(part) for part in (self._phrase, *self._words) if part in folded), 0)
-        start = max(found * len(line) // max(len(folded), 1) - _SNIPPET_CHARACTERS // 3, 0)
-        return field.name, ("…" if start else "") + one_line(line[start:], _SNIPPET_CHARACTERS)
-
-    def _strength(self, folded: str) -> float:
-        # Repeats count for little, so that a long document can't outrank a title.
-        words = sum(1 + min(uses - 1, 5) / 10 for word in self._words if (uses := folded.count(word)))
-        return words + (3 * len(self._words) if self._phrase in folded else 0)
+    def of_tasks(self, workspace: Workspace) -> dict[Found, Sequence[Field]]:
+        entries = (cache.refresh(workspace, _read, archived=archived) for archived, cache in self._caches.items())
+        return {found: fields for each in entries for found, fields in each}
 
 
 def search(workspace: Workspace, text: str, limit: int | None = None, cursor: str | None = None) -> Page[Hit]:
-    page = paginate(ranked(workspace, query := Query(text)), limit, cursor)
-    hits: list[Hit] = []
-    for task in map(Task, page.entries):
-        where, snippet = query.snippet(_fields(task))
-        hits.append(Hit(task.id, one_line(task.title), task.phase, task.status, where, snippet))
+    """Exact matches, then, if those are few, the closest partial ones. The total counts the exact ones."""
+    query, everything = Query(text), workspace.shared(_Texts).of_tasks(workspace)
+    everything |= {
+        found: folded(_fields(found)) for feature in features_of(workspace) for found in feature.searchable()
+    }
+    page = paginate(exact := _ranked(everything, query), limit, cursor)
+    hits = [_hit(found, query, ()) for found in page.entries]
+    room = min(_MOST_PARTIAL, page_bounds(limit, cursor)[1]) - len(exact)
+    if room > 0 and not (cursor or query.is_quoted):
+        from taskflow.workflow.finding import similar
+
+        near = workspace.shared(similar.Index[Found]).closest(everything, query.words, _MOST_PARTIAL)
+        stems = [term[:_STEM_CHARACTERS] for term in similar.terms_of(query.words)]
+        hits += map(partial(_hit, query=query, stems=stems), [found for found in near if found not in exact][:room])
     return Page(hits, page.total, page.next_cursor)
 
 
-def ranked(workspace: Workspace, query: Query) -> list[folders.TaskFolder]:
-    everywhere = chain(folders.scan(workspace), folders.scan(workspace, archived=True))
-    matches = [(score, folder) for folder in everywhere if (score := query.score(_fields(Task(folder))))]
-    return [folder for _, folder in sorted(matches, key=lambda match: (-match[0], match[1].id))]
+def matching_ids(workspace: Workspace, text: str) -> set[str]:
+    """Of the tasks that match exactly."""
+    return {found.id for found in _ranked(workspace.shared(_Texts).of_tasks(workspace), Query(text))}
 
 
-def _fields(task: Task) -> list[Field]:
+def _ranked(everything: dict[Found, Sequence[Field]], query: Query) -> list[Found]:
+    matches = [(score, found) for found, fields in everything.items() if (score := query.score(fields))]
+    return [found for _, found in sorted(matches, key=lambda match: (-match[0], match[1].id))]
+
+
+def _read(folder: TaskFolder, _changed_at: float) -> tuple[Found, Sequence[Field]]:
+    return folder, folded(_fields(folder))
+
+
+def _hit(found: Found, query: Query, stems: Sequence[str]) -> Hit:
+    """`stems` are given for a partial match."""
+    where, snippet = query.snippet(_fields(found), stems)
+    if isinstance(found, Searchable):
+        return Hit(found.id, one_line(found.title), None, None, where, snippet, found.kind, bool(stems))
+    task = Task(found)
+    return Hit(task.id, one_line(task.title), task.phase, task.status, where, snippet, partial=bool(stems))
+
+
+def _fields(found: Found) -> list[Field]:
     """Where two match equally well, the earlier gives the snippet: the id and the title are shown anyway."""
+    if isinstance(found, Searchable):
+        return [field for field in (Field("text", 1, found.text), Field("title", 5, found.title)) if field.text]
+    task = Task(found)
     items = "\n".join(f"{item['label']}: {item.get('notes') or ''}".removesuffix(": ") for item in task.items)
     closure = task.record.get("closed")
     fields = [
@@ -95,8 +107,10 @@ def _fields(task: Task) -> list[Field]:
         Field("investigation", 2, task.text(Document.INVESTIGATION) or ""),
         Field("plan", 2, task.text(Document.PLAN) or ""),
         Field("checklist", 1, items or (task.text(Document.CHECKLIST) or "")),
+        Field("items", 1, "\n".join(details.get("detail", "") for details in task.details.values()).strip()),
         Field("summary", 2, closure.get("summary", "") if closure else ""),
         Field("comments", 1, task.file_text(COMMENTS_FILE) or ""),
+        Field("journal", 1, "\n".join(entry["text"] for entry in task.record.get("journal", [])).strip()),
         Field("tags", 3, ", ".join(task.record.get("tags", []))),
         Field("title", 10, task.title),
         Field("id", 10, task.id.removeprefix(f"{ids.ARCHIVE}/")),

@@ -1,5 +1,6 @@
 """Tasks as data, for programs. These keys are public."""
 
+from taskflow.model import item_order
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import COMMENTS_FILE, Document
 from taskflow.model.record import TaskFields
@@ -7,7 +8,7 @@ from taskflow.model.shapes import View
 from taskflow.workflow.finding.catalog import Catalog, Summary
 from taskflow.workflow.tasks.task import Task
 
-_SET_BY_PEOPLE = tuple(TaskFields.__annotations__)
+_SET_BY_PEOPLE = (*TaskFields.__annotations__, "follow_up_of", "follow_ups")
 _SET_BY_GATES = ("approval", "change_request", "removed_items", "evidence", "closed")
 
 
@@ -45,11 +46,14 @@ def detail(task: Task) -> View:
         "proof": task.proof and {**task.proof, "files": list(task.proof["files"])},
         "investigation": task.text(Document.INVESTIGATION),
         "plan": task.text(Document.PLAN),
-        "checklist": task.items,
+        "flagged": task.flags,
+        "proposed_checklist": task.proposal and task.proposal["items"],
+        "checklist": item_order.joined(task.items, task.details),
         "claims": {
             label: {"agent": lease.agent, "expires_at": timestamp(lease.expires)}
             for label, lease in task.leases.items()
             if lease.is_live
         },
+        "journal": task.record.get("journal", []),
         "comments": task.file_text(COMMENTS_FILE),
     }

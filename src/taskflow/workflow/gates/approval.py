@@ -11,11 +11,12 @@ from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.record import Approval, ChangeRequest, Remark
 from taskflow.model.status import Status
 from taskflow.model.steps import Result
-from taskflow.model.text import fingerprint, one_line, printable
+from taskflow.model.text import count, fingerprint, one_line, printable
 from taskflow.store import history
 from taskflow.store.repository import Repository
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
+from taskflow.workflow.checklists import proposals, removals
 from taskflow.workflow.documents import staleness
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers, holds
@@ -29,7 +30,7 @@ from taskflow.workflow.tasks.transitions import change_status
 def approve(
     workspace: Workspace, task_id: str, note: str = "", remarks: Sequence[Remark] = (), seen: str | None = None
 ) -> Result:
-    """`seen` is the fingerprint of the text that the person read, where the face knows it."""
+    """`seen` is the `review_fingerprint` of what the person read, where the face knows it."""
     person = user_name(workspace)
     with editing(workspace, task_id, _prepare) as task:
         approval = _verdict(task, seen, person)
@@ -42,10 +43,13 @@ def approve(
         record = journal.extended(task, task.record | {"approval": approval}, entry)
         record.pop("change_request", None)
         task.save_record(record)
+        steps = len(proposal["items"]) if (proposal := task.proposal) else 0
+        warnings = proposals.install(task)
     holds.lift_for_plan(task)
     milestones.record_approved(task)
     _announce_review(task)
-    return advice.result(f"Approved {task.folder.display_path(Document.PLAN.file)} ({approval['plan']})", task)
+    headline = f"Approved {task.folder.display_path(Document.PLAN.file)} ({approval['plan']})"
+    return advice.result(f"{headline}, and installed its {count(steps, 'step')}" if steps else headline, task, warnings)
 
 
 def reject(
@@ -72,6 +76,11 @@ def reject(
         return Result(
             f"Requested changes to {task.folder.display_path(Document.PLAN.file)}. The agent sees them when it resumes."
         )
+
+
+def review_fingerprint(task: Task) -> str:
+    """Of all that a verdict covers: the plan, and the steps that were proposed with it."""
+    return fingerprint(task.require_text(Document.PLAN) + (proposals.describe(task.proposal) if task.proposal else ""))
 
 
 def changes_since_verdict(task: Task, context: int = 3) -> tuple[str, str | None] | None:
@@ -102,6 +111,7 @@ def user_name(workspace: Workspace) -> str:
 def _prepare(task: Task) -> None:
     task.require_text(Document.PLAN)
     blockers.find(task, Work.ANY)
+    removals.prepare(task)
 
 
 def _announce_review(task: Task) -> None:
@@ -112,7 +122,7 @@ def _announce_review(task: Task) -> None:
 def _verdict(task: Task, seen: str | None, person: str) -> Approval:
     plan = fingerprint(task.require_text(Document.PLAN))
     blockers.require_merged(task, Document.PLAN, "review the plan")
-    if seen is not None and seen != plan:
+    if seen is not None and seen != review_fingerprint(task):
         raise Refused("The plan has changed since you opened it. Read the new text first.")
     history.remember(task.folder, Document.PLAN.file)
     return Approval(plan=plan, by=person, at=timestamp())

@@ -19,6 +19,7 @@ from taskflow.workflow.feature import features_of
 from taskflow.workflow.tasks.task import Task, load
 
 _REQUEST_BYTES = 6_000
+_FLAG_CHARACTERS = 300
 
 
 class Work(Enum):
@@ -117,6 +118,7 @@ def _documents(task: Task) -> Iterator[Notice]:
         yield from out_of_order(task, document)
         if task.has(document):
             yield from _conflict(document, task)
+            yield from _flag(document, task)
             yield from _missing_sections(document, task)
             if document is Document.PLAN:
                 yield from _approval(task)
@@ -128,6 +130,12 @@ def _conflict(document: Document, task: Task) -> Iterator[Notice]:
         yield Notice(
             describe_conflict(task.folder.display_path(document.file), line), Step(Action.EDIT, task.id, document)
         )
+
+
+def _flag(document: Document, task: Task) -> Iterator[Notice]:
+    if reason := task.flags.get(document):
+        fact = f"{document.file} is flagged as wrong: {one_line(reason, _FLAG_CHARACTERS)}"
+        yield Notice(fact, Step(Action.REVISE_FLAGGED, task.id, document))
 
 
 def _missing_sections(document: Document, task: Task) -> Iterator[Notice]:

@@ -23,6 +23,7 @@ from taskflow.workflow.progress import Progress
 from taskflow.workflow.proof import milestones, observation, reporting, verdict, work_trees
 from taskflow.workflow.proof.observation import Observation
 from taskflow.workflow.proof.verdict import Judgement
+from taskflow.workflow.tasks import follow_ups
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import announce_freed, change_status
 
@@ -213,7 +214,9 @@ def _completed(task: Task, seen: Observation, proof: Proof, lines: list[str]) ->
     warnings = reporting.concern_warnings(proof)
     if warnings:
         warnings[-1] = warnings[-1]._replace(step=Step(Action.TELL_USER))
-    return _with_freed(task, Result(headline, lines + reporting.verdict_lines(proof), warnings))
+    return _with_freed(
+        task, Result(headline, lines + reporting.verdict_lines(proof) + follow_ups.lines(task), warnings)
+    )
 
 
 def _with_freed(task: Task, result: Result) -> Result:

@@ -60,6 +60,8 @@ class Tracking(TypedDict, total=False):
     """Files that the checks write."""
     touched_once: list[str]
     passed_in_scratch: list[str]
+    cited_as_left: dict[str, str]
+    confirmed_baseline: str
     finish: Finish
 
 

@@ -11,6 +11,7 @@ from taskflow.model.status import Status
 from taskflow.model.text import fingerprint
 from taskflow.store import files, folders
 from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.workflow.tasks import recent
 from taskflow.workflow.tasks.task import Task, load
 
 T = TypeVar("T")
@@ -47,11 +48,13 @@ class Conversation:
         return None
 
     def likeliest_task(self) -> Task | None:
-        """Its own, or else the latest that is under way. Stores from 0.1.0 are full of finished, unclosed ones."""
+        """Its own, else the last one worked on here, else the newest. Stores from 0.1.0 are full of unclosed ones."""
         if task := self.task():
             return task
-        newest_first = map(Task, sorted(folders.scan(self.workspace), key=lambda folder: -folder.changed_at()))
         under_way = (Status.IN_PROGRESS, Status.PARTIAL_DONE, Status.BLOCKED)
+        if task := next((task for task in recent.open_tasks(self.workspace) if task.status in under_way), None):
+            return task
+        newest_first = map(Task, sorted(folders.scan(self.workspace), key=lambda folder: -folder.changed_at()))
         return next(
             (task for task in newest_first if task.status in under_way and task.phase is not Phase.REVIEW), None
         )

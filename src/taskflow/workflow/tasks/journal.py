@@ -1,4 +1,4 @@
-"""The append-only part of TASK.json: verdicts on the plan, earlier summaries, and notes that were replaced."""
+"""The append-only part of TASK.json: verdicts, flags, answers, earlier summaries, and notes that were replaced."""
 
 import json
 from enum import StrEnum
@@ -16,6 +16,9 @@ class Kind(StrEnum):
     APPROVED = "approved"
     REJECTED = "rejected"
     CLOSED = "closed"
+    FLAGGED = "flagged"
+    NOTES = "notes"
+    ANSWERED = "answered"
 
 
 def entry(kind: Kind, text: str, *, by: str = "", item: str = "", at: str = "") -> JournalEntry:
@@ -39,3 +42,8 @@ def extended(task: Task, record: Record, *entries: JournalEntry) -> Record:
 
 def of_kind(task: Task, *kinds: Kind) -> list[JournalEntry]:
     return [each for each in task.record.get("journal", []) if each["kind"] in kinds]
+
+
+def earlier_notes(task: Task, label: str) -> list[JournalEntry]:
+    """Oldest first."""
+    return [each for each in of_kind(task, Kind.NOTES) if each.get("item") == label]

@@ -5,14 +5,14 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
-from taskflow.model import checklist, ids, markdown, record
+from taskflow.model import checklist, ids, item_order, markdown, record
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.config import Config
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, NewerFormat, NotFound, Refused, explain, parsing
 from taskflow.model.phases import PHASE_OF_DOCUMENT, Phase
 from taskflow.model.proof import Proof
-from taskflow.model.record import ChangeRequest, Record
+from taskflow.model.record import ChangeRequest, Proposal, Record
 from taskflow.model.status import Priority, Status
 from taskflow.model.steps import Action, Notice, Step, for_person
 from taskflow.model.text import caseless_key, closest_matches, fingerprint, quote_list
@@ -135,6 +135,34 @@ class Task:
         if approval is None or "change_request" in self.record or self.is_reopened:
             return False
         return self.is_current_plan(approval["plan"])
+
+    @property
+    def details(self) -> item_order.Details:
+        return self.record.get("item_details", {})
+
+    @property
+    def waiting_items(self) -> dict[str, list[str]]:
+        return item_order.waiting(self.items, self.details)
+
+    @property
+    def free_items(self) -> list[str]:
+        """The labels of the items that could be claimed now, and so worked on in parallel."""
+        taken = {*self.waiting_items, *checklist.clashing_labels(self.items), *filter(self.is_held, self.leases)}
+        return [label for label in checklist.unfinished(self.items) if label not in taken]
+
+    @property
+    def flags(self) -> dict[Document, str]:
+        """Why each document was marked as wrong, until its text changes."""
+        stored = {} if self.status.is_closed else self.record.get("flags", {})
+        current = (
+            each for each in Document if each in stored and stored[each]["text"] == fingerprint(self.text(each) or "")
+        )
+        return {document: stored[document]["reason"] for document in current}
+
+    @property
+    def proposal(self) -> Proposal | None:
+        proposal = self.record.get("proposal")
+        return proposal if proposal and self.is_current_plan(proposal["plan"]) else None
 
     @property
     def proof(self) -> Proof | None:

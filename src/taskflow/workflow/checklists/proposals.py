@@ -1,0 +1,59 @@
+"""A checklist that was refused only for want of approval. The person sees it with the plan; approving installs it."""
+
+from taskflow.model import checklist, item_order
+from taskflow.model.checklist import Item, ItemStatus
+from taskflow.model.documents import Document
+from taskflow.model.item_order import Details
+from taskflow.model.record import Proposal
+from taskflow.model.steps import Notice
+from taskflow.model.text import fingerprint, quote_list
+from taskflow.workflow.checklists import items
+from taskflow.workflow.documents import staleness
+from taskflow.workflow.tasks.task import Task
+
+
+def keep(task: Task, new: list[Item], details: Details) -> None:
+    """For use within `editing`. Whatever would keep it from being installed is refused now."""
+    items.require_unique_labels(new)
+    current = {item["label"]: item for item in task.items}
+    for item in new:
+        checklist.check_text(item, current.get(item["label"]))
+    entries = item_order.joined(new, item_order.updated(new, task.details, details))
+    proposal = Proposal(plan=fingerprint(task.require_text(Document.PLAN)), items=entries)
+    task.save_record(task.record | {"proposal": proposal})
+
+
+def install(task: Task) -> list[Notice]:
+    """For use within `editing`, once the plan is approved. A proposal lists steps, so it can't mark any as done."""
+    warnings: list[Notice] = []
+    if proposal := task.proposal:
+        proposed, details = item_order.split(proposal["items"])
+        current = {item["label"]: item for item in task.items}
+        new = [current.get(item["label"]) or _pending(item) for item in proposed]
+        warnings = items.replace_all(
+            task, new, {label: {"after": [], "detail": "", **each} for label, each in details.items()}
+        )
+        staleness.mark_current(task, Document.CHECKLIST)
+    elif "proposal" in task.record:
+        warnings.append(Notice("The steps were proposed for an earlier text of the plan, so they were not installed."))
+    discard(task)
+    return warnings
+
+
+def discard(task: Task) -> None:
+    record = task.record.copy()
+    record.pop("proposal", None)
+    task.save_record(record)
+
+
+def describe(proposal: Proposal) -> str:
+    lines: list[str] = []
+    for entry in proposal["items"]:
+        after = f" (after {quote_list(names)})" if (names := entry.get("after")) else ""
+        said = " ".join(filter(None, [entry.get("detail"), entry.get("notes")]))
+        lines.append(f"- {entry['label']}{after}{': ' if said else ''}{said}")
+    return "\n".join(lines)
+
+
+def _pending(item: Item) -> Item:
+    return {**item, "status": ItemStatus.PENDING}
