@@ -13,6 +13,7 @@ from taskflow.workflow.tasks.conversations import Conversation
 @dataclass(frozen=True)
 class QueueSettings:
     commit: bool = False
+    checks: bool = False
 
 
 def settings(workspace: Workspace) -> QueueSettings:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple, TypedDict
 
 from taskflow.model import limits
-from taskflow.model.errors import InvalidInput, NotFound
+from taskflow.model.errors import InvalidInput, NotFound, Refused
 from taskflow.model.shapes import View
 from taskflow.model.steps import for_agent
 from taskflow.model.text import closest_matches, count, normalize_text, quote_list
@@ -20,7 +20,11 @@ from taskflow.queues.folder import Queue, QueueFile
 from taskflow.store import files
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.gates import checks
+from taskflow.workflow.progress import Progress
+from taskflow.workflow.proof import work_trees
 
+_ATTEMPT = "complete the item"
 _STAMP = "  - Completed "
 # At worst a tenth of a second.
 _CHARACTERS_TO_PARSE_UNDER_LOCK = 100_000
@@ -79,19 +83,27 @@ def take_next(workspace: Workspace, category: str) -> View:
         return view | {"text": entry.text, "lease_minutes": minutes}
 
 
-def complete(workspace: Workspace, category: str, text: str, notes: str | None) -> View:
+def complete(workspace: Workspace, category: str, text: str, notes: str | None, progress: Progress) -> View:
     limits.require_within(len(text), limits.FILE_BYTES, "The item")
     limits.require_within(len(notes or ""), limits.NOTES_CHARACTERS, "The notes text")
     should_commit = settings(workspace).commit
     text = checkboxes.unboxed(normalize_text(text))
+    passed: list[str] | None = []
+    recovered = None
+    if settings(workspace).checks:
+        # A retry or a mistyped item needn't wait for the checks.
+        with locked(workspace, category, with_archive=True) as held:
+            recovered, is_queued = held.recovered, not _is_retry(held, text) and held.contents.find(text)
+        passed = _pass_checks(workspace, progress) if is_queued else None
     with locked(workspace, category, with_archive=True) as held:
         contents, queue = held.contents, held.contents.queue
         view: View = {"category": queue.category, "archived_in": queue.display_path(QueueFile.COMPLETE)}
-        is_retry = _is_retry(held, text)
-        if entry := None if is_retry else contents.find(text):
+        is_retry = _is_retry(held._replace(recovered=held.recovered or recovered), text)
+        if entry := None if is_retry or passed is None else contents.find(text):
             move_to_archive(held, entry, notes)
     if entry:
         view |= {"text": entry.title, "open": len(contents.open) - entry.is_open}
+        view |= {"checks_passed": passed} if passed else {}
     elif is_retry or held.archive.alike(text):
         view |= {"text": first_line(text), "open": len(contents.open), "already_completed": True}
         if any(other.is_open for other in contents.file.alike(text)):
@@ -166,6 +178,17 @@ def move_to_archive(held: Locked, entry: Entry, notes: str | None) -> None:
     elif current := (latest := Contents.read(queue)).exact(entry.text):
         latest.remove(current)
     files.remove(queue.journal)
+
+
+def _pass_checks(workspace: Workspace, progress: Progress) -> list[str]:
+    """Run every check, since an item's change isn't tracked. Hold no lock. Returns their names, or refuses."""
+    wanted = workspace.config().checks
+    checks.require_trust(workspace, wanted, _ATTEMPT)
+    outcomes = checks.run_each(workspace, wanted, work_trees.of_caller(workspace), progress)
+    checks.require_passing(workspace, outcomes, _ATTEMPT, None)
+    if workspace.config().checks != wanted:
+        raise Refused(f"Cannot {_ATTEMPT}. The checks changed while they ran. Try again.")
+    return list(wanted)
 
 
 def _is_retry(held: Locked, text: str) -> bool:

@@ -10,6 +10,7 @@ from taskflow.queues import folder, items, prompts
 from taskflow.queues.folder import Queue
 from taskflow.server.toolset import Handler, Toolset
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.progress import Progress
 
 toolset = Toolset()
 
@@ -29,12 +30,13 @@ def next_queue_item(workspace: Workspace, category: str) -> View:
 @toolset.tool()
 def complete_queue_item(
     workspace: Workspace,
+    progress: Progress,
     category: str,
     text: Annotated[str, "As next_queue_item gave it"],
     notes: str | None = None,
 ) -> View:
     """Move a finished item to its category's archive."""
-    return items.complete(workspace, category, text, notes)
+    return items.complete(workspace, category, text, notes, progress)
 
 
 def _prompt(queue: Queue) -> Handler:
