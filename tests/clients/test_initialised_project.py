@@ -147,6 +147,7 @@ async def test_the_shell_is_denied_the_commands_that_are_the_persons(project, ag
     programs = [shlex.quote(TASKFLOW), "taskflow", shlex.quote(str(links / "taskflow"))]
     denied = [line.replace(programs[0], program) for line in printed for program in programs]
     denied += [f"taskflow complete {TASK} --force", f"cd . && taskflow -C . approve {TASK}"]
+    denied += ["taskflow init --check true", "taskflow -C . init --git --check=true"]
     script = Script([Call("Bash", command=line) for line in (*denied, "taskflow list")], "Done.")
 
     claude.play(script, *FLAGS, "--allowedTools", "Bash")

@@ -1,18 +1,23 @@
 """`taskflow init`."""
 
 import os
+import shlex
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from taskflow.clients import changes, originals
+from taskflow.clients import changes, config_file, originals, test_commands
 from taskflow.clients.adapter import Client
 from taskflow.clients.changes import Change
 from taskflow.clients.git import install as git
 from taskflow.clients.served_project import UntrustedFolder, served_root
+from taskflow.host import trust
+from taskflow.model.config import Check, ProofGate
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.text import normalize_text
+from taskflow.model.text import quote_list
 from taskflow.registry import open_workspace
+from taskflow.store import files
 from taskflow.store.discovery import STORE
 from taskflow.store.workspace import CONFIG_FILE, Workspace, display_path
 
@@ -23,14 +28,21 @@ class Options:
     git: bool
     dry_run: bool
     force: bool
+    check: str | None = None
+    """A test command to write and to trust."""
+    confirm: Callable[[str], bool] = lambda _: False
 
 
 def install(workspace: Workspace, options: Options) -> list[str]:
     """Returns a report. A file that can't be parsed stops it before anything is changed."""
     root = workspace.root
     plan = options.client.install(root, force=options.force)
-    # Where the person sets the client up, nothing is written, not even a config.
-    planned = [*plan.changes, _config(root, options.client)] if plan.changes else []
+    served = open_workspace(_served_root(root, options.client)) if plan.changes else workspace
+    recognized = None if _checks(served) else test_commands.recognize(served.root)
+    check = _chosen_check(recognized, options)
+    # Where the person sets the client up, nothing is written unless they want a check, not even a config.
+    planned = [*plan.changes, _config(root, served, options, recognized, check)] if plan.changes or check else []
+    remarks = _describe_check(served, check, options) if check else _suggest_check(recognized)
     was_set_up = any(changes.is_generated(change.old) for change in planned)
     if options.git:
         git.require_repository(root)
@@ -39,6 +51,9 @@ def install(workspace: Workspace, options: Options) -> list[str]:
     for change in planned if not options.dry_run else ():
         is_first = change.old != change.new if change.name == git.ATTRIBUTES_FILE else not was_set_up
         originals.remember(change, is_first=is_first)
+    if check and not options.dry_run:
+        trust.add(served, Check(check))
+    report += remarks
     if options.git:
         if not options.dry_run:
             git.register(root)
@@ -55,12 +70,16 @@ def remove(workspace: Workspace, options: Options) -> list[str]:
     planned = list(plan.changes)
     if plan.changes:
         config = changes.read(root, display_path(CONFIG_FILE))
-        is_ours = config is not None and normalize_text(config) == changes.template(CONFIG_FILE)
+        is_ours = config is not None and config_file.is_template(config, test_commands.ALL)
         planned.append(Change(root, display_path(CONFIG_FILE), config, None if is_ours else config))
     if with_git := options.git or bool(plan.changes):
         planned.append(git.attributes(root, wanted=False))
     planned = [originals.restoring(change, force=options.force) for change in planned]
+    checks_before = _checks(workspace)
     report = _apply([change for change in planned if change.old != change.new or change.remark], options)
+    for check in checks_before:
+        if check not in _checks(workspace):
+            trust.revoke(workspace, check)
     for change in planned if not options.dry_run else ():
         originals.forget(change)
     if with_git and git.registered_driver(root):
@@ -72,16 +91,56 @@ def remove(workspace: Workspace, options: Options) -> list[str]:
     return report or ["Nothing to remove."]
 
 
-def _config(root: Path, client: Client) -> Change:
-    """It goes where the server and the hooks will look for it."""
-    served = root
+def _served_root(root: Path, client: Client) -> Path:
+    """Where the server and the hooks will look for the config."""
     with suppress(InvalidInput, BrokenFile, UntrustedFolder):  # Such an entry is for doctor to report.
         if (launch := client.server_entry(root, os.environ, inherited=False)) and launch.names_project:
-            served = served_root(client, launch, root, os.environ)
-    open_workspace(served).config()
-    old = changes.read(served, display_path(CONFIG_FILE))
-    remark = "" if served == root else f"in {served}, where {client.entry_file} points the server"
-    return Change(served, display_path(CONFIG_FILE), old, changes.template(CONFIG_FILE) if old is None else old, remark)
+            return served_root(client, launch, root, os.environ)
+    return root
+
+
+def _config(root: Path, served: Workspace, options: Options, recognized: str | None, check: str | None) -> Change:
+    settings, old = served.config(), changes.read(served.root, display_path(CONFIG_FILE))
+    new = config_file.template(recognized) if old is None else old
+    if check:
+        new = config_file.with_check(new, settings, check)
+    remark = "" if served.root == root else f"in {served.root}, where {options.client.entry_file} points the server"
+    return Change(served.root, display_path(CONFIG_FILE), old, new, remark)
+
+
+def _chosen_check(recognized: str | None, options: Options) -> str | None:
+    if options.check is not None:
+        if not options.check.strip():
+            raise InvalidInput("--check needs a command, such as 'pytest -q'.")
+        files.require_storable(options.check, "The command")
+        return options.check
+    question = f"Use `{recognized}` as the project's check? It will run as you, when an agent asks or completes a task."
+    return recognized if recognized and not options.dry_run and options.confirm(question) else None
+
+
+def _suggest_check(recognized: str | None) -> list[str]:
+    command = f"taskflow init --check {shlex.quote(recognized or '')}"
+    return [f"No check is set up. To have changes proved by your tests, run `{command}`."] if recognized else []
+
+
+def _describe_check(served: Workspace, command: str, options: Options) -> list[str]:
+    """Call it before the config is changed."""
+    settings = served.config()
+    lines = [f"{'Would trust' if options.dry_run else 'Trusted'} the check `{command}`"]
+    if settings.gates.proof is ProofGate.OFF:
+        verb = "Would set" if options.dry_run else "Set"
+        lines.append(f'{verb} gates.proof to "explain": a task that is not proved needs a reason')
+    if others := {name: check for name, check in settings.checks.items() if check.identity != command}:
+        lines.append(f"Kept the other checks: {quote_list(list(others))}")
+    if untrusted := trust.untrusted(served, others):
+        lines.append(f"Not trusted yet: {quote_list(untrusted)}. To read and allow them, run `taskflow trust`.")
+    return lines
+
+
+def _checks(workspace: Workspace) -> list[Check]:
+    with suppress(BrokenFile):
+        return list(workspace.config().checks.values())
+    return []
 
 
 def _apply(planned: list[Change], options: Options) -> list[str]:

@@ -1,5 +1,6 @@
 """The check commands that this person has allowed a project to run."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from taskflow.host import home
@@ -21,8 +22,21 @@ def untrusted(workspace: Workspace, checks: dict[str, Check]) -> list[str]:
 
 def grant(workspace: Workspace, checks: dict[str, Check]) -> None:
     """Trust exactly these commands, and no longer any that were trusted in this folder before."""
-    stored = {"project": str(workspace.root), "commands": [check.identity for check in checks.values()]}
-    home.update(_file(workspace.root), lambda _: dump_json(stored))
+    _update(workspace.root, lambda _: [check.identity for check in checks.values()])
+
+
+def add(workspace: Workspace, check: Check) -> None:
+    """Trust one more command."""
+    _update(workspace.root, lambda trusted: list(dict.fromkeys([*trusted, check.identity])))
+
+
+def revoke(workspace: Workspace, check: Check) -> None:
+    if check.identity in _trusted_in(workspace.root):
+        _update(workspace.root, lambda trusted: [identity for identity in trusted if identity != check.identity])
+
+
+def _update(root: Path, change: Callable[[list[str]], list[str]]) -> None:
+    home.update(_file(root), lambda _: dump_json({"project": str(root), "commands": change(_trusted_in(root))}))
 
 
 def _trusted_in(root: Path) -> list[str]:

@@ -18,17 +18,20 @@ from taskflow.store.workspace import Workspace
     default=DEFAULT_CLIENT,
     help="Claude Code (the default) is set up; for the others, the entry is printed.",
 )
+@click.option("--check", metavar="COMMAND", help="Make this test command a check, trust it, and ask for proofs.")
 @click.option("--git", is_flag=True, help="Also register the merge driver for task files. Once in each clone.")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take out what init added. Tasks stay.")
 @click.option("--force", is_flag=True, help="Also replace, or remove, agent files and entries that you changed.")
 @with_workspace
-def init(workspace: Workspace, client: str, git: bool, dry_run: bool, remove: bool, force: bool) -> None:
+def init(workspace: Workspace, client: str, check: str | None, remove: bool, **flags: bool) -> None:
     """Set up a project: server, hooks, sub-agents and /taskflow.
 
     It keeps what you wrote, and is safe to run again, such as after an upgrade.
     """
-    options = setup.Options(load_client(client), git, dry_run, force)
+    if remove and check is not None:
+        raise click.UsageError("--check can't be combined with --remove.")
+    options = setup.Options(load_client(client), check=check, confirm=terminal.confirm, **flags)
     report = (setup.remove if remove else setup.install)(workspace, options)
     terminal.say("\n".join(report))
 

@@ -1,0 +1,106 @@
+import os
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+from support.people import trust_checks
+from support.project import TASKFLOW
+
+from taskflow.clients.test_commands import recognize
+from taskflow.host import trust
+from taskflow.registry import open_workspace
+
+
+def untrusted(project):
+    workspace = open_workspace(project.root)
+    return trust.untrusted(workspace, workspace.config().checks)
+
+
+def settings(project):
+    return tomllib.loads(project.text("config.toml"))
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"pyproject.toml": "[tool.pytest.ini_options]"}, "pytest -q"),
+        ({"tests/unit/test_a.py": "", ".venv/bin/pytest": ""}, ".venv/bin/python -m pytest -q"),
+        ({"pytest.ini": "", "uv.lock": ""}, "uv run pytest -q"),
+        ({"package.json": '{"scripts": {"test": "node --test"}}'}, "npm test"),
+        ({"package.json": r'{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}'}, None),
+        ({"go.mod": ""}, "go test ./..."),
+        ({"Cargo.toml": ""}, "cargo test"),
+        ({"Makefile": "all:\ntest: all\n"}, "make test"),
+        ({"Makefile": "test := 1\n", "pyproject.toml": ""}, None),
+    ],
+)
+def test_the_test_command_is_recognised(project, files, command):
+    for name, text in files.items():
+        (project.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (project.root / name).write_text(text)
+
+    assert recognize(project.root) == command
+
+
+def test_without_a_terminal_it_is_a_comment_which_remove_recognises_in_any_clone(project, tmp_path):
+    (project.root / "go.mod").touch()
+
+    assert "taskflow init --check 'go test ./...'" in project.cli("init", stdin="y\n")
+
+    assert '# run = "go test ./..."' in project.text("config.toml")
+    assert settings(project) == {"gates": {"edits": "task"}}
+    assert "Removed .tasks/config.toml" in project.cli("init", "--remove", env={"TASKFLOW_HOME": str(tmp_path / "h")})
+
+
+def test_remove_recognises_the_released_config(project):
+    project.configure((Path(__file__).parents[1] / "released/config.toml").read_bytes())
+
+    assert "Removed .tasks/config.toml" in project.cli("init", "--remove")
+
+
+def test_accepting_at_a_terminal_writes_and_trusts_it_and_asks_for_proofs(project):
+    (project.root / "Cargo.toml").touch()
+    ours, theirs = os.openpty()
+    os.write(ours, b"y\n")
+    subprocess.run([TASKFLOW, "init"], cwd=project.root, stdin=theirs, stderr=theirs, check=True, timeout=120)
+    os.close(ours)
+    os.close(theirs)
+
+    assert settings(project) == {
+        "gates": {"edits": "task", "proof": "explain"},
+        "checks": {"tests": {"run": "cargo test"}},
+    }
+    assert untrusted(project) == []
+
+
+def test_only_the_given_command_gains_trust_and_remove_takes_it_back(project):
+    mine = '# Ours.\n[gates]\nproof = "require"  # Strict.\n\n[checks.lint]\nrun = "lint"\n'
+    project.configure(mine)
+    trust_checks(project)
+    project.configure(original := f'{mine}[checks.tests]\nrun = "cloned"\n')
+    assert "Would trust" in project.cli("init", "--check", 'say "hi"', "--dry-run")
+    assert project.text("config.toml") == original
+
+    assert "Not trusted yet: 'tests'" in project.cli("init", "--check", 'say "hi"')
+
+    written = project.text("config.toml")
+    assert written.startswith(original)
+    assert settings(project)["checks"]["tests-2"] == {"run": 'say "hi"'}
+    assert untrusted(project) == ["tests"]
+    project.cli("init", "--remove")
+    assert project.text("config.toml") == original
+    project.configure(written)
+    assert untrusted(project) == ["tests", "tests-2"]
+
+
+def test_a_config_in_another_style_is_extended_for_any_client(project):
+    project.configure('gates = { proof = "off" }  # Later.\r\nchecks.lint.run = "lint"\r\n')
+
+    project.cli("init", "--client", "codex", "--check", "true")
+
+    assert settings(project) == {
+        "gates": {"proof": "explain"},
+        "checks": {"lint": {"run": "lint"}, "tests": {"run": "true"}},
+    }
+    assert "# Later.\r\n" in project.text("config.toml")
