@@ -13,6 +13,7 @@ from taskflow.model.errors import EXPECTED, explain
 _SECTIONS = {
     "Look": {"board": "board", "list": "read", "show": "read", "search": "read", "log": "log", "check": "read"},
     "Decide": dict.fromkeys(["approve", "reject", "trust", "complete", "drop", "reopen"], "decide"),
+    "Pull requests": dict.fromkeys(["summary", "verify"], "review"),
     "Track": dict.fromkeys(["add", "edit", "report"], "track") | dict.fromkeys(["inbox", "answer", "dismiss"], "inbox"),
     "Small work": {"queue": "queue"},
     "Undo and tidy": dict.fromkeys(["history", "diff", "restore", "archive", "unarchive"], "history"),

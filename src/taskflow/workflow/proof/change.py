@@ -61,11 +61,7 @@ class Change:
 
     def tests(self, differences: Differences) -> Differences:
         """Tests, and the runner's set-up."""
-        return {
-            path: difference
-            for path, difference in differences.items()
-            if self.kinds.is_test(path) or (self.kinds.is_setup(path) and self._changes_runner(path, difference))
-        }
+        return tests_among(differences, self.kinds, self.snapshots)
 
     @cached_property
     def others(self) -> list[Tracking]:
@@ -89,9 +85,19 @@ class Change:
                 )
         return tree
 
-    def _changes_runner(self, path: str, difference: Difference) -> bool:
-        texts = self.snapshots.texts(difference)
+
+def tests_among(differences: Differences, kinds: FileKinds, snapshots: Snapshots) -> Differences:
+    """Tests, and the runner's set-up."""
+
+    def changes_runner(path: str, difference: Difference) -> bool:
+        texts = snapshots.texts(difference)
         return test_runners.changes_runner(path, texts[difference.old], texts[difference.new])
+
+    return {
+        path: difference
+        for path, difference in differences.items()
+        if kinds.is_test(path) or (kinds.is_setup(path) and changes_runner(path, difference))
+    }
 
 
 @contextmanager

@@ -1,0 +1,180 @@
+"""A task in about one screen of Markdown, for a pull request. Every stored text goes through `quoting`."""
+
+import re
+from collections.abc import Callable
+from itertools import pairwise
+
+from taskflow.model import markdown
+from taskflow.model.checklist import ItemStatus
+from taskflow.model.documents import Document
+from taskflow.model.record import JournalEntry
+from taskflow.model.status import Status
+from taskflow.model.text import last_bytes
+from taskflow.wording.quoting import code, fenced, inline
+from taskflow.workflow.proof import drift
+from taskflow.workflow.proof.snapshots import Unobservable
+from taskflow.workflow.tasks import journal
+from taskflow.workflow.tasks.journal import Kind
+from taskflow.workflow.tasks.task import Task
+
+_PARAGRAPH = 450
+_MOST_PARSED = 20_000
+_MOST_LISTED = 8
+_MOST_FILES = 15
+_OUTPUT_LINES = 12
+_OUTPUT_BYTES = 1_000
+
+
+def render(task: Task) -> str:
+    blocks = (section(task) for section in SECTIONS)
+    return "\n\n".join(filter(None, blocks))
+
+
+def _title(task: Task) -> str:
+    return f"## {inline(task.title or task.id, 120)}"
+
+
+def _outcome(task: Task) -> str:
+    return inline(task.record.get("closed", {}).get("summary", ""), _PARAGRAPH) if task.status.is_closed else ""
+
+
+def _problem(task: Task) -> str:
+    found = _excerpt(task.text(Document.INVESTIGATION), "problem|summary|symptom|cause")
+    return _paragraph("Problem", inline(found or task.record.get("description", ""), _PARAGRAPH))
+
+
+def _approach(task: Task) -> str:
+    found = _excerpt(task.text(Document.PLAN), "approach|summary|solution")
+    return _paragraph("Approach", inline(found, _PARAGRAPH))
+
+
+def _steps(task: Task) -> str:
+    boxes = (f"[{'x' if item['status'] is ItemStatus.DONE else ' '}] {inline(item['label'])}" for item in task.items)
+    return _list("Steps", list(boxes))
+
+
+def _files(task: Task) -> str:
+    files = task.proof["files"] if task.proof else {}
+    return _paragraph("Changed files", _some([code(path) + ("" if files[path] else " (deleted)") for path in files]))
+
+
+def _failure(task: Task) -> str:
+    if not (failure := task.proof and task.proof.get("failure")):
+        return ""
+    output = last_bytes("\n".join(failure["output"].splitlines()[-_OUTPUT_LINES:]), _OUTPUT_BYTES)
+    heading = _paragraph("Before the change", f"Check {code(failure['check'])} failed.")
+    return f"{heading}\n\n{fenced(output)}" if output else heading
+
+
+def _verdict(task: Task) -> str:
+    if proof := task.proof:
+        reason = inline(proof.get("unproved_reason", ""), _PARAGRAPH)
+        said = f"**Verdict: {proof['verdict']}.** {inline(proof['explanation'], _PARAGRAPH)}"
+        return f"{said} Reason given: {reason}" if reason else said
+    if task.status is Status.DONE:
+        return "**No verdict.** The task is done, but no proof was recorded."
+    if task.status is Status.DROPPED:
+        return "**No verdict.** The task was dropped."
+    return f"**No verdict yet.** The task is open, in the {task.phase} phase."
+
+
+def _changes_since(task: Task) -> str:
+    if not (task.proof and "tree" in task.proof):
+        return ""
+    try:
+        own, is_same_tree = drift.since(task.workspace, task.proof)
+    except Unobservable:
+        return "Git can't tell here whether the code has changed since this verdict."
+    if own:
+        return f"**The code has changed since this verdict**, in the task's files: {_some(list(map(code, own)))}."
+    if is_same_tree:
+        return "The code is the same as at this verdict."
+    return "The task's files are the same, but other code has changed since this verdict."
+
+
+def _concerns(task: Task) -> str:
+    concerns = task.proof["concerns"] if task.proof else []
+    return _list("Concerns", [f"{code(each['kind'])}: {inline(each['message'], 300)}" for each in concerns])
+
+
+def _overridden(task: Task) -> str:
+    closure = task.record.get("closed") if task.status is Status.DONE else None
+    return _list("Forced past", list(map(inline, closure.get("overridden", []) if closure else [])))
+
+
+def _reviews(task: Task) -> str:
+    entries = journal.of_kind(task, Kind.APPROVED, Kind.REJECTED)
+    kinds = {entry["kind"] for entry in entries}
+    # Records from before the journal hold only the latest of each.
+    if Kind.REJECTED not in kinds and (request := task.record.get("change_request")):
+        entries.insert(0, journal.entry(Kind.REJECTED, request["reason"], by=request["by"], at=request["at"]))
+    if (approval := task.record.get("approval")) and Kind.APPROVED not in kinds:
+        entries.insert(0, journal.entry(Kind.APPROVED, "", by=approval["by"], at=approval["at"]))
+    lines = [_event(entry, entry["kind"].capitalize()) for entry in entries]
+    if approval and not task.is_current_plan(approval["plan"]):
+        lines.append("The plan has changed since it was approved.")
+    return _list("Plan reviews", lines, keep_last=True)
+
+
+def _earlier_closings(task: Task) -> str:
+    return _list("Earlier", [_event(entry, "Closed") for entry in journal.of_kind(task, Kind.CLOSED)], keep_last=True)
+
+
+def _damage(task: Task) -> str:
+    return _paragraph("Left out, as they can't be read", _some(list(map(code, task.problems))))
+
+
+SECTIONS: list[Callable[[Task], str]] = [
+    _title,
+    _outcome,
+    _problem,
+    _approach,
+    _steps,
+    _files,
+    _failure,
+    _verdict,
+    _changes_since,
+    _concerns,
+    _overridden,
+    _reviews,
+    _earlier_closings,
+    _damage,
+]
+"""Each gives a block of Markdown, or "" if it has nothing to say."""
+
+
+def _excerpt(document: str | None, headings: str) -> str:
+    """The prose under the headings that match, or else the document's first prose."""
+    everything: list[str] = []
+    chosen: list[str] = []
+    is_wanted = False
+    for opening, token in pairwise(markdown.blocks((document or "")[:_MOST_PARSED])):
+        if opening.type == "heading_open":
+            is_wanted = opening.tag != "h1" and bool(re.search(headings, token.content, re.IGNORECASE))
+        elif opening.type == "paragraph_open":
+            prose = re.sub(r"\*\*(\w[^*`]*)\*\*", r"\1", token.content)
+            prose += ";" if opening.level and prose[-1:].isalnum() else ""  # List items run together on one line.
+            everything.append(prose)
+            if is_wanted:
+                chosen.append(prose)
+    return " ".join(chosen or everything).removesuffix(";")
+
+
+def _event(entry: JournalEntry, verb: str) -> str:
+    by = f" by {inline(entry['by'], 60)}" if "by" in entry else ""
+    return f"{verb}{by} on {inline(entry['at'][:10])}" + (f": {inline(entry['text'])}" if entry["text"] else "")
+
+
+def _paragraph(label: str, text: str) -> str:
+    return f"**{label}:** {text}" if text else ""
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _MOST_FILES
+    return ", ".join(names[:_MOST_FILES]) + (f" and {more} more" if more > 0 else "")
+
+
+def _list(label: str, lines: list[str], *, keep_last: bool = False) -> str:
+    if (more := len(lines) - _MOST_LISTED) > 0:
+        lines = [f"{more} earlier", *lines[more:]] if keep_last else [*lines[:_MOST_LISTED], f"and {more} more"]
+    return "\n".join([f"**{label}:**", *(f"- {line}" for line in lines)]) if lines else ""

@@ -1,0 +1,46 @@
+"""The task that was completed or changed last. In a fresh clone all files are equally new, so git is asked."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from taskflow.model.documents import TASK_FILES
+from taskflow.model.errors import NotFound
+from taskflow.model.status import Status
+from taskflow.model.steps import Action, Step
+from taskflow.model.text import normalize_name
+from taskflow.store import folders
+from taskflow.store.discovery import STORE
+from taskflow.store.repository import Repository
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.tasks.task import Task
+
+_MOST_COMMITS = "50"
+
+
+def latest_task(workspace: Workspace) -> Task:
+    tasks = [Task(folder) for archived in (False, True) for folder in folders.scan(workspace, archived=archived)]
+    if not tasks:
+        raise NotFound("There are no tasks yet.", step=Step(Action.START_TASK))
+    if repository := Repository.holding(workspace.root):
+        store = ("--", repository.pathspec(workspace.root / STORE))
+        status = repository.attempt("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", *store)
+        if uncommitted := _named_in(status.stdout, tasks):
+            return max(uncommitted, key=lambda task: task.folder.changed_at())
+        options = ("-n", _MOST_COMMITS, "--no-show-signature", "--root", "--format=%x01", "--name-only", "-z")
+        for commit in repository.attempt("log", *options, *store).stdout.split("\x01"):
+            if committed := _named_in(commit, tasks):
+                return max(committed, key=lambda task: (_completed_at(task), task.folder.changed_at()))
+    return max(tasks, key=lambda task: task.folder.changed_at())
+
+
+def _named_in(listing: str, tasks: list[Task]) -> list[Task]:
+    paths = (entry.partition(f"{STORE}/")[2].rpartition("/") for entry in listing.split("\0"))
+    named = {normalize_name(folder) for folder, _, file in paths if file in TASK_FILES}
+    return [task for task in tasks if task.id in named]
+
+
+def _completed_at(task: Task) -> float:
+    with suppress(ValueError, OverflowError):
+        if task.status is Status.DONE and (closure := task.record.get("closed")):
+            return datetime.fromisoformat(closure["at"]).timestamp()
+    return 0

@@ -1,0 +1,66 @@
+"""What a branch holds, against the commit where it left its base."""
+
+import re
+from contextlib import suppress
+
+from taskflow.model import ids, record
+from taskflow.model.documents import RECORD_FILE
+from taskflow.model.errors import BrokenFile, NotFound, Refused, parsing
+from taskflow.model.record import Record
+from taskflow.model.status import Status
+from taskflow.model.text import quote_list
+from taskflow.store.discovery import STORE
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.proof.snapshots import Blob, Snapshots
+from taskflow.workflow.tasks.task import Task, load
+
+
+def merge_base(snapshots: Snapshots, ref: str) -> str:
+    git, name = snapshots.repository.attempt, quote_list([ref])
+    commit = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}").stdout.strip()
+    if commit and (base := git("merge-base", commit, "HEAD").stdout.strip()):
+        return base
+    if git("rev-parse", "--is-shallow-repository").stdout.strip() == "true":
+        raise Refused(
+            f"This clone is shallow, and lacks the commit where the branch left {name}. "
+            "Run `git fetch --unshallow`, and fetch that branch too."
+        )
+    if commit:
+        raise Refused(f"This branch and {name} have no commit in common.")
+    raise NotFound(f"Git knows no commit {name}. Fetch it, or name another, such as origin/main.")
+
+
+def uncommitted(snapshots: Snapshots) -> list[str]:
+    """The project's files that differ from the last commit, the store's included. Caches don't count."""
+    differing = snapshots.compare(snapshots.head(), snapshots.take())
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    listed = snapshots.repository.run("status", *options, "--", snapshots.repository.pathspec(snapshots.root / STORE))
+    return [*differing, *(entry[3:].removeprefix(snapshots.prefix) for entry in listed.split("\0") if entry)]
+
+
+def completed_tasks(workspace: Workspace, snapshots: Snapshots, base: str) -> list[Task]:
+    """Archived ones too, but not those that were already done at the base, and only moved or edited since."""
+    store = f"{snapshots.prefix}{STORE}/"
+    listed = snapshots.git("diff-tree", "-r", "-z", "--no-renames", base, "HEAD", "--", f":(literal){store}")
+    fields = listed.split("\0")
+    earlier: list[object] = []
+    tasks: list[Task] = []
+    for status, path in zip(fields[::2], fields[1::2], strict=False):
+        task_id, _, file = path.removeprefix(store).rpartition("/")
+        if not task_id or file != RECORD_FILE:
+            continue
+        old_mode, _, old_id, _, kind = status.removeprefix(":").split()
+        if kind != "A":
+            old = Blob(old_mode, old_id)
+            with suppress(BrokenFile), parsing(path):
+                earlier.append(_completion(task_id, record.parse(snapshots.texts([old])[old], path)))
+        if kind != "D":
+            tasks.append(load(workspace, task_id))
+    new = [task for task in tasks if _completion(task.id, task.require_record()) not in earlier]
+    return [task for task in new if task.status is Status.DONE]
+
+
+def _completion(task_id: str, stored: Record) -> object:
+    """What tells one completion from another, and stays the same in the archive."""
+    name = re.sub(r"~\d+$", "", task_id.removeprefix(f"{ids.ARCHIVE}/"))
+    return name, stored.get("status"), stored.get("closed")
