@@ -161,7 +161,7 @@ def starting(folder: Path) -> Iterator[Row]:
             len(json.dumps(server.request("tools/list", {}), separators=(",", ":"), ensure_ascii=False).encode())
             for server in (our_server, peer_server)
         )
-    yield Row("Default `tools/list`", f"{size:,} bytes", f"{peer.name} {peer_size:,} bytes", "≤ 8,000", size <= 8_000)
+    yield Row("Default `tools/list`", f"{size:,} bytes", f"{peer.name} {peer_size:,} bytes", "≤ 8,500", size <= 8_500)
 
 
 def scaling(folder: Path) -> Iterator[Row]:

@@ -273,3 +273,32 @@ async def test_a_reopened_task_keeps_its_proof_and_not_what_was_committed_meanwh
     assert await work.finish(summary="The second time.") == ("proved",)
     assert work.files == ["app.py", "tests/test_app.py"]
     assert "The first time." in await work.agent.call("resume_task", task_id="t")
+
+
+async def test_an_old_assertion_that_is_updated_after_the_fix_is_not_called_a_weakened_test(each):
+    old = each.old_tests + each.language.case("sign", -5, -5)
+    each.write(each.language.tests, old)
+    each.project.commit()
+    each.failing_tests = old + each.language.case("negative", -2, 2)
+    await each.begin()
+    each.fix()
+    updated = each.failing_tests.replace(each.language.case("sign", -5, -5), each.language.case("sign", -5, 5))
+    each.write(each.language.tests, updated)
+    assert await each.finish() == ("checked", "existing_tests_changed")
+    assert "Older tests" in each.reply
+
+
+@pytest.mark.parametrize(("is_fixed", "verdict"), [(True, "proved"), (False, "checked")])
+async def test_a_package_installed_after_the_failure_does_not_count_as_the_fix(work, is_fixed, verdict):
+    site = ".venv/lib/python3/site-packages"
+    work.write(".gitignore", ".venv/\n")
+    work.write(f"{site}/other.py", "")
+    work.write("conftest.py", f"import site\nsite.addsitedir({site!r})\n")
+    (work.root / "app.py").unlink()
+    work.write("src/app.py", PYTEST.buggy if is_fixed else PYTEST.fixed)
+    await work.begin()
+
+    work.write(f"{site}/app.pth", f"{work.root / 'src'}\n")
+    work.write("src/app.py", PYTEST.fixed + PYTEST.comment)
+
+    assert await work.finish() == (verdict,)

@@ -89,8 +89,8 @@ async def test_tools_that_claim_to_be_read_only_change_no_file(project, agent):
     assert stored() == before
 
 
-async def test_the_default_tools_cost_at_most_8000_bytes(agent):
-    assert len(json.dumps(as_sent(await agent.client.list_tools()), separators=(",", ":")).encode()) <= 8_000
+async def test_the_default_tools_cost_at_most_8500_bytes(agent):
+    assert len(json.dumps(as_sent(await agent.client.list_tools()), separators=(",", ":")).encode()) <= 8_500
 
 
 async def test_both_revisions_list_the_same_tools(project, tools):

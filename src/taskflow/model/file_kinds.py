@@ -11,8 +11,9 @@ _CODE = re.compile(
     r"\.([ch](pp)?|cc|[cm]?[jt]sx?|clj|cs|s?css|dart|erl|exs?|go|hs|java|kts?|lua|mm?|php|pl|pyi?|rb|rs|scala|sh|sql"
     r"|svelte|swift|vue|zig)$"
 )
-_PROSE = re.compile(r"\.(mdx?|rst|adoc)$|(^|/)(README|CHANGE|HISTORY|NEWS|AUTHORS|LICEN[CS]E)[A-Z]*(\.txt)?$")
+_PROSE = re.compile(r"\.(mdx?|markdown|rst|adoc)$|(^|/)(README|CHANGE|HISTORY|NEWS|AUTHORS|LICEN[CS]E)[A-Z]*(\.txt)?$")
 _LOCK = re.compile(r"\.lockb?$|-lock\.(json|yaml)$|(^|/)(go\.sum|npm-shrinkwrap\.json)$")
+_HOUSEKEEPING = re.compile(r"^docs?/|(^|/)(MANIFEST\.in|\.(git|npm|docker)ignore|\.editorconfig|\.readthedocs\.ya?ml)$")
 _BUILD_OUTPUT = re.compile(r"(^|/)(dist|build|out|target|coverage|htmlcov|\.next)(/|$)")
 # Files that decide which tests run, and how.
 _RUNNER_SETUP = re.compile(
@@ -60,8 +61,9 @@ def is_prose(path: str) -> bool:
     return bool(_PROSE.search(path))
 
 
-def is_lock_file(path: str) -> bool:
-    return bool(_LOCK.search(path))
+def is_housekeeping(path: str) -> bool:
+    """Documentation and packaging, which plans rarely bother to name."""
+    return is_prose(path) or bool(_LOCK.search(path) or _HOUSEKEEPING.search(path))
 
 
 def is_build_output(path: str) -> bool:

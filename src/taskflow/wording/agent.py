@@ -100,8 +100,8 @@ _SENTENCES = {
         "REASON}."
     ),
     Action.PROVE_LATER: (
-        "Nothing, unless it needs a proof. For that, reopen an item, set the source change aside, call run_checks "
-        "while a test fails, and bring the change back."
+        "Report the verdict and any concern. For a proof, reopen an item, set the source change aside, call "
+        "run_checks while a test fails, and bring the change back."
     ),
     Action.REVISE_FLAGGED: (
         "Revise the {document} with edit_document or {writer}, or call confirm_document if it holds after all."

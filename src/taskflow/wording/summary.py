@@ -13,7 +13,7 @@ from taskflow.model.text import last_bytes
 from taskflow.wording.quoting import code, fenced, inline
 from taskflow.workflow.proof import drift
 from taskflow.workflow.proof.snapshots import Unobservable
-from taskflow.workflow.tasks import journal
+from taskflow.workflow.tasks import follow_ups, journal
 from taskflow.workflow.tasks.journal import Kind
 from taskflow.workflow.tasks.task import Task
 
@@ -120,6 +120,11 @@ def _earlier_closings(task: Task) -> str:
     return _list("Earlier", [_event(entry, "Closed") for entry in journal.of_kind(task, Kind.CLOSED)], keep_last=True)
 
 
+def _follow_ups(task: Task) -> str:
+    found = follow_ups.of(task)
+    return _list("Follow-ups", [f"{code(each.id)}: {inline(each.title or each.id)} ({each.status})" for each in found])
+
+
 def _damage(task: Task) -> str:
     return _paragraph("Left out, as they can't be read", _some(list(map(code, task.problems))))
 
@@ -138,6 +143,7 @@ SECTIONS: list[Callable[[Task], str]] = [
     _overridden,
     _reviews,
     _earlier_closings,
+    _follow_ups,
     _damage,
 ]
 """Each gives a block of Markdown, or "" if it has nothing to say."""

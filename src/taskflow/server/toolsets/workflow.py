@@ -4,12 +4,9 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, TypeVar
 
-from taskflow.model.item_order import Entry, ItemDetails
-from taskflow.workflow.documents import flags
-from taskflow.workflow.tasks import follow_ups
-from taskflow.workflow.tasks.callers import Caller
-from taskflow.model.checklist import Item, ItemStatus
+from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
+from taskflow.model.item_order import Entry, ItemDetails
 from taskflow.model.pages import Page, paginate
 from taskflow.model.phases import Phase
 from taskflow.model.shapes import View
@@ -23,12 +20,14 @@ from taskflow.store.workspace import Workspace
 from taskflow.wording import overview
 from taskflow.wording.agent import AgentWording
 from taskflow.workflow.checklists import claims, items
-from taskflow.workflow.documents import writing
+from taskflow.workflow.documents import flags, writing
 from taskflow.workflow.finding import resume, search, views
 from taskflow.workflow.finding.catalog import Catalog, Filters
 from taskflow.workflow.gates import completion
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.proof import reporting
+from taskflow.workflow.tasks import follow_ups
+from taskflow.workflow.tasks.callers import Caller
 from taskflow.workflow.tasks.task import load
 
 T = TypeVar("T")
@@ -91,7 +90,9 @@ def read_checklist(workspace: Workspace, task_id: str) -> str:
 
 
 @toolset.tool(idempotent=True)
-def add_checklist_item(workspace: Workspace, task_id: str, task_label: str, after: list[str] | None = None, detail: str | None = None) -> Result:
+def add_checklist_item(
+    workspace: Workspace, task_id: str, task_label: str, after: list[str] | None = None, detail: str | None = None
+) -> Result:
     """Append one pending item."""
     details = ItemDetails(after=after or [], detail=detail or "") if after or detail else None
     return items.add(workspace, task_id, task_label, details)

@@ -23,7 +23,7 @@ from taskflow.workflow.tasks import recent
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import reopen_for_new_work
 
-_SHORTEST_LOSS = 200  # Characters. Replacing a sentence or two is an ordinary revision.
+_SHORTEST_LOSS = 50  # Characters. Replacing a few words is an ordinary revision.
 _SHARE_OF_A_REVISION = 0.5  # A write that keeps less of the old text may be another agent's, under the same id.
 
 
@@ -66,7 +66,7 @@ def write(workspace: Workspace, task_id: str, document: Document, content: str |
     if not is_begun:
         milestones.record_start(task, afresh=is_new)
     warnings = _after_writing(task, document)
-    if len(old) > _SHORTEST_LOSS and markdown.has_text(old) and diffs.share_kept(old, new) < _SHARE_OF_A_REVISION:
+    if len(old) >= _SHORTEST_LOSS and markdown.has_text(old) and diffs.share_kept(old, new) < _SHARE_OF_A_REVISION:
         warnings.insert(0, Notice("This replaced most of the earlier text.", Step(Action.RESTORE, task.id, document)))
     return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
 

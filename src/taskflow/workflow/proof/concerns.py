@@ -82,7 +82,7 @@ def _changes_files_of(change: Change, other: Task) -> bool:
 
 def _unplanned(change: Change) -> list[str]:
     named = _named_by(change.task)
-    source = (path for path in change.source() if not (file_kinds.is_prose(path) or file_kinds.is_lock_file(path)))
+    source = (path for path in change.source() if not file_kinds.is_housekeeping(path))
     unnamed = [path for path in source if not file_kinds.is_named(path, named)]
     # A plan that names only a test to run says nothing about which source will change.
     planned = {name for name in planned_names(change.task) if not name.endswith("/")}
@@ -110,6 +110,21 @@ def _tests_that_lost_lines(change: Change, failure: Failure | None) -> list[str]
             if _statements(texts[old]) - (_statements(texts[new]) if new else elsewhere)
         }
     )
+
+
+def only_rewrites_older_tests(change: Change, failure: Failure, changed: Differences) -> bool:
+    """Whether `changed` keeps the tests that the task wrote for the failure, and swaps only lines from before it."""
+    written = change.snapshots.compare(failure["baseline"], failure["tree"])
+    if not any(map(change.kinds.is_test, written)) or not all(map(change.kinds.is_test, changed)):
+        return False
+    for path, (old, new) in changed.items():
+        original = written[path].old if path in written else old
+        texts = change.snapshots.texts([original, old, new])
+        at_start, at_failure, now = (_statements(texts[blob]) for blob in (original, old, new))
+        lost, gained = at_failure - now, now - at_failure
+        if lost - at_start or (at_failure - at_start) - now or gained.total() != lost.total():
+            return False
+    return True
 
 
 def _statements(text: str) -> Counter[str]:

@@ -13,7 +13,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow.gates import checks
 from taskflow.workflow.gates.checks import Outcome
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import tracking, work_trees
+from taskflow.workflow.proof import packages, tracking, work_trees
 from taskflow.workflow.proof.change import Change, Differences, observing
 from taskflow.workflow.proof.snapshots import Snapshots, Unobservable
 from taskflow.workflow.proof.tracking import Failure, Tracking
@@ -151,6 +151,7 @@ def _failure(change: Change, outcome: Outcome, source: list[str], touched: list[
         tree=change.tree,
         changed_source=source,
         touched=touched,
+        packages=packages.installed(change.root),
         output=ending[-_KEPT_CHARACTERS:],
         at=timestamp(),
     )

@@ -17,6 +17,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow.gates import checks
 from taskflow.workflow.gates.checks import Outcome
 from taskflow.workflow.progress import Progress
+from taskflow.workflow.proof import packages
 from taskflow.workflow.proof.snapshots import DEPENDENCIES, Snapshots, is_no_ones_work
 
 _MOST_COPIED_FILES = 1_000
@@ -41,10 +42,11 @@ def run(
         # A command or a variable that names the project by its full path must reach the copy instead.
         here = re.compile(re.escape(str(snapshots.root)) + r"(?![\w.-])")
         moved = {name: replace(check, run=here.sub(lambda _: str(root), check.run)) for name, check in wanted.items()}
-        paths = {
-            name: here.sub(lambda _: str(root), os.environ[name]) for name in ("PYTHONPATH",) if name in os.environ
-        }
-        return checks.run_each(workspace, moved, root, progress, variables=_VARIABLES | paths)
+        # An editable install would import the real source.
+        paths = [here.sub(lambda _: str(root), os.environ.get("PYTHONPATH", ""))]
+        paths += (str(root / folder) for folder in packages.editable_folders(snapshots.root))
+        variables = {"PYTHONPATH": os.pathsep.join(filter(None, paths))} if any(paths) else {}
+        return checks.run_each(workspace, moved, root, progress, variables=_VARIABLES | variables)
 
 
 def _left_out(snapshots: Snapshots, current: str) -> list[str]:

@@ -32,6 +32,8 @@ class Failure(TypedDict):
     """The task had changed these already."""
     touched: list[str]
     """These changed while the check ran."""
+    packages: str
+    """What was installed."""
     output: str
     at: str
 

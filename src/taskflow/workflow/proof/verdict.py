@@ -9,7 +9,7 @@ from taskflow.model.proof import Concern, ConcernKind, Proof, SeenFailure, Verdi
 from taskflow.model.steps import Action
 from taskflow.model.text import fingerprint, quote_list
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import concerns, scratch, tracking
+from taskflow.workflow.proof import concerns, packages, scratch, tracking
 from taskflow.workflow.proof.change import Change, observing
 from taskflow.workflow.proof.observation import Observation
 from taskflow.workflow.proof.snapshots import Unobservable
@@ -136,12 +136,18 @@ def _require_same_tests_to_pass(change: Change, failure: Failure, progress: Prog
         raise _NotProved(f"{names} changed after the failure, and the check can't run in a scratch copy to compare.")
     if changed.keys() & snapshots.compare(failure["baseline"], change.baseline).keys():
         raise _NotProved(f"Others have changed {names} too, so the tests that failed are out of date.")
+    if concerns.only_rewrites_older_tests(change, failure, changed):
+        raise _NotProved(f"Older tests in {names} were rewritten after the failure, and as they were, they fail now.")
     why = f"{names} changed after check '{failure['check']}' failed, and as they were then, it still fails."
     raise _NotProved(why, Action.RESTORE_TESTS, is_weakened=True)
 
 
 def _require_failure_to_stand(change: Change, failure: Failure, progress: Progress) -> None:
-    """Other people's commits may have fixed it meanwhile."""
+    """Other people's commits may have fixed it meanwhile, or a package that was missing."""
+    if failure["packages"] != packages.installed(change.root) and _passes(
+        change, _tests_at(change, failure), failure, progress
+    ):
+        raise _NotProved("With the packages that are installed now, the check passes without the change.")
     arrived = change.without_artifacts(change.snapshots.compare(failure["baseline"], change.baseline))
     if all(map(file_kinds.is_prose, arrived)):
         return
@@ -154,7 +160,7 @@ def _require_failure_to_stand(change: Change, failure: Failure, progress: Progre
 def _passes(change: Change, tree: str, failure: Failure, progress: Progress) -> bool:
     """In a scratch copy. A pass is remembered, so that completing doesn't repeat what a run of the checks has done."""
     check: Check = change.task.config.checks[failure["check"]]
-    key = fingerprint(f"{change.snapshots.code_id(tree)} {check.identity}")
+    key = fingerprint(f"{change.snapshots.code_id(tree)} {check.identity} {packages.installed(change.root)}")
     if key in (known := change.tracking.get("passed_in_scratch", [])):
         return True
     (outcome,) = scratch.run(
