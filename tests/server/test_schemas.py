@@ -48,7 +48,7 @@ async def test_the_nine_tools_keep_their_parameters(tools):
         "read_investigation": "task_id",
         "read_solution_plan": "task_id",
         "read_checklist": "task_id",
-        "add_checklist_item": "task_id task_label",
+        "add_checklist_item": "task_id task_label after? detail?",
         "set_checklist_item_status": "task_id task_label status notes?",
         "remove_checklist_item": "task_id task_label",
     }

@@ -35,7 +35,7 @@ T = TypeVar("T")
 toolset = Toolset()
 
 Prose = Annotated[Document, {"enum": ["investigation", "plan"]}]
-WorkTree = Annotated[str | None, "Your folder, if in a git worktree"]
+WorkTree = Annotated[str | None, "If in a git worktree, its path"]
 
 _NO_TASKS = "No tasks yet. Start one with write_investigation."
 
@@ -66,8 +66,8 @@ def write_solution_plan(workspace: Workspace, task_id: str, content: str | None 
 def write_checklist(
     workspace: Workspace, task_id: str, checklist: Annotated[list[object] | None, {"items": schema_of(Entry)}] = None
 ) -> Result:
-    """Phase 3. Write or replace the whole checklist; labels must be unique. Needs the plan first. To change one
-    item, use the item tools: they are safe beside other agents."""
+    """Phase 3. Write or replace the whole checklist; labels must be unique. Needs the plan first. Beside other
+    agents, use the item tools."""
     return writing.write_checklist(workspace, task_id, checklist)
 
 
@@ -176,13 +176,13 @@ def edit_document(
     old_text: Annotated[str, "Must occur exactly once"],
     new_text: str,
 ) -> Result:
-    """Replace one passage of the investigation or plan, without sending all of it again."""
+    """Replace one passage of the investigation or plan."""
     return writing.edit(workspace, task_id, document, old_text, new_text)
 
 
 @toolset.tool(idempotent=True)
 def confirm_document(workspace: Workspace, task_id: str, document: Document) -> Result:
-    """Clear a stale or flagged document's mark, after checking that it still holds."""
+    """Say that a stale or flagged document still holds."""
     return writing.confirm(workspace, task_id, document)
 
 
@@ -214,11 +214,11 @@ def run_checks(
     workspace: Workspace,
     progress: Progress,
     task_id: str,
-    check: Annotated[str | None, "One check's name"] = None,
+    check: str | None = None,
     work_tree: WorkTree = None,
 ) -> Result:
-    """Run the project's checks. Call it once a test fails, before changing source: the task is proved if those same
-    tests pass at completion."""
+    """Run the project's checks, or one. Call it once a test fails, before changing source: the task is proved if
+    those same tests pass later."""
     return reporting.run_checks(workspace, task_id, check, progress, work_tree)
 
 
