@@ -7,6 +7,9 @@ import pytest
 from hypothesis import settings
 from support.project import Project
 
+SLOW_FILES = {"test_conformance", "test_inspector"}
+SLOW_FIXTURES = {"browser", "claude"}
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -15,6 +18,13 @@ def pytest_configure(config):
     # Where PYTHONDONTWRITEBYTECODE is set, each process that a test starts would compile the source again.
     if not hasattr(config, "workerinput"):
         compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=2)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "install" or item.path.stem in SLOW_FILES or SLOW_FIXTURES & {*item.fixturenames}:
+            item.add_marker(pytest.mark.slow)
 
 
 def pytest_collection_finish():

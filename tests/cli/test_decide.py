@@ -46,7 +46,8 @@ async def test_trust_shows_the_commands_and_takes_only_yes_for_an_answer(agent, 
 
 async def test_every_change_is_logged_as_from_the_command_line(agent, project):
     await agent.plan("t")
-    set_check(project, "true")
+    set_check(project, "true", trusted=False)
+    project.cli("trust", "--yes")
     changes = [
         "approve t",
         "reject t -m No",

@@ -16,7 +16,7 @@ async def test_a_client_on_the_default_revision_falls_back_and_sees_start_task_a
     async with over_stdio(project) as agent:
         assert agent.client.protocol_version == "2025-11-25"
         assert agent.client.server_capabilities.tools.list_changed
-        assert await workflows(agent) == {"task", "plan", "notes"}
+        assert await workflows(agent) == {"task", "plan", "more", "notes"}
         assert not project.store.exists()
         await agent.start("notes")
         assert (agent.tools, agent.changes) == (NOTES, 1)
@@ -39,7 +39,7 @@ async def test_every_context_opens_and_collapses_with_one_notification_each(proj
     await agent.plan("t")
     async with in_memory(project, "all") as focused:
         contexts = await workflows(focused)
-        assert contexts == {"task", "plan", "notes", "queues", "refine"}
+        assert contexts == {"task", "plan", "more", "notes", "queues", "refine"}
         for context in contexts:
             await focused.start(context, "t")
             assert "start_task" not in focused.tools

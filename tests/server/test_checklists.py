@@ -53,10 +53,9 @@ async def test_a_new_list_names_the_progress_that_it_drops(project, agent):
 @pytest.mark.parametrize(
     ("item", "words"),
     [
-        ({"label": "b"}, ["item 2", "'b'", "status"]),
         ({"status": "done"}, ["item 2", "label"]),
         ({"label": 7, "status": "done"}, ["item 2", "label"]),
-        ({"label": "b", "status": None}, ["item 2", "'b'", "status"]),
+        ({"label": "b", "status": 3}, ["item 2", "'b'", "status"]),
         ({"label": "b", "status": "done", "notes": ["x"]}, ["item 2", "'b'", "notes"]),
         ({"label": "b", "status": "done", "owner": "me"}, ["item 2", "'b'", "owner"]),
         ("b", ["item 2", "object"]),

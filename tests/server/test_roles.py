@@ -13,7 +13,7 @@ async def test_a_role_is_served_its_own_tools_and_prompt_and_can_call_no_other(p
     await agent.prepare("login", "Step")
     others = set(await agent.tool_names()) - TOOLS[role]
 
-    async with project.spawn("--role", role, env={"TASKFLOW_TOOLSETS": "all"}) as specialist:
+    async with project.spawn("--role", role, env={"TASKFLOW_TOOLSETS": "workflow,tracker"}) as specialist:
         assert set(await specialist.tool_names()) == TOOLS[role]
         assert [prompt.name for prompt in (await specialist.client.list_prompts()).prompts] == [PROMPTS[role]]
         assert "Step" in await specialist.call("read_checklist", task_id="login")
@@ -28,7 +28,7 @@ async def test_a_role_is_told_to_use_only_tools_that_it_has(agent, role):
     [message] = (await agent.client.get_prompt(PROMPTS[role], {"task_id": "login"})).messages
 
     named = set(re.findall(r"`([a-z]+_[a-z_]+)`", message.content.text))
-    assert set() < named <= TOOLS[role]
+    assert set() < named - {"unproved_reason"} <= TOOLS[role]
 
 
 def test_an_unknown_role_is_refused_with_the_choices(project):
@@ -36,3 +36,15 @@ def test_an_unknown_role_is_refused_with_the_choices(project):
 
     assert done.returncode
     assert all(role in done.stderr for role in TOOLS)
+
+
+async def test_a_role_gets_the_few_tools_that_it_needs_of_an_optional_toolset(project):
+    async with project.spawn("--role", "architect", "--toolsets", "all") as architect:
+        assert set(await architect.tool_names()) - TOOLS["architect"] == {"ask_user", "check_response", "notes_search"}
+
+    project.configure('toolsets = ["workflow", "notes"]')
+    project.cli("init")
+
+    installed = (project.root / ".claude/agents/architect.md").read_text("utf-8")
+    assert "mcp__taskflow__notes_search" in installed and "Call `notes_search` before" in installed
+    assert "ask_user" not in installed

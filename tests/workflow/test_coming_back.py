@@ -73,7 +73,8 @@ async def test_a_symptom_finds_exact_matches_first_and_then_the_closest(earlier_
 
 
 @pytest.mark.parametrize(
-    ("query", "found"), [("more/recipes.py", "range"), ('"form is open"', "login"), ("页面", "login"), ("login", "login")]
+    ("query", "found"),
+    [("more/recipes.py", "range"), ('"form is open"', "login"), ("页面", "login"), ("login", "login")],
 )
 async def test_paths_phrases_ids_and_chinese_are_found(earlier_work, agent, query, found):
     assert f"\n{found} |" in await agent.call("search_tasks", query=query)

@@ -147,14 +147,15 @@ async def test_search_looks_everywhere_and_ignores_case(agent, project):
     assert await ids(agent, "search_tasks", query="archive") == []
 
 
-async def test_search_needs_every_word_and_ranks_the_phrase_first(agent, project):
+async def test_search_ranks_the_phrase_first_then_every_word_then_some(agent, project):
     project.put("apart/INVESTIGATION.md", "The pool of each connection")
     project.put("half/INVESTIGATION.md", "The pool")
     project.put("phrase/INVESTIGATION.md", f"{'before ' * 500}the connection pool is full{' after' * 500}")
-    assert await ids(agent, "search_tasks", query="connection pool") == ["phrase", "apart"]
+    assert await ids(agent, "search_tasks", query="connection pool") == ["phrase", "apart", "half"]
     reply = await agent.call("search_tasks", query="connection pool")
     assert "the connection pool is full" in reply
-    assert len(reply) < 400
+    assert "Partial matches:\nhalf" in reply
+    assert len(reply) < 450
 
 
 async def test_a_query_is_text_and_not_a_pattern(agent, project):

@@ -111,7 +111,7 @@ def scan_below(workspace: Workspace, path: str) -> Iterator[TaskFolder]:
 
 
 def top(workspace: Workspace, *, archived: bool) -> str:
-    return str(workspace.path(ids.ARCHIVE) if archived else workspace.store)
+    return str(workspace.path(ids.ARCHIVE) if archived else workspace.path())
 
 
 def scan_folder(workspace: Workspace, path: str) -> tuple[TaskFolder | None, list[str]]:
