@@ -46,5 +46,6 @@ async def test_a_role_gets_the_few_tools_that_it_needs_of_an_optional_toolset(pr
     project.cli("init")
 
     installed = (project.root / ".claude/agents/architect.md").read_text("utf-8")
-    assert "mcp__taskflow__notes_search" in installed and "Call `notes_search` before" in installed
+    assert "mcp__taskflow__notes_search" in installed
+    assert "Call `notes_search` before" in installed
     assert "ask_user" not in installed

@@ -68,7 +68,8 @@ async def earlier_work(agent):
 async def test_a_symptom_finds_exact_matches_first_and_then_the_closest(earlier_work, agent):
     reply = await agent.call("search_tasks", query="reversing an empty numeric_range crashes")
     exact, partial = reply.split("Partial matches:\n")
-    assert "\nexact |" in exact and partial.startswith("range |")
+    assert "\nexact |" in exact
+    assert partial.startswith("range |")
     assert "login" not in reply
 
 
@@ -97,4 +98,5 @@ async def test_notes_and_queue_items_are_searched_too(agent, project):
     project.put("_notes/deploy.md", "# Deploying\n\nFlush the zebra cache first.\n")
     project.cli("queue", "add", "chores", "Rename the zebra module")
     reply = await agent.call("search_tasks", query="zebra")
-    assert "Flush the zebra" in reply and "Rename the zebra" in reply
+    assert "Flush the zebra" in reply
+    assert "Rename the zebra" in reply

@@ -14,7 +14,8 @@ async def test_a_flag_stops_work_and_shows_its_reason_until_the_document_is_conf
     await agent.set_item("t", "One", "done")
     assert "The cache is warm." in await agent.refusal("complete_task", task_id="t")
     brief = await agent.call("resume_task", brief=True)
-    assert "The cache is warm." in brief and brief.endswith(f"Next: Start the {role}.")
+    assert "The cache is warm." in brief
+    assert brief.endswith(f"Next: Start the {role}.")
     assert "The cache is warm." in project.cli("show", "t")
     assert "flagged" in await agent.call("list_tasks")
 
@@ -80,10 +81,12 @@ async def test_the_brief_state_is_short_however_long_the_documents_are(agent):
     await agent.call("write_checklist", task_id="t", checklist=[{"label": f"Change file {n}"} for n in range(30)])
     brief = await agent.call("resume_task", task_id="t", brief=True)
     assert len(brief.encode()) < 500
-    assert "Done: 0/30" in brief and "Seen again" not in brief
+    assert "Done: 0/30" in brief
+    assert "Seen again" not in brief
 
 
 async def test_a_role_is_told_whom_to_hand_over_to_instead_of_a_tool_that_it_lacks(project):
     async with project.spawn("--role", "investigator") as investigator:
         reply = await investigator.call("write_investigation", task_id="t", content="The cache is cold.")
-    assert "architect" in reply and "write_solution_plan" not in reply
+    assert "architect" in reply
+    assert "write_solution_plan" not in reply

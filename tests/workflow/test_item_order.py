@@ -27,7 +27,8 @@ async def claim(agent, name="ann", **arguments):
 async def test_an_item_is_handed_out_only_after_those_before_it(ordered):
     assert "Can start now, in parallel: 'Parser', 'Docs'." in await ordered.call("resume_task")
     first = await claim(ordered)
-    assert "item 'Parser'" in first and "Detail: Add parse() to text.py." in first
+    assert "item 'Parser'" in first
+    assert "Detail: Add parse() to text.py." in first
     assert "item 'Docs'" in await claim(ordered, "bob")
     assert "Use it (waits for 'Parser')" in await claim(ordered, "eve")
     refusal = await ordered.refusal("claim_checklist_item", task_id="t", agent="eve", task_label="Use it")
@@ -99,7 +100,8 @@ async def test_a_rewrite_or_a_removal_loses_no_notes(agent, project):
     await agent.call("remove_checklist_item", task_id="t", task_label="Two")
     await agent.call("write_checklist", task_id="t", checklist=[{"label": "Other"}])
     journal = json.dumps(project.json("t/TASK.json")["journal"])
-    assert "First evidence." in journal and "Second evidence." in journal
+    assert "First evidence." in journal
+    assert "Second evidence." in journal
 
 
 async def test_changing_an_item_that_someone_holds_names_them(ordered):
