@@ -48,12 +48,17 @@ def own_task(name: str) -> Steps:
     yield Step("write_checklist", {("item", name, first): PENDING}, task_id=name, checklist=listed)
     change = {"document": "investigation", "old_text": "Old", "new_text": "New"}
     yield Step("edit_document", text(FIND, f"New {BALLAST}"), task_id=name, **change)
+    yield Step("flag_document", task_id=name, document="plan", reason="Too slow")
     # The next claim is refused unless this was stored.
     yield Step("confirm_document", task_id=name, document="plan")
     yield Step("claim_checklist_item", {("item", name, first): STARTED, ("claim", first): name}, id=name, agent=name)
     yield Step("add_checklist_item", {("item", name, second): PENDING}, task_id=name, task_label=second)
     yield Step("remove_checklist_item", {("item", name, second): None}, task_id=name, task_label=second)
     yield _finish_item(name, first)
+    later = f"{name}-later"
+    links = {("field", name, "follow_ups"): [later], ("field", later, "follow_up_of"): name}
+    yield Step("add_follow_up", links, task_id=name, title=later)
+    yield Step("run_checks", task_id=name)
     yield Step("update_task", {("field", name, "priority"): "high"}, task_id=name, priority="high", tags=["code"])
     yield Step("complete_task", {("field", name, "status"): "done"}, task_id=name)
     yield Step("process_tasks", limit=50, specific_tag="code")

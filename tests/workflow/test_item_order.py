@@ -109,3 +109,13 @@ async def test_changing_an_item_that_someone_holds_names_them(ordered):
     await claim(ordered, "bob")
     assert "ann" in await ordered.set_item("t", "Parser", "pending")
     assert "bob" in await ordered.call("write_checklist", task_id="t", checklist=[{"label": "Other"}])
+
+
+async def test_a_label_that_is_edited_by_hand_keeps_its_order_or_draws_a_warning(ordered, project):
+    text = project.text("t/CHECKLIST.json")
+    project.put("t/CHECKLIST.json", text.replace('"Parser"', '"parser "').replace("Use it", "USE IT"))
+    assert "waits for" in await ordered.refusal("claim_checklist_item", task_id="t", agent="ann", task_label="USE IT")
+    assert "checklist lacks" not in await ordered.call("resume_task")
+
+    project.put("t/CHECKLIST.json", text.replace('"Parser"', '"Write the parser"'))
+    assert "names 'Parser', which the checklist lacks" in await ordered.call("resume_task")

@@ -74,6 +74,26 @@ def updated(items: Sequence[Item], stored: Details, given: Details) -> Details:
     return details
 
 
+def respelled(items: Sequence[Item], stored: Details) -> Details:
+    """With the labels as the list spells them, where a hand edit has changed only letter case or outer spaces."""
+    if not (names := unknown_labels(items, stored)):
+        return stored
+    spellings = {caseless_key(item["label"]).strip(): item["label"] for item in items}
+    meant = {name: spellings.get(caseless_key(name).strip(), name) for name in names}
+    details: Details = {}
+    for label, each in stored.items():
+        after = [meant.get(name, name) for name in each.get("after", [])]
+        details[meant.get(label, label)] = {**each, "after": after} if after else each
+    return details
+
+
+def unknown_labels(items: Sequence[Item], details: Details) -> list[str]:
+    """Those that the details name and the list lacks, as after a renaming by hand."""
+    labels = {item["label"] for item in items} if details else set[str]()
+    named = (name for label, each in details.items() for name in (label, *each.get("after", [])))
+    return list(dict.fromkeys(name for name in named if name not in labels))
+
+
 def waiting(items: Sequence[Item], details: Mapping[str, ItemDetails]) -> dict[str, list[str]]:
     """The open items that wait, each with its unfinished predecessors. One that has left the list holds nothing up."""
     unfinished = set(checklist.unfinished(items)) if details else set[str]()

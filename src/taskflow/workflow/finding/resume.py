@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from taskflow.model import checklist, diffs, markdown
+from taskflow.model import checklist, diffs, item_order, markdown
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.status import Status
@@ -50,6 +50,9 @@ def warnings(task: Task) -> Iterator[Notice]:
         yield from advice.empty_document_warnings(task, document)
     if clashes := checklist.clashing_labels(task.items):
         yield Notice(f"Items share a label: {quote_list(clashes)}.", Step(Action.RENAME_ITEMS, task.id))
+    if lost := item_order.unknown_labels(task.items, task.details):
+        cause = f"The order or detail in {RECORD_FILE} names {quote_list(lost)}, which the checklist lacks."
+        yield Notice(f"{cause} If an item was renamed, its order and detail must be given again.")
     if changed := drift.changed_files(task):
         step = Step(Action.CONFIRM, task.id, Document.INVESTIGATION)
         yield Notice(f"Cited files changed since the investigation: {quote_list(changed)}.", step)

@@ -136,9 +136,9 @@ class Task:
             return False
         return self.is_current_plan(approval["plan"])
 
-    @property
+    @cached_property
     def details(self) -> item_order.Details:
-        return self.record.get("item_details", {})
+        return item_order.respelled(self.items, self.record.get("item_details", {}))
 
     @property
     def waiting_items(self) -> dict[str, list[str]]:
@@ -246,6 +246,7 @@ class Task:
         self._damage.pop(document.file, None)
         if document is Document.CHECKLIST:
             vars(self).pop("items", None)
+            vars(self).pop("details", None)
 
     def save_record(self, changed: Record) -> None:
         if changed != self.require_record():
@@ -253,6 +254,7 @@ class Task:
             stored = record.parse(text, RECORD_FILE)
             history.replace(self.folder, RECORD_FILE, files.encode(text, RECORD_FILE))
             self.record = stored
+            vars(self).pop("details", None)
 
     def save_leases(self, changed: dict[str, Lease]) -> None:
         if changed != self.leases:
