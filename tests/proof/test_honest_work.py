@@ -302,3 +302,14 @@ async def test_a_package_installed_after_the_failure_does_not_count_as_the_fix(w
     work.write("src/app.py", PYTEST.fixed + PYTEST.comment)
 
     assert await work.finish() == (verdict,)
+
+
+async def test_replies_ask_for_the_failing_test_until_one_was_seen(work, agent):
+    assert "call run_checks" in await agent.call("write_investigation", task_id="t", content="It is negative.")
+    await work.plan()
+    assert "No check was seen to fail yet" in await agent.call("resume_task")
+
+    work.add_failing_test()
+    await work.red()
+
+    assert "No check was seen to fail yet" not in await agent.call("resume_task")

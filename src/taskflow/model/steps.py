@@ -48,6 +48,7 @@ class Action(Enum):
     TELL_USER = auto()
     RUN_CHECKS = auto()
     SHOW_FAILURE = auto()
+    WRITE_FAILING_TEST = auto()
     RESTORE_TESTS = auto()
     EXPLAIN_UNPROVED = auto()
     COMPLETE_UNPROVED = auto()

@@ -84,6 +84,7 @@ _SENTENCES = {
         "For a proof, call run_checks while a test fails and your changes to the source are set aside, then bring "
         "them back."
     ),
+    Action.WRITE_FAILING_TEST: "If a test can show it, write one that fails and call run_checks. The plan comes next.",
     Action.RESTORE_TESTS: (
         "Put those files back and fix the source. If the test was wrong, set your source changes aside and call "
         "run_checks with the corrected one."

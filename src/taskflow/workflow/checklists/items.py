@@ -72,7 +72,7 @@ def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatu
         warnings.append(Notice("Its notes are from before it was done. Set it done again, with how you checked it."))
     headline = f"Updated item '{item['label']}' in {task.folder.display_path(_FILE)}"
     # A call doesn't say who makes it, so the holder is named even to itself.
-    holder = [f"It was claimed by {lease.agent}."] if lease and lease.agent and lease.is_live else []
+    holder = [f"Last claimed by {lease.agent}."] if lease and lease.agent and lease.is_live else []
     return replace(advice.result(headline, task, warnings, routine=True), details=holder)
 
 

@@ -1,6 +1,7 @@
 """Writing, reading, editing and confirming a task's documents."""
 
 import json
+from dataclasses import replace
 from functools import cache, partial
 
 from taskflow.model import diffs, item_order, limits, markdown
@@ -18,7 +19,7 @@ from taskflow.workflow.documents import citations, drift, flags, staleness
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.proof import milestones, work_trees
+from taskflow.workflow.proof import milestones, tracking, work_trees
 from taskflow.workflow.tasks import recent
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import reopen_for_new_work
@@ -68,7 +69,10 @@ def write(workspace: Workspace, task_id: str, document: Document, content: str |
     warnings = _after_writing(task, document)
     if len(old) >= _SHORTEST_LOSS and markdown.has_text(old) and diffs.share_kept(old, new) < _SHARE_OF_A_REVISION:
         warnings.insert(0, Notice("This replaced most of the earlier text.", Step(Action.RESTORE, task.id, document)))
-    return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
+    result = advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
+    if result.next == Step(Action.WRITE, task.id, Document.PLAN) and tracking.awaits_failure(task):
+        return replace(result, next=Step(Action.WRITE_FAILING_TEST, task.id))
+    return result
 
 
 def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | None) -> Result:

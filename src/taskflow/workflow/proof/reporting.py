@@ -14,7 +14,7 @@ from taskflow.workflow.feature import Section
 from taskflow.workflow.gates import checks
 from taskflow.workflow.gates.checks import Outcome
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import observation, verdict
+from taskflow.workflow.proof import observation, tracking, verdict
 from taskflow.workflow.proof.change import Change, observing
 from taskflow.workflow.proof.observation import Observation
 from taskflow.workflow.proof.snapshots import Unobservable
@@ -44,6 +44,7 @@ def run_checks(
     if failed := [outcome for outcome in seen.outcomes if not outcome.passed]:
         if seen.change and not task.status.is_closed:
             lines.append(_what_it_shows(seen.change, failed))
+            step = advice.next_step(task) if task.phase in (Phase.PLAN, Phase.CHECKLIST) else None
     elif task.phase is Phase.REVIEW and wanted == task.config.checks:
         proof, remedy = verdict.judge(task, seen, progress)
         lines.append(f"Completing now would give: {proof['verdict']}. {proof['explanation']}")
@@ -79,6 +80,8 @@ def sections(task: Task) -> Iterator[Section]:
                 proof = verdict.describe(change)
                 lines = [*place_and_skips(task, seen), *_changed_line(proof), _failure_line(change)]
                 yield Section("The change", "\n".join([*filter(None, lines), *_concern_lines(proof)]), rest)
+    elif task.phase is Phase.IMPLEMENT and not task.status.is_closed and tracking.awaits_failure(task):
+        yield Section("Proof", "No check was seen to fail yet. That must happen before the source changes.", rest)
 
 
 def _outcome_lines(outcome: Outcome) -> list[str]:

@@ -71,6 +71,12 @@ def load(task: Task) -> Tracking:
     return files.read_optional_json(task.folder.local(_FILE), Tracking) or {}
 
 
+def awaits_failure(task: Task) -> bool:
+    """Whether the task could be proved here, and no check has failed for it yet."""
+    seen = load(task) if task.config.checks else Tracking()
+    return "starts" in seen and not seen.get("failures")
+
+
 def update(task: Task, change: Callable[[Tracking], Tracking]) -> Tracking:
     with task.workspace.lock("proof"):
         stored = load(task)
