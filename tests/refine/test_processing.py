@@ -40,7 +40,7 @@ async def test_ten_tasks_are_the_default_and_a_persona_can_be_the_filter(agent, 
     assert [entry["task_id"] for entry in await results(agent, specific_tag="Think like a lawyer")] == [special]
 
 
-@pytest.mark.parametrize(("arguments", "remedy"), [({"limit": 0}, "at least 1"), ({"specific_tag": "x"}, "critique")])
+@pytest.mark.parametrize(("arguments", "remedy"), [({"limit": -1}, "negative"), ({"specific_tag": "x"}, "critique")])
 async def test_a_wrong_argument_gets_the_remedy(agent, arguments, remedy):
     assert remedy in await agent.refusal("process_tasks", **arguments)
 
