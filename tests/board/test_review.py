@@ -77,3 +77,8 @@ async def test_a_second_request_on_the_same_plan_adds_to_the_first(agent, board,
 
     briefing = await agent.call("resume_task", task_id="login")
     assert briefing.count("Which one?") == briefing.count("And when?") == 2
+
+
+async def test_a_reviewer_sees_at_once_that_the_plan_was_flagged(agent, page):
+    await agent.call("flag_document", task_id="login", document="plan", reason="It is warm already.")
+    await expect(page.locator("main")).to_contain_text("The plan is flagged as wrong: It is warm already.")

@@ -69,3 +69,8 @@ async def test_an_open_task_shows_how_far_it_is(project, agent):
 
     assert "- [ ] Step 7\n- and 22 more" in text
     assert "The task is open, in the implement phase." in text
+
+
+async def test_a_summary_mentions_nobody(agent, project):
+    await agent.prepare("t", "Use @property, not `@cache`, as me@example.invalid does")
+    assert "Use @&#8288;property, not `@cache`, as me@example.invalid does" in project.cli("summary", "t")

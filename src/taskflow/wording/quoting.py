@@ -5,13 +5,16 @@ import re
 from taskflow.model.text import one_line, printable
 
 # A simple code span is harmless, and is kept.
-_SPAN_OR_MARK = re.compile(r"(?<!`)(`[^`]+`)(?!`)|[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])")
+_SPAN_OR_MARK = re.compile(r"(?<!`)(`[^`]+`)(?!`)|[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])|(?<![^\W_])@(?=\w)")
+# A word joiner, which is invisible, keeps `@property` from notifying the user of that name.
+_ESCAPES = {"@": "@&#8288;"}
 _BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
 
 
 def inline(text: str, limit: int = 200) -> str:
     """As part of one line."""
-    escaped = _SPAN_OR_MARK.sub(lambda found: found[1] or f"\\{found[0]}", one_line(printable(text), limit))
+    line = one_line(printable(text), limit)
+    escaped = _SPAN_OR_MARK.sub(lambda found: found[1] or _ESCAPES.get(found[0], f"\\{found[0]}"), line)
     return _BLOCK_START.sub(r"\1\\", escaped)
 
 
