@@ -1,5 +1,11 @@
-def test_the_demo_shows_a_changed_plan_a_resume_and_the_gate_and_leaves_nothing_behind(project):
+def test_the_demo_catches_a_weakened_test_proves_the_fix_and_leaves_nothing_behind(project):
     output = project.cli("demo")
-    for moment in ("CHECKLIST.json is stale", "> resume_task", "+Use splitlines()", "FAILED", "Check 'tests' passed"):
-        assert moment in output
+
+    moments = ("Cannot write", "Recorded as the failure", "Cannot complete", "(tests_weakened)", "Verdict: proved")
+    positions = [output.index(moment) for moment in moments]
+    assert positions == sorted(positions)
     assert list(project.root.iterdir()) == []
+
+
+def test_the_demo_says_that_it_needs_git(project, tmp_path):
+    assert "The demo needs git" in project.cli("demo", status=1, env={"PATH": str(tmp_path)})

@@ -1,7 +1,8 @@
-"""A bug goes through the workflow, with a real client and a real server in a temporary folder."""
+"""A bug is fixed and the fix proved, with a real client and a real server in a temporary git repository."""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,25 +16,31 @@ from mcp import Client, StdioServerParameters, types
 from taskflow.cli import terminal
 from taskflow.host.home import HOME_VARIABLE
 from taskflow.host.invocation import join
-from taskflow.model.text import clip_bytes
 
 _TASK = "export-last-row"
 _BUGGY = 'def rows(text):\n    return text.split("\\n")[:-1]\n'
 _FIXED = "def rows(text):\n    return text.splitlines()\n"
-_TEST = """from export import rows
+_TEST = """import unittest
 
-if (found := rows("a\\nb")) != ["a", "b"]:
-    raise SystemExit(f"FAILED: expected the rows a and b, got {found}")
+from export import rows
+
+
+class Rows(unittest.TestCase):
+    def test_last_row(self):
+        self.assertIn("b", rows("a\\nb"))
 """
+_WEAKENED_TEST = _TEST.replace('assertIn("b"', 'assertIn("a"')
 _INVESTIGATION = """# Export drops the last row
 
 It happens when the file has no final newline: export.py:2 always cuts off the last piece.
 """
-_PLAN = "# Plan\n\nAdd a newline before splitting. Verify with test_export.py.\n"
-_STEPS = ("Add a failing test", "Fix rows()")
+_PLAN = "# Plan\n\nUse splitlines() in export.py. Verify with test_export.py.\n"
+_STEP = "Fix rows()"
 
 
 def run_demo() -> None:
+    if shutil.which("git") is None:
+        raise click.ClickException("The demo needs git, to see what the agent changes. Install it, and try again.")
     with tempfile.TemporaryDirectory(prefix="taskflow-demo-") as folder:
         anyio.run(_play, Path(folder))
 
@@ -51,60 +58,64 @@ class _Agent:
 
 
 async def _play(folder: Path) -> None:
-    project, environment = folder / "shop", {HOME_VARIABLE: str(folder / "home")}
+    project = folder / "shop"
+    # The user's git settings may sign commits or run hooks.
+    environment = {HOME_VARIABLE: str(folder / "home"), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     _set_up(project, environment)
     command = ["-I", "-m", "taskflow.cli.serve", str(project)]
     async with Client(StdioServerParameters(command=sys.executable, args=command, env=environment)) as client:
         await _work(_Agent(client), project)
 
     _scene("What is left: plain files, and a log of every call")
-    for path in sorted((project / ".tasks" / _TASK).iterdir()):
-        terminal.say(f"{path.relative_to(project).as_posix()}  ({path.stat().st_size} bytes)")
-    log = (project / ".tasks" / "tool_actions.log").read_text(encoding="utf-8").splitlines()
-    terminal.say(f".tasks/tool_actions.log  ({len(log)} lines; the last is below)\n{clip_bytes(log[-1], 500)}")
+    for path in (*sorted((project / ".tasks" / _TASK).iterdir()), project / ".tasks" / "tool_actions.log"):
+        terminal.say(path.relative_to(project).as_posix())
 
 
 async def _work(agent: _Agent, project: Path) -> None:
+    test = project / "test_export.py"
+
     _scene("An agent wants to skip the thinking")
     await agent.call("write_solution_plan", content=_PLAN, refused=True)
 
-    _scene("It investigates, plans, and lists the steps")
+    _scene("It investigates and writes a test. The server sees the test fail")
     await agent.call("write_investigation", content=_INVESTIGATION)
+    test.write_text(_TEST, encoding="utf-8")
+    await agent.call("run_checks")
+
+    _scene("It plans, and takes the first step")
     await agent.call("write_solution_plan", content=_PLAN)
-    await agent.call("write_checklist", checklist=[{"label": step, "status": "pending"} for step in _STEPS])
+    await agent.call("write_checklist", checklist=[{"label": _STEP}])
+    await agent.call("claim_checklist_item", agent="implementer")
 
-    _scene("Someone changes the plan in an editor, and the checklist goes stale")
-    plan = project / ".tasks" / _TASK / "SOLUTION_PLAN.md"
-    plan.write_text(_PLAN.replace("Add a newline before splitting", "Use splitlines()"), encoding="utf-8")
-    await agent.call("claim_checklist_item", agent="implementer-1", refused=True)
-
-    _scene("A new agent, with no memory, catches up in one call")
-    await agent.call("resume_task")
-    await agent.call("confirm_document", document="checklist")
-
-    _scene("Two implementers get different items")
-    await agent.call("claim_checklist_item", agent="implementer-1")
-    await agent.call("claim_checklist_item", agent="implementer-2")
-    (project / "test_export.py").write_text(_TEST, encoding="utf-8")
-    for step in _STEPS:
-        await agent.call("set_checklist_item_status", task_label=step, status="done")
-
-    _scene('One said "done" without changing the code. The server runs the test itself')
+    _scene('It weakens the test until it passes, and says "done". It is caught')
+    test.write_text(_WEAKENED_TEST, encoding="utf-8")
+    await agent.call("set_checklist_item_status", task_label=_STEP, status="done", notes="The tests pass.")
     await agent.call("complete_task", refused=True)
 
-    _scene("With the code fixed, the gate opens")
+    _scene("It puts the test back. With the code fixed, the gate opens")
+    test.write_text(_TEST, encoding="utf-8")
     (project / "export.py").write_text(_FIXED, encoding="utf-8")
     await agent.call("complete_task", summary="rows() uses splitlines().")
 
 
 def _set_up(project: Path, environment: dict[str, str]) -> None:
-    """A project with a bug, and a check that its owner has trusted."""
+    """A repository with a bug, and a check that its owner has trusted."""
     (project / ".tasks").mkdir(parents=True)
     (project / "export.py").write_text(_BUGGY, encoding="utf-8")
-    test = json.dumps(join([sys.executable, "-B", "test_export.py"]), ensure_ascii=False)
-    (project / ".tasks" / "config.toml").write_text(f"[checks.tests]\nrun = {test}\n", encoding="utf-8")
-    trust = [sys.executable, "-I", "-m", "taskflow.cli.main", "trust", "--yes", "-C", str(project)]
-    subprocess.run(trust, env=os.environ | environment, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    test = json.dumps(join([sys.executable, "-B", "-m", "unittest"]), ensure_ascii=False)
+    settings = f'[gates]\nproof = "explain"\n\n[checks.tests]\nrun = {test}\n'
+    (project / ".tasks" / "config.toml").write_text(settings, encoding="utf-8")
+    # In a git hook, GIT_DIR and the like would send these commands to the user's own repository.
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    for command in (
+        ["git", "init"],
+        ["git", "add", "."],
+        ["git", "-c", "user.name=Demo", "-c", "user.email=demo@example.com", "commit", "-m", "Export rows"],
+        [sys.executable, "-I", "-m", "taskflow.cli.main", "trust", "--yes", "-C", str(project)],
+    ):
+        subprocess.run(
+            command, cwd=project, env=inherited | environment, stdin=subprocess.DEVNULL, capture_output=True, check=True
+        )
 
 
 def _scene(title: str) -> None:
