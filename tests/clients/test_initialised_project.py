@@ -27,6 +27,10 @@ def write(project, name):
     return Call("Write", file_path=str(project.root / name), content="TIMEOUT = 60\n")
 
 
+def finish(label):
+    return taskflow("set_checklist_item_status", task_label=label, status="done", notes="Tested.")
+
+
 def failures(script):
     return [result.text for result in script.results if result.is_error]
 
@@ -75,40 +79,74 @@ def test_a_refused_call_does_not_bind_the_conversation_to_an_existing_task(proje
     assert [result.is_error for result in script.results] == [True, False]
 
 
-def test_the_command_has_four_sub_agents_hand_a_task_along_each_with_its_own_tools(project, claude):
-    scripts = {
-        "investigator": Script(
-            write(project, "guess.py"),
-            write(project, "tests/test_login.py"),
-            taskflow("write_investigation", content="The session expires."),
-            "Found.",
-        ),
-        "architect": Script(
-            taskflow("write_solution_plan", content="Refresh it."),
-            taskflow("write_checklist", checklist=[{"label": LABELS[0], "status": "pending"}]),
-            "Planned.",
-        ),
-        "implementer": Script(
-            taskflow("claim_checklist_item", agent="one"),
-            write(project, "login.py"),
-            taskflow("set_checklist_item_status", task_label=LABELS[0], status="done", notes="Tested."),
-            "Built.",
-        ),
-        "qa-specialist": Script(taskflow("complete_task", summary="It holds."), "Checked."),
-    }
-    lead = Script(*(Delegate(role, script) for role, script in scripts.items()), taskflow("resume_task"), "Done.")
+def test_the_command_has_the_roles_hand_along_a_task_with_ordered_items_and_a_flagged_plan(project, claude):
+    first, second = LABELS
+    items = [{"label": first, "detail": "In login.py."}, {"label": second, "detail": "In log.py.", "after": [first]}]
+    investigator = Script(
+        write(project, "guess.py"),
+        write(project, "tests/test_login.py"),
+        taskflow("write_investigation", content="The session expires."),
+        "Found.",
+    )
+    architect = Script(
+        taskflow("write_solution_plan", content="Refresh it."), taskflow("write_checklist", checklist=items), "Planned."
+    )
+    one = Script(taskflow("claim_checklist_item", agent="one"), write(project, "login.py"), "Begun.")
+    two = Script(
+        taskflow("claim_checklist_item", agent="two"),
+        taskflow("flag_document", document="plan", reason="There is no logger."),
+        taskflow("claim_checklist_item", agent="two"),
+        "Flagged.",
+    )
+    reviser = Script(
+        taskflow("resume_task"),
+        taskflow("write_solution_plan", content="Refresh it, and add a logger."),
+        taskflow("confirm_document", document="checklist"),
+        "Revised.",
+    )
+    one_again = Script(finish(first), "Built.")
+    two_again = Script(
+        taskflow("claim_checklist_item", agent="two"), write(project, "log.py"), finish(second), "Built."
+    )
+    qa = Script(taskflow("complete_task", summary="It holds."), "Checked.")
+    turns = [
+        ("investigator", investigator),
+        ("architect", architect),
+        ("implementer", one),
+        ("implementer", two),
+        ("architect", reviser),
+        ("implementer", one_again),
+        ("implementer", two_again),
+        ("qa-specialist", qa),
+    ]
+    lead = Script(*(call for turn in turns for call in (Delegate(*turn), taskflow("resume_task", brief=True))), "Done.")
 
     claude.play(lead, *FLAGS, command="/taskflow mend the login, please.")
 
-    assert "Coordinate this work, and do none of it yourself: mend the login, please." in lead.context
-    [denial] = [text for script in (lead, *scripts.values()) for text in failures(script)]
+    assert "The work: mend the login, please." in lead.context
+    denial, stopped = [text for _, script in turns for text in failures(script)]
     assert "The investigator doesn't edit source" in denial
-    for role, script in scripts.items():
+    assert "Detail: In login.py." in one.results[0].text
+    assert f"{first} (held by one" in two.results[0].text
+    assert f"{second} (waits for '{first}')" in two.results[0].text
+    assert "flagged as wrong: There is no logger." in stopped
+    assert "flagged as wrong: There is no logger." in reviser.results[0].text
+    assert "Detail: In log.py." in two_again.results[0].text
+    # Only the hook can have told the server which role is calling.
+    hand_overs = [(investigator, "architect"), (architect, "implementer"), (two, "architect")]
+    for script, successor in (*hand_overs, (two_again, "qa-specialist")):
+        assert script.results[-1].text.endswith(f"Hand over to the {successor}.")
+    briefs = "\n".join(result.text for result in lead.results[1::2])
+    started = re.findall(r"Next: Start the ([\w-]+)", briefs)
+    assert started == ["architect", "implementer", "architect", "implementer", "qa-specialist"]
+    for role, script in turns:
         assert {tool.removeprefix(PREFIX) for tool in script.tools if tool.startswith(PREFIX)} == TOOLS[role]
         assert "tools named here are missing, stop" in script.context
-    assert scripts["architect"].tools.isdisjoint({"Write", "Edit", "Bash"})
-    assert scripts["qa-specialist"].tools.isdisjoint({"Write", "Edit"})
-    assert {path.name for path in project.root.rglob("*.py")} == {"test_login.py", "login.py"}
+        advice = " ".join(result.text.partition("Next:")[2] for result in script.results)
+        assert set(re.findall(r"\w+", advice)) & set().union(*TOOLS.values()) <= TOOLS[role]
+    assert architect.tools.isdisjoint({"Write", "Edit", "Bash"})
+    assert qa.tools.isdisjoint({"Write", "Edit"})
+    assert {path.name for path in project.root.rglob("*.py")} == {"test_login.py", "login.py", "log.py"}
     assert project.json(f"{TASK}/TASK.json")["status"] == "done"
 
 
