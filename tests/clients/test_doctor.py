@@ -8,6 +8,7 @@ import sys
 import pytest
 from support.people import set_check
 from support.project import TASKFLOW, TASKFLOW_MCP, Project
+from support.roles import TOOLS
 from support.servers import posix_only
 
 
@@ -50,7 +51,7 @@ def test_it_says_which_project_is_in_force_and_why_and_creates_nothing(project):
 
     assert f"{project.root} (the top of this git work tree)" in report
     assert "edits = off" in report
-    assert "started, and lists 16 tools" in report
+    assert "started, and lists 19 tools" in report
     assert {path.name for path in project.root.iterdir()} == {".git", "src"}
 
 
@@ -63,7 +64,7 @@ def test_it_starts_the_server_as_configured_and_examines_the_store_that_this_ser
 
     assert f"at {main.root}" in report
     assert "approval = true" in report
-    assert "lists 7 tools" in report
+    assert f"lists {len(TOOLS['qa-specialist'])} tools" in report
 
 
 @posix_only

@@ -68,8 +68,11 @@ async def test_the_brief_is_under_a_kilobyte_whatever_the_task_holds(project, ag
     assert len(brief.encode()) < 1000
 
 
-async def test_finished_and_closed_tasks_get_no_brief(project, agent):
+async def test_a_task_that_was_worked_on_here_gets_a_brief_until_it_is_closed(project, agent):
     await agent.prepare("old", "Step", status="done")
+    assert "phase review" in Conversation(project).brief()
+
+    await agent.call("complete_task", task_id="old")
     await agent.plan("dropped")
     await agent.call("complete_task", task_id="dropped", outcome="dropped", summary="Not a bug.")
 
