@@ -26,8 +26,14 @@ time.sleep(90)
 """
 
 
-async def demo(project):
-    assert "With the code fixed, the gate opens" in project.cli("demo")
+async def workflow(project):
+    project.configure('[checks.tests]\nrun = "type fixed.txt"\n')
+    project.cli("trust", "--yes")
+    async with project.spawn() as agent:
+        await agent.prepare("login", "Step", status="done")
+        assert "exit status 1" in await agent.refusal("complete_task", task_id="login")
+        (project.root / "fixed.txt").write_text("Yes")
+        assert "Verdict: checked" in await agent.call("complete_task", task_id="login")
 
 
 async def writers(project):
@@ -105,7 +111,7 @@ async def within_limit(scenario, project):
 
 
 def main():
-    scenarios = {scenario.__name__: scenario for scenario in (demo, writers, timeout, hook, init)}
+    scenarios = {scenario.__name__: scenario for scenario in (workflow, writers, timeout, hook, init)}
     failed = False
     for name in sys.argv[1:] or scenarios:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

@@ -90,3 +90,9 @@ async def test_a_role_is_told_whom_to_hand_over_to_instead_of_a_tool_that_it_lac
         reply = await investigator.call("write_investigation", task_id="t", content="The cache is cold.")
     assert "architect" in reply
     assert "write_solution_plan" not in reply
+
+
+async def test_a_coordinator_is_told_what_to_do_about_an_item_that_is_still_held(agent):
+    await agent.prepare("t", "One")
+    await agent.call("claim_checklist_item", task_id="t", agent="ann")
+    assert "work on 'One'. If every implementer has returned" in await agent.call("resume_task", brief=True)

@@ -7,7 +7,7 @@ from taskflow.model.errors import BrokenFile
 from taskflow.model.phases import Phase
 from taskflow.model.proof import proof_flags
 from taskflow.model.status import Priority
-from taskflow.model.steps import Step
+from taskflow.model.steps import Action, Step
 from taskflow.model.text import byte_size, clip_bytes, one_line, quote_list
 from taskflow.wording import Wording
 from taskflow.wording.agent import role_for
@@ -47,7 +47,11 @@ def state(task: Task, wording: Wording) -> str:
     warnings = [f"Warning: {one_line(warning.text, 160)}" for warning in resume.warnings(task)]
     if task.open_request:
         warnings.insert(0, "Warning: The reviewer asked for changes to the plan.")
-    turn = f"Start the {role}." if (role := role_for(step)) else wording.step(step)
+    if step.action in (Action.WAIT_FOR_HOLDERS, Action.WAIT_FOR_ITEMS):
+        held = quote_list(list(filter(task.is_held, task.leases)), 4, 70)
+        turn = f"Wait for the work on {held}. If every implementer has returned, start one to finish that."
+    else:
+        turn = f"Start the {role}." if (role := role_for(step)) else wording.step(step)
     proof = [f"Verdict: {', '.join(proof_flags(task.proof))}"] if task.proof else []
     return "\n".join(
         [_headline(task), *warnings[:5], *proof, *_free_items(task), *follow_ups.lines(task), f"Next: {turn}"]
