@@ -17,9 +17,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from subjects import Backlog, Taskflow, start_bare
+from job import both_jobs
+from subjects import Backlog, Taskflow, large_repository, start_bare
 from waiting import longest_waits
 from wire import Refusal, Server
+
+from taskflow.registry import open_workspace
+from taskflow.workflow.proof.snapshots import Snapshots
 
 Subject = Taskflow | Backlog
 Work = Callable[[], object]
@@ -195,6 +199,55 @@ def scaling(folder: Path) -> Iterator[Row]:
     yield Row("10,000 tasks: memory", f"{memory:.0f} MiB", "", "≤ 150", memory <= 150)
 
 
+def searching(folder: Path) -> Iterator[Row]:
+    subject = Taskflow(folder / "a", 10_000)
+    queries = {"exact": "session expires", "partial": "expired sessions reject requests"}
+    with subject.start() as server:
+        exact, near = (partial(server.call, "search_tasks", query=query) for query in queries.values())
+        subject.list(server)
+        first = {"exact": milliseconds(exact), "partial": milliseconds(near)}
+        assert "of 10000 tasks" in exact()
+        assert near().startswith("0 tasks\nPartial matches:")
+        listed, *times = timed(11, partial(subject.list, server), exact, near)
+        (subject.folder / ".tasks/task-7/INVESTIGATION.md").write_text("# Reversing crashes", encoding="utf-8")
+        assert all("task-7 " in server.call("search_tasks", query=query) for query in ("reversing", "reversed crash"))
+        memory = server.memory_mib()
+    for kind, warm in zip(queries, times, strict=True):
+        row = ratio(f"10,000 tasks: warm search, {kind} matches", warm, listed, "`list_tasks`", 2)
+        yield row._replace(ours=f"{row.ours} (first {first[kind]:,.0f} ms)")
+    yield Row("10,000 tasks: memory after both searches", f"{memory:.0f} MiB", "", "≤ 150", memory <= 150)
+
+
+def snapshot(folder: Path) -> Iterator[Row]:
+    project, numbers = large_repository(folder / "a", 50_000), itertools.count()
+    workspace = open_workspace(project, project)
+    status = partial(subprocess.run, ["git", "status"], cwd=project, check=True, capture_output=True)
+
+    def after_edits(work: Work) -> float:
+        for name in (*(f"part-{part}/file-0.py" for part in range(10)), "untracked.py"):
+            (project / name).write_text(f"edit = {next(numbers)}\n", encoding="utf-8")
+        return milliseconds(work)
+
+    def take() -> str:
+        return Snapshots(workspace, project).take()
+
+    status()
+    os.sync()
+    first = after_edits(take)
+    times = medians(21, partial(after_edits, take), partial(after_edits, status))
+    assert len(Snapshots(workspace, project).compare(Snapshots(workspace, project).head(), take())) == 11
+    row = ratio("50,000 files: a snapshot of the work tree", *times, "`git status`", 2)
+    yield row._replace(ours=f"{row.ours} (first {first:,.0f} ms)")
+
+
+def job(folder: Path) -> Iterator[Row]:
+    ours, release = both_jobs(folder)
+    sizes = (sum(reply.size for reply in replies) for replies in (ours, release))
+    yield ratio("A small fix by sub-agents: replies", *sizes, "the release", 0.5, "bytes")
+    calls = (str(len(ours)), f"the release {len(release)}")
+    yield Row("A small fix by sub-agents: calls", *calls, "fewer", len(ours) < len(release))
+
+
 def board(folder: Path) -> Iterator[Row]:
     project, numbers = Taskflow(folder / "a", 10_000).folder, itertools.count()
     command, environment = [TASKFLOW, "board", "--no-open", "--port", "0"], {"TASKFLOW_BOARD_TOKEN": "benchmark"}
@@ -248,7 +301,7 @@ def commands(folder: Path) -> Iterator[Row]:
 
 
 PARTS = {
-    part.__name__: part for part in (durable_add, contention, waiting, listing, starting, scaling, board, commands)
+    part.__name__: part for part in (durable_add, contention, waiting, listing, starting, scaling, searching, snapshot, job, board, commands)
 }
 
 

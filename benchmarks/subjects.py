@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from wire import Server
@@ -80,6 +81,21 @@ class Backlog:
 
 def start_bare(folder: Path) -> Server:
     return Server([sys.executable, "-I", str(HERE / "bare_server.py")], folder)
+
+
+def large_repository(folder: Path, files: int) -> Path:
+    """Committed and packed, with 100 files in each folder."""
+    _repository(folder)
+    for number in range(files):
+        part, file = divmod(number, 100)
+        (folder / f"part-{part}").mkdir(exist_ok=True)
+        (folder / f"part-{part}/file-{file}.py").write_text(f"number = {number}\n", encoding="utf-8")
+    time.sleep(1)  # Git reads again any file that is as new as its index.
+    # Files over the threshold go straight into one pack, which is much quicker than 50,000 loose objects.
+    subprocess.run(["git", "-c", "core.bigFileThreshold=1", "add", "."], cwd=folder, check=True)
+    author = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
+    subprocess.run(["git", *author, "commit", "--quiet", "--no-gpg-sign", "-m", "Begin"], cwd=folder, check=True)
+    return folder
 
 
 def _repository(folder: Path) -> Path:

@@ -34,12 +34,17 @@ class Query:
 
     def score(self, fields: Sequence[Field]) -> float:
         """Of fields that are `folded`. 0 if they don't match."""
-        total, missing = 0.0, set(self.words)
+        # Plain loops: this runs for every task, and a generator or a list for each field would slow it down.
+        for word in self.words:
+            for field in fields:
+                if word in field.text:
+                    break
+            else:
+                return 0
+        total = 0.0
         for _, weight, text in fields:
-            if present := [word for word in self.words if word in text]:
-                missing.difference_update(present)
-                total += weight * self._strength(text, present)
-        return 0 if missing else total
+            total += weight * self._strength(text, self.words)
+        return total
 
     def snippet(self, fields: Sequence[Field], words: Sequence[str] = ()) -> tuple[str, str]:
         """The name of the field that matches best, and its text around the match. `words` stand in for the query's."""
