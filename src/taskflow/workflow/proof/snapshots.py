@@ -90,9 +90,11 @@ class Snapshots:
                 # With its time, which tells git whether it can believe the sizes and times that are noted inside.
                 shutil.copy2(self.repository.top / self._index, index)
             untracked, ours = pool.submit(self._untracked), pool.submit(self._require_own_folder)
-            self.git("add", "--update", index=index)
+            deleted, modified = self._changed(index)
             ours.result()
-            if paths := untracked.result():
+            if deleted:  # By force, since one may lie beyond what is now a link.
+                self.git("update-index", "--force-remove", "-z", "--stdin", stdin=deleted, index=index)
+            if paths := modified + untracked.result():
                 self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths, index=index)
             return self.git("write-tree", "--missing-ok", index=index).strip()
 
@@ -167,6 +169,13 @@ class Snapshots:
         if not self._is_own_folder and is_tracked(self._objects.parent):
             raise Unobservable(f"{STORE}/{LOCAL} is committed, so what it records can't be believed. Untrack it.")
         self._is_own_folder = True
+
+    def _changed(self, index: Path) -> tuple[str, str]:
+        """The deleted tracked files, and the other changed ones. `git add --update` would write the index once more."""
+        listed = self.git("diff-files", "-z", "--name-status", "--ignore-submodules=dirty", index=index).split("\0")
+        statuses = dict(zip(listed[1::2], listed[::2], strict=False))
+        deleted = "".join(f"{path}\0" for path, status in statuses.items() if status == "D")
+        return deleted, "".join(f"{path}\0" for path, status in statuses.items() if status != "D")
 
     def _untracked(self) -> str:
         patterns = [*CACHES, *DEPENDENCIES, *_OURS, *(f"!{name}" for name in _NEVER_IGNORED)]
