@@ -301,7 +301,20 @@ def commands(folder: Path) -> Iterator[Row]:
 
 
 PARTS = {
-    part.__name__: part for part in (durable_add, contention, waiting, listing, starting, scaling, searching, snapshot, job, board, commands)
+    part.__name__: part
+    for part in (
+        durable_add,
+        contention,
+        waiting,
+        listing,
+        starting,
+        scaling,
+        searching,
+        snapshot,
+        job,
+        board,
+        commands,
+    )
 }
 
 

@@ -141,8 +141,8 @@ Slicing, which the class doesn't support, and caching the length.
 REJECTION = "Say what must hold for ranges that aren't empty too: the same values as forwards, also for floats."
 REVISION = {
     "old_text": "returns at once.",
-    "new_text": "returns at once.\n5. For ranges that aren't empty, `list(reversed(r)) == list(r)[::-1]`, with whole and "
-    "with float steps.\n   If stepping backwards can't give that, find the values by index.",
+    "new_text": "returns at once.\n5. For ranges that aren't empty, `list(reversed(r)) == list(r)[::-1]`, with whole "
+    "and with float steps.\n   If stepping backwards can't give that, find the values by index.",
 }
 STEPS = {
     "reversed() gives the forward values, last first, also for an empty range": (

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from wire import Server
@@ -85,16 +86,13 @@ def start_bare(folder: Path) -> Server:
 
 def large_repository(folder: Path, files: int) -> Path:
     """Committed and packed, with 100 files in each folder."""
-    _repository(folder)
-    for number in range(files):
-        part, file = divmod(number, 100)
-        (folder / f"part-{part}").mkdir(exist_ok=True)
-        (folder / f"part-{part}/file-{file}.py").write_text(f"number = {number}\n", encoding="utf-8")
+    git = partial(subprocess.run, cwd=_repository(folder), check=True, text=True)
+    commit = "commit refs/heads/large\ncommitter Ada <ada@example.com> 0 +0000\ndata 0\n"
+    entries = (f"M 644 inline part-{n // 100}/file-{n % 100}.py\ndata <<END\nnumber = {n}\nEND\n" for n in range(files))
+    git(["git", "fast-import", "--quiet"], input=commit + "".join(entries))
+    git(["git", "checkout", "--quiet", "large"])
     time.sleep(1)  # Git reads again any file that is as new as its index.
-    # Files over the threshold go straight into one pack, which is much quicker than 50,000 loose objects.
-    subprocess.run(["git", "-c", "core.bigFileThreshold=1", "add", "."], cwd=folder, check=True)
-    author = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
-    subprocess.run(["git", *author, "commit", "--quiet", "--no-gpg-sign", "-m", "Begin"], cwd=folder, check=True)
+    git(["git", "update-index", "--refresh", "--force-write-index"])
     return folder
 
 
