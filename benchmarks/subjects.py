@@ -4,6 +4,8 @@ import json
 import shutil
 import subprocess
 import sys
+import time
+from functools import partial
 from pathlib import Path
 
 from wire import Server
@@ -80,6 +82,18 @@ class Backlog:
 
 def start_bare(folder: Path) -> Server:
     return Server([sys.executable, "-I", str(HERE / "bare_server.py")], folder)
+
+
+def large_repository(folder: Path, files: int) -> Path:
+    """Committed and packed, with 100 files in each folder."""
+    git = partial(subprocess.run, cwd=_repository(folder), check=True, text=True)
+    commit = "commit refs/heads/large\ncommitter Ada <ada@example.com> 0 +0000\ndata 0\n"
+    entries = (f"M 644 inline part-{n // 100}/file-{n % 100}.py\ndata <<END\nnumber = {n}\nEND\n" for n in range(files))
+    git(["git", "fast-import", "--quiet"], input=commit + "".join(entries))
+    git(["git", "checkout", "--quiet", "large"])
+    time.sleep(1)  # Git reads again any file that is as new as its index.
+    git(["git", "update-index", "--refresh", "--force-write-index"])
+    return folder
 
 
 def _repository(folder: Path) -> Path:
