@@ -17,7 +17,8 @@ _SECOND = 1_000_000_000
 
 class _Entry(NamedTuple, Generic[T]):
     paths: list[str]
-    signature: list[int] | None
+    signature_hash: int | None
+    """The signature itself would take 1 KB a task."""
     subfolders: list[str]
     value: T | None
 
@@ -35,7 +36,7 @@ class FolderCache(Generic[T]):
         while waiting:
             path = waiting.pop()
             entry = self._entries.get(path)
-            if entry is None or entry.signature != _signature(entry.paths):
+            if entry is None or entry.signature_hash != hash(tuple(_signature(entry.paths))):
                 entry = _read(workspace, path, derive)
             entries[path] = entry
             waiting += entry.subfolders
@@ -54,7 +55,7 @@ def _read(workspace: Workspace, path: str, derive: Derive[T]) -> _Entry[T]:
     signature += of_files
     settled = all(_has_settled(changed, now) for changed in signature[1::4])
     value = task and derive(task, max(of_files[::4]) / _SECOND)
-    return _Entry([path, *files], signature if settled else None, subfolders, value)
+    return _Entry([path, *files], hash(tuple(signature)) if settled else None, subfolders, value)
 
 
 def _signature(paths: list[str]) -> list[int]:
