@@ -295,3 +295,11 @@ def test_remove_keeps_what_was_changed_after_init(project):
     project.cli("init", "--remove")
 
     assert load(project, SETTINGS) == {"model": "opus"}
+
+
+def test_write_is_accepted_for_claude_code_and_refused_for_a_client_without_an_installer(project):
+    assert "Leave it out" in project.cli("init", "--client", "cursor", "--write", status=2)
+    assert files(project) == {}
+
+    project.cli("init", "--write")
+    assert server(project)["command"] == SERVER

@@ -16,6 +16,11 @@ CLIENTS = {
 }
 
 
+def has_installer(name: str) -> bool:
+    """Whether `init --write` can set the client up. For the others, it only prints the entry."""
+    return CLIENTS[name][0] != "manual"
+
+
 def load_client(name: str) -> Client:
     module, adapter = CLIENTS[name]
     return getattr(import_module(f"taskflow.clients.{module}"), adapter)

@@ -18,7 +18,9 @@ from taskflow.store.repository import is_tracked
 
 Json = dict[str, Any]
 
-_CHECKSUM = re.compile(r"\n<!-- From taskflow init \((\w+)\), which leaves this file alone once you edit it\. -->\n*\Z")
+_NOTICE = "From taskflow init ({}), which leaves this file alone once you edit it."
+_COMMENTS = {".md": "<!-- {} -->", ".js": "// {}"}
+_CHECKSUM = re.compile(rf"\n(?:<!--|//|#) {re.escape(_NOTICE)}(?: -->)?\n*\Z".replace(r"\{\}", r"(\w+)"))
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def is_generated(text: str | None) -> bool:
 
 
 def generated(root: Path, name: str, text: str | None, *, force: bool) -> Change:
-    """Put, refresh or remove a Markdown file of ours. A checksum tells whether somebody has edited it since."""
+    """Put, refresh or remove a file of ours. A checksum tells whether somebody has edited it since."""
     old = read(root, name)
     if old is not None and not force:
         checksum = _CHECKSUM.search(normalize_text(old))
@@ -109,5 +111,6 @@ def generated(root: Path, name: str, text: str | None, *, force: bool) -> Change
             return Change(root, name, old, old, "it is yours or you edited it; --force overrides")
     if text is None:
         return Change(root, name, old, None)
-    new = f"{text}\n<!-- From taskflow init ({fingerprint(text)}), which leaves this file alone once you edit it. -->\n"
+    comment = _COMMENTS.get(Path(name).suffix, "# {}")
+    new = f"{text}\n{comment.format(_NOTICE.format(fingerprint(text)))}\n"
     return Change(root, name, old, old if old and normalize_text(old) == new else new)

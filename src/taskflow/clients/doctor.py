@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
-from taskflow.clients.all_clients import CLIENTS, DEFAULT_CLIENT, load_client
+from taskflow.clients.all_clients import DEFAULT_CLIENT, load_client
 from taskflow.clients.findings import Finding, init_command
 from taskflow.clients.git import install as git
+from taskflow.clients.installation import clients_in_use
 from taskflow.clients.launch import Launch, server_command
 from taskflow.clients.served_project import UntrustedFolder, served_root
 from taskflow.host import trust
@@ -27,8 +28,8 @@ def examine(project: ProjectRoot, confirm: Callable[[str], bool]) -> Iterator[Fi
     """A finding with a remedy is a problem. `confirm` asks the person before a command from the project is run."""
     yield Finding("Project", f"{project.root} ({project.reason})")
     here = open_workspace(project.root)
-    clients = [load_client(name) for name in CLIENTS]
-    launch, served, entry_file = None, here, load_client(DEFAULT_CLIENT).entry_file
+    clients = clients_in_use(project.root) or [load_client(DEFAULT_CLIENT)]
+    launch, served, entry_file = None, here, clients[0].entry_file
     for client in clients:
         try:
             if launch := client.server_entry(project.root, os.environ):

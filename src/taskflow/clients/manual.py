@@ -1,4 +1,4 @@
-"""Adapters for clients that the person sets up: `init` prints the server entry in the client's documented format."""
+"""Setting a client up by hand: `init` without `--write` prints the server entry in the client's documented format."""
 
 import json
 import os
@@ -86,3 +86,4 @@ GEMINI: Client = _ManualClient(
     "Gemini CLI", ".gemini/settings.json", "GEMINI.md (or AGENTS.md, if Gemini is set to read that)", _json_entry
 )
 CODEX: Client = _ManualClient("Codex", ".codex/config.toml (read in trusted projects only)", "AGENTS.md", _toml_entry)
+BY_HAND = {"claude-desktop": CLAUDE_DESKTOP, "cursor": CURSOR, "vscode": VSCODE, "gemini": GEMINI, "codex": CODEX}

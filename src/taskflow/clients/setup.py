@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from taskflow.clients import changes, config_file, originals, test_commands
+from taskflow.clients import changes, config_file, installation, originals, test_commands
 from taskflow.clients.adapter import Client
 from taskflow.clients.changes import Change
 from taskflow.clients.git import install as git
@@ -64,15 +64,16 @@ def install(workspace: Workspace, options: Options) -> list[str]:
 
 
 def remove(workspace: Workspace, options: Options) -> list[str]:
-    """Tasks stay, and so does a config that the user changed."""
+    """Tasks stay, and so does a config that the user changed, and whatever another client still needs."""
     root = workspace.root
     plan = options.client.remove(root, force=options.force)
     planned = list(plan.changes)
-    if plan.changes:
+    others = [client.title for client in installation.clients_in_use(root) if client is not options.client]
+    if is_last := bool(plan.changes) and not others:
         config = changes.read(root, display_path(CONFIG_FILE))
         is_ours = config is not None and config_file.is_template(config, test_commands.ALL)
         planned.append(Change(root, display_path(CONFIG_FILE), config, None if is_ours else config))
-    if with_git := options.git or bool(plan.changes):
+    if with_git := options.git or is_last:
         planned.append(git.attributes(root, wanted=False))
     planned = [originals.restoring(change, force=options.force) for change in planned]
     checks_before = _checks(workspace)
@@ -86,6 +87,8 @@ def remove(workspace: Workspace, options: Options) -> list[str]:
         if not options.dry_run:
             git.unregister(root)
         report.append(f"{'Would remove' if options.dry_run else 'Removed'} the merge driver from this clone")
+    if report and plan.changes and others:
+        report.append(f"Kept the settings in {STORE}, for {' and '.join(others)}")
     if plan.instructions:
         report.append(plan.instructions)
     return report or ["Nothing to remove."]

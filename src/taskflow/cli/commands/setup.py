@@ -6,8 +6,9 @@ from click.shell_completion import get_completion_class
 from taskflow.cli import terminal
 from taskflow.cli.project import current_project, folder_option, json_option, with_workspace
 from taskflow.clients import setup
-from taskflow.clients.all_clients import CLIENTS, DEFAULT_CLIENT, load_client
+from taskflow.clients.all_clients import CLIENTS, DEFAULT_CLIENT, has_installer, load_client
 from taskflow.clients.doctor import examine
+from taskflow.clients.manual import BY_HAND
 from taskflow.store.workspace import Workspace
 
 
@@ -16,23 +17,31 @@ from taskflow.store.workspace import Workspace
     "--client",
     type=click.Choice(list(CLIENTS), case_sensitive=False),
     default=DEFAULT_CLIENT,
-    help="Claude Code (the default) is set up; for the others, the entry is printed.",
+    help="Claude Code (the default) is set up; for the others, the entry is printed, unless you add --write.",
 )
+@click.option("--write", is_flag=True, help="Install all that the client can use, instead of printing its entry.")
 @click.option("--check", metavar="COMMAND", help="Make this test command a check, trust it, and ask for proofs.")
 @click.option("--git", is_flag=True, help="Also register the merge driver for task files. Once in each clone.")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take out what init added. Tasks stay.")
 @click.option("--force", is_flag=True, help="Also replace, or remove, agent files and entries that you changed.")
 @with_workspace
-def init(workspace: Workspace, client: str, check: str | None, remove: bool, **flags: bool) -> None:
+def init(workspace: Workspace, client: str, check: str | None, write: bool, remove: bool, **flags: bool) -> None:
     """Set up a project: server, hooks, sub-agents and /taskflow.
 
     It keeps what you wrote, and is safe to run again, such as after an upgrade.
     """
     if remove and check is not None:
         raise click.UsageError("--check can't be combined with --remove.")
-    options = setup.Options(load_client(client), check=check, confirm=terminal.confirm, **flags)
+    if write and not has_installer(client):
+        choices = ", ".join(filter(has_installer, CLIENTS))
+        raise click.UsageError(f"--write can set up {choices}. Leave it out to print the entry for {client}.")
+    is_by_hand = client in BY_HAND and not (write or remove)
+    adapter = BY_HAND[client] if is_by_hand else load_client(client)
+    options = setup.Options(adapter, check=check, confirm=terminal.confirm, **flags)
     report = (setup.remove if remove else setup.install)(workspace, options)
+    if is_by_hand and has_installer(client):
+        report.insert(0, "Add --write to install the server, the hooks and the sub-agents. By hand, without gates:")
     terminal.say("\n".join(report))
 
 
