@@ -1,6 +1,6 @@
 """What an adapter for an agent client provides, and the client-neutral values that it deals in."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -45,15 +45,32 @@ class ToolCalled(NamedTuple):
     tool: str
     arguments: Payload
     reply: str
+    agent_id: str = ""
+    """Tells a conversation's sub-agents apart. Empty for the conversation itself."""
 
 
 class EditRequested(NamedTuple):
     """`work_tree` is the top of the checkout that the agent is in, and `agent` the sub-agent's name, if any."""
 
     conversation_id: str
-    path: Path
+    paths: Sequence[Path]
     work_tree: Path
     agent: str
+
+
+class TurnStarted(NamedTuple):
+    """The person has sent a message."""
+
+    conversation_id: str
+
+
+class Stopping(NamedTuple):
+    """The conversation is about to end its turn, or the sub-agent with `agent_id` its work."""
+
+    conversation_id: str
+    was_sent_back: bool
+    agent: str = ""
+    agent_id: str = ""
 
 
 class AddContext(NamedTuple):
@@ -64,8 +81,14 @@ class Deny(NamedTuple):
     reason: str
 
 
-Event = SessionStarted | ToolRequested | ToolCalled | EditRequested
-Decision = AddContext | Deny
+class SendBack(NamedTuple):
+    """The agent that was stopping goes on, and is told this."""
+
+    reason: str
+
+
+Event = SessionStarted | TurnStarted | ToolRequested | ToolCalled | EditRequested | Stopping
+Decision = AddContext | Deny | SendBack
 
 
 class Client(Protocol):

@@ -17,9 +17,12 @@ from taskflow.clients.adapter import (
     EditRequested,
     Event,
     Payload,
+    SendBack,
     SessionStarted,
+    Stopping,
     ToolCalled,
     ToolRequested,
+    TurnStarted,
 )
 from taskflow.clients.served_project import UntrustedFolder, served_root
 from taskflow.model.errors import BrokenFile, InvalidInput
@@ -31,7 +34,7 @@ from taskflow.store.discovery import find_project
 from taskflow.store.workspace import Workspace
 from taskflow.wording import overview
 from taskflow.wording.agent import AgentWording
-from taskflow.workflow.gates import edit_gate, holds
+from taskflow.workflow.gates import edit_gate, holds, reminder
 from taskflow.workflow.proof import work_trees
 from taskflow.workflow.tasks import callers
 from taskflow.workflow.tasks.conversations import Conversation
@@ -90,10 +93,26 @@ def _handle(conversation: Conversation, event: Event) -> Decision | None:
             _bind(conversation, event)
             return None
         case EditRequested():
-            role = ROLES.get(event.agent)
-            agent = role and edit_gate.Agent(role.name, edits_source=not role.never_edits_source)
-            reason = edit_gate.denial(conversation, event.path, event.work_tree, agent)
-            return Deny(AgentWording(conversation.workspace, role).notice(reason)) if reason else None
+            return _gate(conversation, event)
+        case TurnStarted():
+            reminder.start_turn(conversation)
+            return None
+        case Stopping():
+            unfinished = reminder.on_stop(conversation, event.agent_id)
+            if unfinished is None or event.was_sent_back:
+                return None
+            return SendBack(
+                f"taskflow: {AgentWording(conversation.workspace, ROLES.get(event.agent)).notice(unfinished)}"
+            )
+
+
+def _gate(conversation: Conversation, edit: EditRequested) -> Deny | None:
+    role = ROLES.get(edit.agent)
+    agent = role and edit_gate.Agent(role.name, edits_source=not role.never_edits_source)
+    for path in edit.paths:
+        if reason := edit_gate.denial(conversation, path, edit.work_tree, agent):
+            return Deny(AgentWording(conversation.workspace, role).notice(reason))
+    return None
 
 
 def _bind(conversation: Conversation, call: ToolCalled) -> None:
@@ -113,6 +132,17 @@ def _bind(conversation: Conversation, call: ToolCalled) -> None:
             holds.place(task)
         if call.tool in BINDING_TOOLS:
             conversation.bind(task)
+        if call.tool in (*BINDING_TOOLS, "complete_task"):
+            reminder.note_work(conversation, task)
+        if label := _claimed_label(call, task):
+            reminder.note_claim(conversation, call.agent_id, task, label)
+
+
+def _claimed_label(call: ToolCalled, task: Task) -> str | None:
+    """Both tools that can take a claim name the item in their reply."""
+    if call.tool not in ("claim_checklist_item", "set_checklist_item_status"):
+        return None
+    return next((label for label in task.leases if f"ed item '{label}' in " in call.reply), None)
 
 
 def _task_named(workspace: Workspace, arguments: Payload) -> Task | None:

@@ -49,6 +49,7 @@ class Gates:
     edits_allow: list[str] | None = None
     """Unset, it follows `test_files`."""
     proof: ProofGate = ProofGate.OFF
+    remind: bool = True
     test_files: list[str] = field(default_factory=lambda: list(TEST_FILES))
     investigation_sections: list[str] = field(default_factory=list[str])
     plan_sections: list[str] = field(default_factory=list[str])

@@ -58,6 +58,8 @@ class Action(Enum):
     REVISE_FLAGGED = auto()
     PROPOSE = auto()
     WAIT_FOR_ITEMS = auto()
+    END_CLAIM = auto()
+    CUT_SHORT = auto()
     NOTHING = auto()
 
     # Only a person may take these.

@@ -11,6 +11,8 @@ from taskflow.model.text import quote_list
 from taskflow.server.parameters import Parameter, has_fields, parameters_of
 
 _NUMBERS_WELCOME = re.compile(r"(_id|\bcursor|\bdependencies\[\d+])$")
+# Gemini CLI adds this to every tool, to order its own calls, and passes it on.
+_GEMINI_ORDERING = "wait_for_previous"
 
 
 def bind(parameters: Mapping[str, Parameter], sent: Mapping[str, Any], where: str = "") -> dict[str, Any]:
@@ -20,6 +22,8 @@ def bind(parameters: Mapping[str, Parameter], sent: Mapping[str, Any], where: st
     for spelling, value in sent.items():
         name = canonical_name(spelling, parameters)
         if name not in parameters:
+            if not where and name == _GEMINI_ORDERING:
+                continue
             raise InvalidInput(f"Unknown argument {quote_list([where + spelling])}. {valid}")
         if value is not None and not (value == "" and parameters[name].blank_is_unset):
             converted = _convert(value, parameters[name].shape, where + name)

@@ -1,6 +1,7 @@
 """How the tracker plugs into the core: timers stop, activity is recorded, and the person is notified."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -28,6 +29,13 @@ def inbox_settings(workspace: Workspace) -> InboxSettings:
 class TrackerFeature(Feature):
     folder = "_projects"
     config_table = ("inbox", InboxSettings)
+
+    def awaits_answer(self, task: Task) -> bool:
+        with suppress(DatabaseUnavailable), reading(self.workspace) as database:
+            return any(
+                message["status"] == messages.MessageStatus.PENDING for message in messages.about(database, task.id)
+            )
+        return False
 
     def sections(self, task: Task) -> Iterator[Section]:
         try:

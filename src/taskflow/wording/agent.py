@@ -113,6 +113,11 @@ _SENTENCES = {
     Action.WAIT_FOR_ITEMS: (
         "Every open item is held, or waits for one that is. If one is yours, finish it and set it done; else stop here."
     ),
+    Action.END_CLAIM: "Call set_checklist_item_status: done with the evidence in notes, or pending with what is left.",
+    Action.CUT_SHORT: (
+        "Clients cut long calls short. Don't keep trying: tell the user, who can run {on_task:complete} at a "
+        "terminal, or raise the client's time limit for tools."
+    ),
     Action.NOTHING: "Nothing: the task is done.",
     Action.APPROVE: "Ask the user to read the plan and run {on_task:approve}.",
     Action.TRUST: "Ask the user to run {run:trust}.",

@@ -51,6 +51,8 @@ _SENTENCES = {
     Action.REVISE_FLAGGED: "Have an agent revise the {document}, or edit {path}.",
     Action.PROPOSE: "Read the plan, then run {on_task:approve}.",
     Action.WAIT_FOR_ITEMS: "Every open item is being worked on, or waits for one that is.",
+    Action.END_CLAIM: "",
+    Action.CUT_SHORT: "At a terminal, {on_task:complete} has no such limit.",
     Action.NOTHING: AgentWording.sentences[Action.NOTHING],
     Action.APPROVE: "Read the plan, then run {on_task:approve}.",
     Action.TRUST: "To allow them, run {run:trust}.",

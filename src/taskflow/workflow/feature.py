@@ -65,6 +65,10 @@ class Feature(StoreLayout):
         """Whether the conversation has taken work from this feature, and so may edit without a task."""
         return False
 
+    def awaits_answer(self, task: "Task") -> bool:
+        """Whether the person has yet to answer a question about this task."""
+        return False
+
     # Reading
 
     def sections(self, task: "Task") -> Iterable[Section]:

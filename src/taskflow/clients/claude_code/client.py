@@ -16,6 +16,7 @@ from taskflow.clients.adapter import (
     Event,
     Payload,
     Plan,
+    SendBack,
     SessionStarted,
     ToolCalled,
     ToolRequested,
@@ -72,7 +73,7 @@ class _ClaudeCode:
             case "PreToolUse" if tool in EDITING_TOOLS:
                 name = arguments.get("file_path") or arguments["notebook_path"]
                 path, agent = Path(payload.get("cwd") or launch_folder, name), payload.get("agent_type", "")
-                return EditRequested(conversation_id, path, _work_tree(path, launch_folder), agent)
+                return EditRequested(conversation_id, [path], _work_tree(path, launch_folder), agent)
             case _:
                 return None
 
@@ -87,6 +88,8 @@ class _ClaudeCode:
         match decision:
             case AddContext(text):
                 output = {"additionalContext": text}
+            case SendBack(reason):
+                return {"decision": "block", "reason": reason}
             case Deny(reason):
                 output = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **output}}

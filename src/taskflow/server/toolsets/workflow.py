@@ -37,6 +37,7 @@ toolset = Toolset()
 Prose = Annotated[Document, {"enum": ["investigation", "plan"]}]
 WorkTree = Annotated[str | None, "If in a git worktree, its path"]
 
+_UNFILLED = "$1"  # OpenCode fetches a prompt once with this, and puts the argument in its place later.
 _NO_TASKS = "No tasks yet. Start one with write_investigation."
 
 
@@ -255,6 +256,10 @@ def task_file(workspace: Workspace, task_id: str, file: str) -> str:
 
 def _phase_prompt(role: Role) -> Handler:
     def render(workspace: Workspace, task_id: str) -> str:
+        if task_id == _UNFILLED:
+            return (
+                f"{role.instructions}\n\n## The task now\n\nIts id is '{task_id}'. Unless it is new, call resume_task."
+            )
         task = load(workspace, task_id)
         is_new = role.name == "investigator" and not task.folder.exists
         state = f"Task '{task.id}' is new."

@@ -16,7 +16,7 @@ from taskflow.workflow.documents import drift, staleness
 from taskflow.workflow.feature import Section, features_of
 from taskflow.workflow.finding import inspection
 from taskflow.workflow.finding.catalog import Catalog
-from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates import blockers, runs
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.proof import reporting
 from taskflow.workflow.tasks import journal, recent
@@ -42,6 +42,7 @@ def warnings(task: Task) -> Iterator[Notice]:
     request = task.open_request and blockers.describe_request(task.open_request)
     in_the_way = blockers.find(task, Work.ANY if task.status.is_closed else Work.CLAIM_ITEM)
     yield from (Notice(blocker.text) for blocker in in_the_way if blocker.text != request)
+    yield from runs.cancellation(task)
     yield from removals.warnings(task)
     yield from inspection.done_by_hand(task)
     if task.status.is_closed:

@@ -17,7 +17,7 @@ from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.finding.catalog import Catalog
-from taskflow.workflow.gates import blockers, checks, holds
+from taskflow.workflow.gates import blockers, checks, holds, runs
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.proof import milestones, observation, reporting, verdict, work_trees
@@ -54,13 +54,15 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
             return _already(task, closing)
     wanted, scope = task.config.checks, _scope(task)
     checks.require_trust(workspace, wanted, _ATTEMPT)
-    seen = observation.run(task, wanted, progress, closing.work_tree, is_final=True)
-    checks.require_passing(workspace, seen.outcomes, _ATTEMPT, task.id)
-    judgement = verdict.judge(task, seen, progress)
-    proof, evidence = (
-        _accepted(task, judgement, closing),
-        observation.evidence(workspace, seen.root, seen.outcomes, seen.change),
-    )
+    if not closing.person:
+        runs.explain_cancellation_first(task, _ATTEMPT)
+    with runs.recording(task, progress) as run:
+        seen = observation.run(task, wanted, progress, closing.work_tree, is_final=True)
+        runs.note_results(run, seen.outcomes)
+        checks.require_passing(workspace, seen.outcomes, _ATTEMPT, task.id)
+        judgement = verdict.judge(task, seen, progress)
+        proof = _accepted(task, judgement, closing, run)
+    evidence = observation.evidence(workspace, seen.root, seen.outcomes, seen.change)
     with editing(workspace, task_id, _prepare) as task:
         check_completable(task.require_existing())
         if task.status is Status.DONE:
@@ -154,7 +156,7 @@ def check_summary(summary: str | None, subject: str = "The summary") -> None:
     files.require_storable(summary or "", subject)
 
 
-def _accepted(task: Task, judgement: Judgement, closing: Closing) -> Proof:
+def _accepted(task: Task, judgement: Judgement, closing: Closing, run: runs.Run) -> Proof:
     """The proof to record, if `gates.proof` lets the task close with it."""
     proof, gate, reason = judgement.proof, task.config.gates.proof, (closing.unproved_reason or "").strip()
     if proof["verdict"] is Verdict.PROVED:
@@ -163,6 +165,8 @@ def _accepted(task: Task, judgement: Judgement, closing: Closing) -> Proof:
         return {**proof, "unproved_reason": reason or f"Accepted without a proof by {closing.person}."}
     if gate is ProofGate.OFF or (gate is ProofGate.EXPLAIN and reason):
         return {**proof, "unproved_reason": reason} if reason else proof
+    if gate is ProofGate.REQUIRE:
+        runs.note_refused_proof(run, task, proof)
     way_out = Action.EXPLAIN_UNPROVED if gate is ProofGate.EXPLAIN else Action.COMPLETE_UNPROVED
     steps = [Notice("", Step(action, task.id)) for action in (judgement.remedy, way_out) if action]
     message = f"Cannot {_ATTEMPT}. It is {proof['verdict']}, not proved. {proof['explanation']}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from taskflow.model.config import Check
 from taskflow.model.errors import NotFound, Refused
 from taskflow.model.phases import Phase
 from taskflow.model.proof import Proof
@@ -11,7 +12,7 @@ from taskflow.model.text import count, last_bytes, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.feature import Section
-from taskflow.workflow.gates import checks
+from taskflow.workflow.gates import checks, runs
 from taskflow.workflow.gates.checks import Outcome
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.proof import observation, tracking, verdict
@@ -37,7 +38,14 @@ def run_checks(
             raise NotFound(f"There is no check {quote_list([name])}, only {quote_list(list(wanted), 20)}.")
         wanted = {name: wanted[name]}
     checks.require_trust(workspace, wanted, "run the checks")
-    seen = observation.run(task, wanted, progress, work_tree, is_final=False, is_chosen=bool(name))
+    runs.explain_cancellation_first(task, "run the checks")
+    with runs.recording(task, progress) as run:
+        seen = observation.run(task, wanted, progress, work_tree, is_final=False, is_chosen=bool(name))
+        runs.note_results(run, seen.outcomes)
+        return _report(task, wanted, seen, progress)
+
+
+def _report(task: Task, wanted: dict[str, Check], seen: Observation, progress: Progress) -> Result:
     lines = [line for outcome in seen.outcomes for line in _outcome_lines(outcome)] + place_and_skips(task, seen)
     warnings = [Notice(seen.unseen)] if seen.unseen else []
     step = None
