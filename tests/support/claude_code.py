@@ -6,75 +6,20 @@
         claude.play(script, "--allowedTools", "mcp__taskflow")
         assert not script.results[0].is_error
 
-Each step of a script is one turn of the model: a `Call`, a list of calls made at once, or a text that
-ends the conversation. `Delegate` is the call that starts a sub-agent, which follows a script of its own.
+`Delegate` is the call that starts a sub-agent, which follows a script of its own.
 """
 
 import json
 import os
 import subprocess
-import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from support.programs import require_client
-
-Json = dict[str, Any]
-
-
-class Result(NamedTuple):
-    text: str
-    is_error: bool
-
-
-class Call:
-    def __init__(self, tool: str, /, **arguments: Any) -> None:
-        self.id = f"toolu_{uuid.uuid4().hex}"
-        self.tool = tool
-        self.arguments = arguments
-
-
-class Script:
-    """What the model does in one conversation and, once played, what it was told."""
-
-    def __init__(self, *steps: Call | list[Call] | str) -> None:
-        self.steps = [[step] if isinstance(step, Call) else step for step in steps]
-        self.calls = [call for step in self.steps if isinstance(step, list) for call in step]
-        # The model knows a conversation by this text.
-        self.prompt = f"Follow script {uuid.uuid4().hex}."
-        self.requests: list[Json] = []
-
-    @property
-    def results(self) -> list[Result]:
-        """The answer to each call, in the order of the script."""
-        answers = {block["tool_use_id"]: block for block in self._blocks() if block["type"] == "tool_result"}
-        ordered = [answers[call.id] for call in self.calls]
-        return [Result(_text(answer["content"]), answer.get("is_error", False)) for answer in ordered]
-
-    @property
-    def context(self) -> str:
-        """The text around the calls: the system prompt, the user's words, and whatever hooks added."""
-        return _text([*_as_blocks(self.requests[-1]["system"]), *self._blocks()])
-
-    @property
-    def tools(self) -> set[str]:
-        """The tools on offer in the last turn."""
-        return {tool["name"] for tool in self.requests[-1]["tools"]}
-
-    def with_sub_agents(self) -> Iterator["Script"]:
-        yield self
-        for call in self.calls:
-            if isinstance(call, Delegate):
-                yield from call.script.with_sub_agents()
-
-    def _blocks(self) -> list[Json]:
-        return [block for message in self.requests[-1]["messages"] for block in _as_blocks(message["content"])]
+from support.scripted_model import Call, Json, Result, Script, ScriptedModel, Step, Transcript, scripted_model
 
 
 class Delegate(Call):
@@ -83,43 +28,27 @@ class Delegate(Call):
         self.script = script
 
 
-class ScriptedModel(ThreadingHTTPServer):
-    """As much of the Messages API as the CLI needs."""
+class _MessagesApi:
+    path = "/v1/messages"
 
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.scripts: list[Script] = []
-
-    def next_step(self, request: Json) -> list[Call] | str:
+    def read(self, request: Json) -> Transcript:
         messages = request["messages"]
-        heard = "\n".join(_text(message["content"]) for message in messages if message["role"] == "user")
-        for script in self.scripts:
-            if script.prompt in heard:
-                script.requests.append(request)
-                turn = sum(message["role"] == "assistant" for message in messages)
-                if turn < len(script.steps):
-                    return script.steps[turn]
-        return "The script is over."
+        blocks = [block for message in messages for block in _as_blocks(message["content"])]
+        answers = [block for block in blocks if block["type"] == "tool_result"]
+        return Transcript(
+            user_text="\n".join(_text(message["content"]) for message in messages if message["role"] == "user"),
+            context=_text([*_as_blocks(request.get("system", [])), *blocks]),
+            tools={tool["name"] for tool in request.get("tools", [])},
+            results={
+                each["tool_use_id"]: Result(_text(each.get("content", "")), each.get("is_error", False))
+                for each in answers
+            },
+            turns=sum(message["role"] == "assistant" for message in messages),
+        )
 
-
-class _Handler(BaseHTTPRequestHandler):
-    server: ScriptedModel
-
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        if urlsplit(self.path).path != "/v1/messages":
-            self.send_error(404)
-            return
-        request = json.loads(body)
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        for kind, fields in _events(request["model"], self.server.next_step(request)):
-            self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+    def write(self, request: Json, step: Step) -> Iterator[str]:
+        for kind, fields in _events(request["model"], step):
+            yield f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}"
 
 
 @dataclass
@@ -165,10 +94,7 @@ class ClaudeCode:
             "CLAUDE_CONFIG_DIR": str(self.home / ".claude"),
             "ANTHROPIC_API_KEY": "dummy",
             "ANTHROPIC_BASE_URL": self.model.url,
-            # The model is no proxy, so any other request fails there.
-            "HTTP_PROXY": self.model.url,
-            "HTTPS_PROXY": self.model.url,
-            "NO_PROXY": "127.0.0.1",
+            **self.model.as_only_host,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_ERROR_REPORTING": "1",
@@ -179,12 +105,8 @@ class ClaudeCode:
 @contextmanager
 def claude_code(project: Path, home: Path) -> Iterator[ClaudeCode]:
     program = require_client("claude")
-    with ScriptedModel() as model:
-        threading.Thread(target=model.serve_forever).start()
-        try:
-            yield ClaudeCode(program, project, home, model)
-        finally:
-            model.shutdown()
+    with scripted_model(_MessagesApi()) as model:
+        yield ClaudeCode(program, project, home, model)
 
 
 def _as_blocks(content: str | list[Json]) -> list[Json]:
@@ -195,8 +117,7 @@ def _text(content: str | list[Json]) -> str:
     return "\n".join(block["text"] for block in _as_blocks(content) if block["type"] == "text")
 
 
-def _events(model: str, step: list[Call] | str) -> Iterator[tuple[str, Json]]:
-    """One turn of the model, as server-sent events."""
+def _events(model: str, step: Step) -> Iterator[tuple[str, Json]]:
     if isinstance(step, str):
         stop_reason = "end_turn"
         parts = [({"type": "text", "text": ""}, {"type": "text_delta", "text": step})]
