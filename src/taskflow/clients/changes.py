@@ -10,8 +10,8 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
+from taskflow.clients.json_files import read_json
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.shapes import load_json, parse_as
 from taskflow.model.text import fingerprint, normalize_text
 from taskflow.store import files
 from taskflow.store.repository import is_tracked
@@ -71,17 +71,9 @@ def read(root: Path, name: str) -> str | None:
     return files.read_text(root / name, name)
 
 
-def read_json(root: Path, name: str) -> Json:
-    text = read(root, name) or ""
-    try:
-        return parse_as(load_json(text, name), dict[str, object]) if normalize_text(text).strip() else {}
-    except InvalidInput as error:
-        raise BrokenFile(f"{name}: {error}") from None
-
-
-def edit_json(root: Path, name: str, edit: Callable[[Json], str | None]) -> Change:
-    """`edit` changes the data in place, and may return a remark. Indentation and line ends stay the user's."""
-    old, data = read(root, name), read_json(root, name)
+def edit_json(root: Path, name: str, edit: Callable[[Json], str | None], *, comments: bool = False) -> Change:
+    """`edit` changes the data in place, and may return a remark. Indentation, line ends and comments stay."""
+    old, data = read(root, name), read_json(root, name, comments=comments)
     before = json.dumps(data)
     try:
         remark = edit(data) or ""
@@ -89,9 +81,16 @@ def edit_json(root: Path, name: str, edit: Callable[[Json], str | None]) -> Chan
         raise BrokenFile(f"{name}: {error}") from None
     if json.dumps(data) == before:
         return Change(root, name, old, old, remark)
-    indent = re.search(r'^([ \t]+)"', old or "", re.MULTILINE)
-    new = json.dumps(data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-    return Change(root, name, old, in_style_of(old, new) if data else None, remark)
+    text = normalize_text(old or "")
+    indent = found[1] if (found := re.search(r'^([ \t]+)"', text, re.MULTILINE)) else "  "
+    if comments and text.strip():
+        from taskflow.clients.jsonc_editing import with_data
+
+        new = with_data(text, data, indent)
+    else:
+        new = json.dumps(data, indent=indent, ensure_ascii=False) + "\n"
+    is_empty = "".join(new.split()) == "{}"
+    return Change(root, name, old, None if is_empty else in_style_of(old, new), remark)
 
 
 def in_style_of(old: str | None, new: str) -> str:
