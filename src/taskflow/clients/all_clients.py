@@ -12,7 +12,7 @@ CLIENTS = {
     "cursor": ("manual", "CURSOR"),
     "vscode": ("manual", "VSCODE"),
     "gemini": ("manual", "GEMINI"),
-    "codex": ("manual", "CODEX"),
+    "codex": ("codex.client", "CODEX"),
 }
 
 

@@ -52,7 +52,11 @@ def clients_in_use(root: Path) -> list[Client]:
 
 
 def diagnose(
-    workspace: Workspace, client: str, hook_commands: Sequence[str] | None, additions: Sequence[Change]
+    workspace: Workspace,
+    client: str,
+    hook_commands: Sequence[str] | None,
+    additions: Sequence[Change],
+    command: str = "/taskflow",
 ) -> Finding:
     """`additions` is what `init` would do. `hook_commands` are the installed shell lines, or None without hooks."""
     subject, init = load_client(client).title, install_command(workspace, client)
@@ -67,7 +71,7 @@ def diagnose(
             return Finding(subject, f"the hooks run {problem}", f"Run {install_command(workspace, client, '--force')}.")
     if outdated := [change.name for change in additions if change.old != change.new]:
         return Finding(subject, f"missing or out of date: {quote_list(outdated)}", f"Run {init}.")
-    return Finding(subject, "hooks, sub-agents and /taskflow are installed")
+    return Finding(subject, f"hooks, sub-agents and {command} are installed")
 
 
 def _is_in_use(client: Client, root: Path) -> bool:

@@ -1,6 +1,5 @@
 """Setting a client up by hand: `init` without `--write` prints the server entry in the client's documented format."""
 
-import json
 import os
 import shutil
 from collections.abc import Callable, Iterable, Mapping
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from taskflow.clients.adapter import Client, Decision, Payload, Plan
+from taskflow.clients.codex import config_file as codex_config
 from taskflow.clients.findings import Finding
 from taskflow.clients.launch import SERVER_NAME, server_command
 from taskflow.model.shapes import dump_json
@@ -70,8 +70,8 @@ def _desktop_entry(root: Path) -> str:
 
 
 def _toml_entry(root: Path) -> str:
-    command, folder = (json.dumps(text, ensure_ascii=False) for text in (server_command(), str(root)))
-    return f"[mcp_servers.{SERVER_NAME}]\ncommand = {command}\nargs = []\nenv = {{ {WORKING_DIR} = {folder} }}"
+    entry: dict[str, object] = {"command": server_command(), "args": [], "env": {WORKING_DIR: str(root)}}
+    return codex_config.format_entry(entry | codex_config.DEFAULTS)
 
 
 CLAUDE_DESKTOP: Client = _ManualClient(

@@ -1,0 +1,1 @@
+"""Codex: its settings, sub-agents, skill and hooks."""

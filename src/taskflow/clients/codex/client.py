@@ -1,0 +1,113 @@
+"""The adapter for Codex."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from taskflow.clients.adapter import (
+    Client,
+    Decision,
+    EditRequested,
+    Event,
+    Payload,
+    Plan,
+    SessionStarted,
+    Stopping,
+    ToolCalled,
+    ToolRequested,
+    TurnStarted,
+)
+from taskflow.clients.claude_code.client import CLAUDE_CODE
+from taskflow.clients.codex import entry
+from taskflow.clients.codex.entry import TOOL_PREFIX
+from taskflow.clients.codex.patches import touched_files
+from taskflow.clients.launch import Launch
+from taskflow.store.discovery import find_project
+from taskflow.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from taskflow.clients.findings import Finding
+
+
+class _Codex:
+    title = "Codex"
+    entry_file = entry.FILE
+
+    def install(self, root: Path, *, force: bool) -> Plan:
+        from taskflow.clients.codex.install import install
+
+        return install(root, force=force)
+
+    def remove(self, root: Path, *, force: bool) -> Plan:
+        from taskflow.clients.codex.install import remove
+
+        return remove(root, force=force)
+
+    def diagnose(self, workspace: Workspace) -> "Iterable[Finding]":
+        from taskflow.clients.codex.install import diagnose
+
+        yield from diagnose(workspace, self.title)
+
+    def server_entry(self, folder: Path, environment: Mapping[str, str], *, inherited: bool = True) -> Launch | None:
+        places = (folder, *folder.parents) if inherited else (folder,)
+        return next(filter(None, map(entry.written_in, places)), None)
+
+    def launch_folder(self, payload: Payload, environment: Mapping[str, str]) -> Path:
+        # For a patch that is applied from the shell, `cwd` is that command's folder.
+        return Path(_text(payload, "workspace_cwd") or _text(payload, "cwd") or Path.cwd())
+
+    def read_event(self, payload: Payload, launch_folder: Path) -> Event | None:
+        conversation_id, tool = _text(payload, "session_id"), _text(payload, "tool_name")
+        agent, agent_id = _text(payload, "agent_type"), _text(payload, "agent_id")
+        arguments, folder = _object(payload.get("tool_input")), launch_folder / _text(payload, "cwd")
+        match payload.get("hook_event_name"):
+            case "SessionStart":
+                return SessionStarted(conversation_id, is_fork=payload.get("source") == "fork")
+            case "UserPromptSubmit" if not agent_id:
+                return TurnStarted(conversation_id)
+            case "PreToolUse" if tool == "apply_patch":
+                paths = [folder / name for name in touched_files(_text(arguments, "command"))]
+                return EditRequested(conversation_id, paths, find_project(None, {}, launch_folder).root, agent)
+            case "PreToolUse" if tool.startswith(TOOL_PREFIX):
+                return ToolRequested(conversation_id, arguments, folder, agent, _text(payload, "tool_use_id"))
+            case "PostToolUse" if tool.startswith(TOOL_PREFIX):
+                result = _object(payload.get("tool_response"))
+                if result.get("isError"):
+                    return None  # A refused call binds nothing.
+                return ToolCalled(conversation_id, tool.removeprefix(TOOL_PREFIX), arguments, _reply(result), agent_id)
+            case "Stop" | "SubagentStop":
+                return Stopping(conversation_id, bool(payload.get("stop_hook_active")), agent, agent_id)
+            case _:
+                return None
+
+    def thread_of(self, payload: Payload) -> str | None:
+        """A fork names its parent, so each conversation is a thread of its own, which its forks look up."""
+        if payload.get("hook_event_name") == "PostToolUse":
+            return _text(payload, "session_id")
+        with suppress(OSError, ValueError), open(_text(payload, "transcript_path"), "rb") as transcript:
+            return _text(_object(_object(json.loads(transcript.readline())).get("payload")), "forked_from_id")
+        return None
+
+    def write_decision(self, payload: Payload, decision: Decision) -> Payload:
+        # Codex adopted Claude Code's answers.
+        return CLAUDE_CODE.write_decision(payload, decision)
+
+
+CODEX: Client = _Codex()
+
+
+def _reply(result: Payload) -> str:
+    content = result.get("content")
+    blocks = cast(list[object], content) if isinstance(content, list) else []
+    return "".join(_text(_object(block), "text") for block in blocks)
+
+
+def _object(value: object) -> Payload:
+    return cast(dict[str, Any], value) if isinstance(value, dict) else {}
+
+
+def _text(fields: Payload, key: str) -> str:
+    value = fields.get(key)
+    return value if isinstance(value, str) else ""
