@@ -212,3 +212,14 @@ def test_an_event_that_is_not_understood_gets_no_answer(project, event, fields):
     project.configure('[gates]\nedits = "always"\n')
 
     assert hook(project, event, **fields) == ""
+
+
+def test_doctor_tries_the_entry_of_each_client(project):
+    project.cli("init")
+    put(project, CONFIG, '[mcp_servers.taskflow]\ncommand = "/moved/taskflow-mcp"\n')
+
+    report = project.cli("doctor", status=1)
+
+    assert "(from .mcp.json) started" in report
+    assert f"(from {CONFIG}): it can't be started" in report
+    assert "--client codex --write --force" in report

@@ -1,13 +1,14 @@
 """`taskflow doctor`: what is in force and why, and how to fix what is wrong."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
+from pathlib import Path
 
-from taskflow.clients.all_clients import DEFAULT_CLIENT, load_client
+from taskflow.clients.all_clients import CLIENTS, DEFAULT_CLIENT, load_client
 from taskflow.clients.findings import Finding, init_command
 from taskflow.clients.git import install as git
-from taskflow.clients.installation import clients_in_use
+from taskflow.clients.installation import clients_in_use, install_command
 from taskflow.clients.launch import Launch, server_command
 from taskflow.clients.served_project import UntrustedFolder, served_root
 from taskflow.host import trust
@@ -29,25 +30,30 @@ def examine(project: ProjectRoot, confirm: Callable[[str], bool]) -> Iterator[Fi
     yield Finding("Project", f"{project.root} ({project.reason})")
     here = open_workspace(project.root)
     clients = clients_in_use(project.root) or [load_client(DEFAULT_CLIENT)]
-    launch, served, entry_file = None, here, clients[0].entry_file
+    entries: dict[str, Launch] = {}
+    served_roots: dict[str, Path] = {}
     for client in clients:
         try:
-            if launch := client.server_entry(project.root, os.environ):
-                entry_file = client.entry_file
-                served = open_workspace(served_root(client, launch, project.root, os.environ))
+            if entry := client.server_entry(project.root, os.environ):
+                entries[client.entry_file] = entry
+                served_roots[client.entry_file] = served_root(client, entry, project.root, os.environ)
         except UntrustedFolder as error:
             remedy = f"If you share that store, set {WORKING_DIR} to it in your own environment, or untrack the file."
             yield Finding("Project", str(error), remedy)
         except TaskflowError as error:
             yield Finding("Server", str(error), f"Fix the taskflow entry in {client.entry_file}.")
-        if launch:
-            break
+    # The first entry decides which store and settings are examined.
+    entry_file = next(iter(entries), clients[0].entry_file)
+    launch, served = entries.get(entry_file), open_workspace(served_roots.get(entry_file, here.root))
+    for file, root in served_roots.items():
+        if root != served.root:
+            yield Finding("Project", f"{file} points the server at {root}, so its client has other tasks")
     if served.root != here.root:
         yield Finding("Project", f"{entry_file} points the server and the hooks at {served.root}, examined below")
     examinations = {
         "Store": _store(served),
         "Settings": _settings(served, launch),
-        "Server": _server(here, launch, entry_file, confirm),
+        "Server": _servers(here, entries or {entry_file: None}, confirm),
         **{client.title: client.diagnose(here) for client in clients},
         "Git": _git(served),
         "Notion": _notion(served, launch),
@@ -91,6 +97,17 @@ def _settings(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
         yield Finding("Checks", trusted if config.checks else "none, so completion runs no tests")
 
 
+def _servers(
+    workspace: Workspace, entries: Mapping[str, Launch | None], confirm: Callable[[str], bool]
+) -> Iterator[Finding]:
+    """Try each different entry once."""
+    tried: list[Launch | None] = []
+    for entry_file, entry in entries.items():
+        if entry not in tried:
+            tried.append(entry)
+            yield from _server(workspace, entry, entry_file, confirm)
+
+
 def _server(
     workspace: Workspace, entry: Launch | None, entry_file: str, confirm: Callable[[str], bool]
 ) -> Iterator[Finding]:
@@ -102,7 +119,8 @@ def _server(
     line = join([*variables, launch.command, *launch.args])
     # On one line and with nothing invisible, since the person decides by it.
     server = f"{line if line.isprintable() else ascii(line)} ({source})"
-    remedy = f"Fix that, or run {init_command(workspace, '--force')} for a new entry."
+    client = next(name for name in CLIENTS if load_client(name).entry_file == entry_file)
+    remedy = f"Fix that, or run {install_command(workspace, client, '--force')} for a new entry."
     own = probe.as_our_own(launch, workspace.root) if entry else launch
     if not own and not probe.find_program(launch, workspace.root):
         yield Finding("Server", f"{server}: it can't be started (no such program)", remedy)

@@ -51,7 +51,7 @@ def init(workspace: Workspace, client: str, check: str | None, write: bool, remo
 def doctor(as_json: bool) -> None:
     """Show what is in force and why, and try the server.
 
-    It asks before it runs any command from .mcp.json but this installation's server. It exits 1 on a problem.
+    It asks before it runs any command from a client's settings but this installation's server. It exits 1 on a problem.
     """
     findings = list(examine(current_project(), terminal.confirm))
     if as_json:
