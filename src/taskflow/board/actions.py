@@ -122,7 +122,7 @@ def review(workspace: Workspace, form: Form) -> Done:
     if form["verdict"] not in ("approve", "reject"):
         raise InvalidInput("verdict must be approve or reject.")
     decide = approval.approve if form["verdict"] == "approve" else approval.reject
-    return Done(decide(workspace, task_id, reason, remarks, form["seen"]), _page_of(task_id))
+    return Done(decide(workspace, task_id, approval.Via.BOARD, reason, remarks, form["seen"]), _page_of(task_id))
 
 
 def restore(workspace: Workspace, form: Form) -> Result:

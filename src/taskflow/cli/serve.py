@@ -62,7 +62,7 @@ def main(
         from taskflow.server.toolsets import for_role, load
 
         served = for_role(role, choice.names) if role else load(choice.names)
-        server = app.create_server(workspace, served, focus=focus, role=role or "")
+        server = app.create_server(workspace, served, focus=focus, role=role or "", over_http=over_http)
         gc.freeze()
         gc.enable()
         if over_http:

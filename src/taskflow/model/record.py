@@ -16,6 +16,8 @@ class Approval(TypedDict):
     plan: str
     by: str
     at: str
+    via: NotRequired[str]
+    """How the person gave it."""
 
 
 class Remark(TypedDict):

@@ -47,13 +47,24 @@ def prompt(
     return "\n\n".join(filter(None, parts)), attachments
 
 
+def prompt_for_any_task(job: Job, placeholder: str) -> str:
+    """For a client that fills the task's id in by itself."""
+    task = f"The task's id is '{placeholder}'. Read it with `resume_task`, or with `query_tasks` if it is in Notion."
+    action = 'call `process_tasks` with specific_tag "code".' if job is tags.CODE else _saving(job, f'"{placeholder}"')
+    return f"{text_of(job.tag)}\n\n{task} {text_of('data')}\n\nRequired action: {action}"
+
+
+def _saving(job: Job, task_id: str) -> str:
+    untag = json.dumps([job.tag])
+    return f"call `{job.tool}` with task_id {task_id}, your result as {job.argument}, and remove_tags {untag}."
+
+
 def _action(job: Job, ticket: Ticket, coding: Coding, source: TaskSource) -> str:
     task_id = json.dumps(ticket.id, ensure_ascii=False)
     if job is tags.CONFIRM and coding.is_under_way(ticket):
         return "the task's code is still open, so tell the user that confirmation must wait, and save nothing."
     if job is not tags.CODE:
-        untag = json.dumps([job.tag])
-        return f"call `{job.tool}` with task_id {task_id}, your result as {job.argument}, and remove_tags {untag}."
+        return _saving(job, task_id)
     if (task := coding.task(ticket)) and not task.status.is_closed:
         return f"work in the local task {json.dumps(task.id, ensure_ascii=False)}, beginning with `resume_task`."
     call = f'call `process_tasks` with source "{source.name}" and specific_tag "code". It names the task to work in.'

@@ -28,7 +28,12 @@ class _Server(Server[Any]):
 
 
 def create_server(
-    workspace: Workspace, toolsets: Mapping[str, Toolset], *, focus: bool = False, role: str = ""
+    workspace: Workspace,
+    toolsets: Mapping[str, Toolset],
+    *,
+    focus: bool = False,
+    role: str = "",
+    over_http: bool = False,
 ) -> Server[Any]:
     """With `focus`, the server keeps the state of one connection, so it must serve only one."""
     plug_in(workspace, toolsets)
@@ -38,7 +43,9 @@ def create_server(
         tool_list, instructions = FocusToolList(workspace, toolsets), "focus/instructions.md"
     else:
         tool_list, instructions = ToolList(toolsets), "instructions.md"
-    dispatcher, lookups = Dispatcher(workspace, tool_list, role), Lookups(workspace, list(toolsets.values()))
+    # Over HTTP the client is on the agent's side, so its forms don't speak for the person.
+    dispatcher = Dispatcher(workspace, tool_list, role, may_ask=not over_http)
+    lookups = Lookups(workspace, list(toolsets.values()))
     prompts: dict[str, Any] = {"on_list_prompts": lookups.list_prompts}
     if prompts_vary := any(toolset.prompts_vary for toolset in toolsets.values()):
         changes = PromptChanges(lookups.list_prompts)

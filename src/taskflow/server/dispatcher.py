@@ -11,9 +11,13 @@ from anyio import to_thread
 from mcp import types
 from mcp.server import ServerRequestContext
 
-from taskflow.model.errors import EXPECTED
+from taskflow.model.errors import EXPECTED, notices_of
+from taskflow.model.steps import Step
 from taskflow.roles import ROLES
+from taskflow.server import elicitation
 from taskflow.server.call import Call, as_progress
+from taskflow.server.elicitation import Form
+from taskflow.server.questions import question_for
 from taskflow.server.tool_list import ToolList
 from taskflow.server.toolset import Offered, as_text, text_block
 from taskflow.store import locks
@@ -33,10 +37,12 @@ logger = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, workspace: Workspace, tool_list: ToolList, role: str) -> None:
+    def __init__(self, workspace: Workspace, tool_list: ToolList, role: str, *, may_ask: bool) -> None:
         self._workspace = workspace
         self._tool_list = tool_list
         self._role = role
+        self._may_ask = may_ask
+        self._forms = elicitation.Forms()
         self._log_level = "info"
         self._listed: anyio.Event | None = None
         self._client_follows = True
@@ -48,7 +54,49 @@ class Dispatcher:
             self._listed.set()
         return types.ListToolsResult(tools=[tool.listing for tool in self._tool_list.offered().values()])
 
-    async def call(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        """A call that needs the person's verdict asks for it, and then runs again."""
+        form, answer = self._forms.take_back(params)
+        while True:
+            if form and (refusal := await self._settle(form, answer)):
+                return _error(refusal)
+            result, step = await self._run(context, params)
+            if not (step and (form := await self._form(context, step, result))):
+                return result
+            if context.protocol_version >= "2026":
+                return self._forms.hand_out(form)
+            answer = await elicitation.ask_within_call(context, form)
+
+    async def _form(self, context: Context, step: Step, refusal: types.CallToolResult) -> Form | None:
+        if not (self._may_ask and elicitation.can_show_forms(context)):
+            return None
+        try:
+            question = await to_thread.run_sync(question_for, self._workspace, step)
+        except EXPECTED:
+            return None
+        return Form(question, _text_of(refusal)) if question and elicitation.fits(question) else None
+
+    async def _settle(self, form: Form, answer: object) -> str | None:
+        """Record the person's verdict. Returns a refusal if the call can't go on."""
+        if (verdict := elicitation.read_verdict(answer)) is None:
+            return form.refusal
+        if not (verdict.approves or verdict.reason):
+            return (
+                f"The user chose to reject, but gave no reason, so nothing was recorded. Ask them why.\n{form.refusal}"
+            )
+        try:
+            await to_thread.run_sync(form.question.decide, *verdict)
+        except EXPECTED as error:
+            return AgentWording(self._workspace).describe(error)
+        return None
+
+    async def _run(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> tuple[types.CallToolResult, Step | None]:
+        """The result and, for a refusal, its step."""
+        step = None
         ended = threading.Event()
         call = Call(self._workspace.root, context, ended, self._log_level)
         caller = callers.of_call(self._workspace, (context.meta or {}).get(_CALL_ID))
@@ -76,12 +124,12 @@ class Dispatcher:
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 logger.exception("%s failed", params.name)
-            result = types.CallToolResult(content=[text_block(wording.describe(error))], is_error=True)
+            result, step = _error(wording.describe(error)), notices_of(error)[0].step
         finally:
             ended.set()
         if self._tool_list.take_change():
             await self._announce_change(context)
-        return result
+        return result, step
 
     async def set_log_level(self, _context: Context, params: types.SetLevelRequestParams) -> types.EmptyResult:
         self._log_level = params.level
@@ -95,6 +143,14 @@ class Dispatcher:
             with anyio.move_on_after(_RELISTING_SECONDS):
                 await listed.wait()
             self._client_follows = listed.is_set()
+
+
+def _error(text: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[text_block(text)], is_error=True)
+
+
+def _text_of(result: types.CallToolResult) -> str:
+    return "".join(block.text for block in result.content if isinstance(block, types.TextContent))
 
 
 def _without_nulls(fields: dict[str, object]) -> dict[str, object]:

@@ -24,6 +24,8 @@ Function = TypeVar("Function", bound=Callable[..., object])
 Injected = Mapping[type, object]
 
 CONTEXT_TOOLS = 5
+UNFILLED = "$1"
+"""OpenCode fetches a prompt with this for its first argument, and later puts what the person typed in its place."""
 
 
 class Offered(frozenset[str]):

@@ -8,10 +8,9 @@ import click
 from taskflow.cli import terminal
 from taskflow.cli.project import for_each_task, run_logged, task_argument, with_workspace
 from taskflow.host import trust
-from taskflow.model.documents import Document
 from taskflow.model.text import count, quote_list
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.checklists import proposals
+from taskflow.wording import decisions
 from taskflow.workflow.gates import approval, completion
 from taskflow.workflow.gates.completion import Closing
 from taskflow.workflow.progress import Progress
@@ -32,14 +31,13 @@ def approve(workspace: Workspace, task_id: str, yes: bool) -> None:
     seen = None
     if sys.stdin.isatty() and sys.stdout.isatty() and not yes:
         task = load(workspace, task_id)
-        plan = task.require_text(Document.PLAN)
-        since, changes = approval.changes_since_verdict(task) or ("", None)
-        terminal.say_diff(f"Changes since {since}:\n{changes}") if changes else terminal.say(plan)
-        if task.proposal:
-            terminal.say(f"\n=== Proposed steps ===\n{proposals.describe(task.proposal)}")
+        show = terminal.say_diff if decisions.plan_changes(task) else terminal.say
+        show(decisions.plan(task))
+        if steps := decisions.proposed_steps(task):
+            terminal.say(steps)
         click.confirm("\nApprove this plan?", abort=True)
         seen = approval.review_fingerprint(task)
-    run_logged(workspace, lambda: approval.approve(workspace, task_id, seen=seen))
+    run_logged(workspace, lambda: approval.approve(workspace, task_id, approval.Via.COMMAND, seen=seen))
 
 
 @click.command()
@@ -48,7 +46,7 @@ def approve(workspace: Workspace, task_id: str, yes: bool) -> None:
 @with_workspace
 def reject(workspace: Workspace, task_id: str, message: str) -> None:
     """Send a plan back to the agent, with a reason."""
-    run_logged(workspace, lambda: approval.reject(workspace, task_id, message))
+    run_logged(workspace, lambda: approval.reject(workspace, task_id, approval.Via.COMMAND, message))
 
 
 @click.command("trust")
@@ -62,13 +60,7 @@ def trust_checks(workspace: Workspace, yes: bool) -> None:
     checks = workspace.config().checks
     if not checks:
         return terminal.say("There is nothing to trust: .tasks/config.toml has no [checks].")
-    terminal.say(f"When an agent asks or a task is completed, these commands will run as you, in {workspace.root}:\n")
-    for name, check in checks.items():
-        terminal.say(f"  {name}: " + check.run.replace("\n", "\n      "))
-        if check.cwd:
-            terminal.say(f"    in the folder {check.cwd}")
-        if check.paths:
-            terminal.say(f"    only for changes to {', '.join(check.paths)}")
+    terminal.say(decisions.commands(workspace, checks))
     if not yes:
         click.confirm("\nTrust them?", abort=True)
 

@@ -11,7 +11,7 @@ from taskflow.model.status import Status
 from taskflow.refine import instructions, processing, querying, saving, sources, tags
 from taskflow.refine.source import Revision
 from taskflow.refine.sources import SourceName, notion_is_set_up
-from taskflow.server.toolset import Handler, Toolset, text_block
+from taskflow.server.toolset import UNFILLED, Handler, Toolset, text_block
 from taskflow.server.toolsets.tracker import Reason
 from taskflow.store.workspace import Workspace
 from taskflow.tracker.fields import Changes
@@ -112,6 +112,8 @@ def _tagged_pages(workspace: Workspace, status: str | None) -> list[View]:
 
 def _prompt(job: tags.Job) -> Handler:
     def render(workspace: Workspace, task_id: str, persona: str | None = None) -> list[types.ContentBlock]:
+        if task_id == UNFILLED:
+            return [text_block(instructions.prompt_for_any_task(job, task_id))]
         with sources.opened(workspace, sources.source_of(workspace, task_id)) as source:
             text, attachments = instructions.prompt(workspace, source, job, task_id, persona)
         encoded = ((base64.b64encode(content).decode(), kind) for content, kind in attachments.images)

@@ -15,7 +15,7 @@ from taskflow.model.steps import Action, Notice, Result, Step
 from taskflow.model.text import count, quote_list
 from taskflow.roles import ROLES, Role
 from taskflow.server.parameters import schema_of
-from taskflow.server.toolset import Handler, Toolset
+from taskflow.server.toolset import UNFILLED, Handler, Toolset
 from taskflow.store.workspace import Workspace
 from taskflow.wording import overview
 from taskflow.wording.agent import AgentWording
@@ -37,7 +37,6 @@ toolset = Toolset()
 Prose = Annotated[Document, {"enum": ["investigation", "plan"]}]
 WorkTree = Annotated[str | None, "If in a git worktree, its path"]
 
-_UNFILLED = "$1"  # OpenCode fetches a prompt once with this, and puts the argument in its place later.
 _NO_TASKS = "No tasks yet. Start one with write_investigation."
 
 
@@ -256,7 +255,7 @@ def task_file(workspace: Workspace, task_id: str, file: str) -> str:
 
 def _phase_prompt(role: Role) -> Handler:
     def render(workspace: Workspace, task_id: str) -> str:
-        if task_id == _UNFILLED:
+        if task_id == UNFILLED:
             return (
                 f"{role.instructions}\n\n## The task now\n\nIts id is '{task_id}'. Unless it is new, call resume_task."
             )

@@ -1,8 +1,9 @@
-"""A person's verdict on a plan. No MCP tool leads here."""
+"""A person's verdict on a plan. No argument of an MCP tool leads here."""
 
 import getpass
 import textwrap
 from collections.abc import Sequence
+from enum import StrEnum
 
 from taskflow.model import diffs, limits
 from taskflow.model.clock import timestamp
@@ -27,13 +28,25 @@ from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import change_status
 
 
+class Via(StrEnum):
+    COMMAND = "command"
+    BOARD = "board"
+    FORM = "form"
+    PLAN_MODE = "plan mode"
+
+
 def approve(
-    workspace: Workspace, task_id: str, note: str = "", remarks: Sequence[Remark] = (), seen: str | None = None
+    workspace: Workspace,
+    task_id: str,
+    via: Via,
+    note: str = "",
+    remarks: Sequence[Remark] = (),
+    seen: str | None = None,
 ) -> Result:
     """`seen` is the `review_fingerprint` of what the person read, where the face knows it."""
     person = user_name(workspace)
     with editing(workspace, task_id, _prepare) as task:
-        approval = _verdict(task, seen, person)
+        approval = _verdict(task, seen, person, via)
         if note.strip() or remarks:
             quoted = (f"{textwrap.indent(r['quote'], '> ', lambda _: True)}\n\n{r['text']}" for r in remarks)
             comments.append(task, approval["by"], "\n\n".join([f"Approved the plan. {note}".strip(), *quoted]))
@@ -53,7 +66,7 @@ def approve(
 
 
 def reject(
-    workspace: Workspace, task_id: str, reason: str, remarks: Sequence[Remark] = (), seen: str | None = None
+    workspace: Workspace, task_id: str, via: Via, reason: str, remarks: Sequence[Remark] = (), seen: str | None = None
 ) -> Result:
     if not (reason.strip() or remarks):
         raise InvalidInput("Give a reason, so that the agent knows what to change.")
@@ -66,7 +79,7 @@ def reject(
             remarks = [*made, *(remark for remark in remarks if remark not in made)]
         size = len(reason) + sum(len(remark["quote"]) + len(remark["text"]) for remark in remarks)
         limits.require_within(size, limits.NOTES_CHARACTERS, "The request")
-        request = ChangeRequest(**_verdict(task, seen, person), reason=reason.strip())
+        request = ChangeRequest(**_verdict(task, seen, person, via), reason=reason.strip())
         if remarks:
             request["remarks"] = list(remarks)
         entry = journal.entry(journal.Kind.REJECTED, said, by=person)
@@ -119,10 +132,10 @@ def _announce_review(task: Task) -> None:
         feature.on_plan_reviewed(task)
 
 
-def _verdict(task: Task, seen: str | None, person: str) -> Approval:
+def _verdict(task: Task, seen: str | None, person: str, via: Via) -> Approval:
     plan = fingerprint(task.require_text(Document.PLAN))
     blockers.require_merged(task, Document.PLAN, "review the plan")
     if seen is not None and seen != review_fingerprint(task):
         raise Refused("The plan has changed since you opened it. Read the new text first.")
     history.remember(task.folder, Document.PLAN.file)
-    return Approval(plan=plan, by=person, at=timestamp())
+    return Approval(plan=plan, by=person, at=timestamp(), via=via.value)
