@@ -14,10 +14,11 @@ import os
 import subprocess
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.terminal import Terminal, terminal
 from support.programs import require_client
 from support.scripted_model import Call, Json, Result, Script, ScriptedModel, Step, Transcript, scripted_model
 
@@ -78,11 +79,18 @@ class ClaudeCode:
         self.model.scripts = list(script.with_sub_agents())
         return self.run("--print", f"{command} {script.prompt}".strip(), *flags)
 
+    def converse(self, script: Script, *flags: str | Path) -> AbstractContextManager[Terminal]:
+        """Start an interactive conversation. Auto mode is off, since it needs the real service."""
+        self.model.scripts = list(script.with_sub_agents())
+        (self.home / ".claude" / "settings.json").write_text(json.dumps({"disableAutoMode": "disable"}))
+        return terminal([self.program, script.prompt, *flags], self.project, self._environment())
+
     def trust_project(self) -> None:
-        """Answer the dialog of a first interactive start, without which the project's allow rules don't count."""
+        """Answer the dialogs of a first interactive start, without which the project's allow rules don't count."""
         state = self.home / ".claude" / ".claude.json"
         state.parent.mkdir(exist_ok=True)
-        state.write_text(json.dumps({"projects": {str(self.project): {"hasTrustDialogAccepted": True}}}))
+        answers = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}}
+        state.write_text(json.dumps({**answers, "projects": {str(self.project): {"hasTrustDialogAccepted": True}}}))
 
     def _environment(self) -> dict[str, str]:
         """Nothing of the user's: no settings, no account, no way out to the network."""
