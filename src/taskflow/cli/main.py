@@ -18,7 +18,7 @@ _SECTIONS = {
     "Small work": {"queue": "queue"},
     "Undo and tidy": dict.fromkeys(["history", "diff", "restore", "archive", "unarchive"], "history"),
     "Set up": dict.fromkeys(["init", "doctor", "demo", "completion"], "setup"),
-    "Called by other programs": dict.fromkeys(["hook", "merge-driver"], "integrations"),
+    "Called by other programs": dict.fromkeys(["hook", "statusline", "merge-driver"], "integrations"),
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 

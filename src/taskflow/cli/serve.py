@@ -25,6 +25,7 @@ from taskflow.store.discovery import find_project
 @click.option("--host", default="127.0.0.1", show_default=True, help="With --http: the address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=3457, show_default=True, help="With --http: the port.")
 @click.option("--allow-host", metavar="NAME", multiple=True, help="With --http: another name that clients use for us.")
+@click.option("--plugin", is_flag=True, hidden=True)
 @click.option("--demo", is_flag=True, help="Take a bug through the workflow in a temporary folder, and exit.")
 @click.version_option(package_name="taskflow-mcp")
 def main(
@@ -36,6 +37,7 @@ def main(
     host: str,
     port: int,
     allow_host: tuple[str, ...],
+    plugin: bool,
     demo: bool,
 ) -> None:
     """Serve the tasks of a project over MCP.
@@ -51,6 +53,13 @@ def main(
         raise click.UsageError("--host, --port and --allow-host need --http.")
     if focus and (role or over_http):
         raise click.UsageError("--focus serves one agent over stdio, so it can't go with --role or --http.")
+    if plugin:
+        from taskflow.clients.claude_code.plugin import should_serve
+
+        if not should_serve(Path.cwd()):
+            from taskflow.server import stdio
+
+            return stdio.serve_nothing()
     try:
         workspace = open_workspace(find_project(folder, os.environ, Path.cwd()).root, Path.cwd())
         choice = choose_toolsets(workspace, toolsets, os.environ)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from taskflow.clients.launch import Launch
 from taskflow.store.workspace import Workspace
@@ -20,11 +20,14 @@ class Plan(NamedTuple):
 
     changes: "list[Change]"
     instructions: str = ""
+    needs_store: bool = False
+    """Write the config even if there are no other changes."""
 
 
 class SessionStarted(NamedTuple):
     conversation_id: str
     is_fork: bool = False
+    is_cleared: bool = False
 
 
 class ToolRequested(NamedTuple):
@@ -36,6 +39,8 @@ class ToolRequested(NamedTuple):
     agent: str
     call_id: str
     """The client also sends this to the server, with the call."""
+    needs_permission: bool = False
+    """No setting lets it run without a prompt, so the hook should."""
 
 
 class ToolCalled(NamedTuple):
@@ -56,6 +61,33 @@ class EditRequested(NamedTuple):
     paths: Sequence[Path]
     work_tree: Path
     agent: str
+    shows_tool_calls: bool = True
+    """False for a client that may not tell us of tool calls, so that we can't know whether it has taken a task."""
+
+
+class CommandRequested(NamedTuple):
+    """The agent is about to run one of the person's own commands, where no rule of the client forbids that."""
+
+    conversation_id: str
+
+
+class PlanningToolRequested(NamedTuple):
+    """Plan mode is about to ask the person whether one of our tools may write."""
+
+    conversation_id: str
+    tool: str
+
+
+class PlanOffered(NamedTuple):
+    """The agent wants to leave plan mode. Another hook may allow that before the plan is shown to the person."""
+
+    conversation_id: str
+    is_shown: bool
+
+
+class PlanAccepted(NamedTuple):
+    conversation_id: str
+    text: str
 
 
 class TurnStarted(NamedTuple):
@@ -87,7 +119,8 @@ class SendBack(NamedTuple):
     reason: str
 
 
-Event = SessionStarted | TurnStarted | ToolRequested | ToolCalled | EditRequested | Stopping
+PlanModeEvent = PlanningToolRequested | PlanOffered | PlanAccepted
+Event = SessionStarted | TurnStarted | ToolRequested | ToolCalled | EditRequested | CommandRequested | PlanModeEvent | Stopping
 Decision = AddContext | Deny | SendBack
 
 
@@ -121,4 +154,16 @@ class Client(Protocol):
 
     def write_decision(self, payload: Payload, decision: Decision) -> Payload:
         """The hook's answer to the event in `payload`."""
+        ...
+
+
+@runtime_checkable
+class PlanningClient(Protocol):
+    """What a client adds if it has a plan mode, or permission prompts that a hook can answer."""
+
+    def plan_carried_over(self, payload: Payload) -> PlanAccepted | None:
+        """The plan that this conversation began with, as accepted in the one before it."""
+
+    def write_permission(self, payload: Payload) -> Payload:
+        """The answer that lets a tool run without a prompt."""
         ...

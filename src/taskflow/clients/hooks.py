@@ -1,4 +1,4 @@
-"""What the hooks do in every client: brief a new conversation, bind it to a task, and gate its edits.
+"""What the hooks do in every client: brief a conversation, bind it to a task, gate its edits, and remind it.
 
 This runs before every edit, so it imports little.
 """
@@ -9,9 +9,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from taskflow.clients import plan_mode
+from taskflow.model.steps import Action
 from taskflow.clients.adapter import (
     AddContext,
     Client,
+    CommandRequested,
+    PlanAccepted,
+    PlanOffered,
+    PlanningClient,
+    PlanningToolRequested,
     Decision,
     Deny,
     EditRequested,
@@ -53,16 +60,35 @@ def answer(
 ) -> Payload | None:
     """Act on a hook event, and return what to tell the client, if anything."""
     launch_folder = client.launch_folder(payload, environment)
-    workspace = open_workspace(_project_root(client, launch_folder, named_folder, environment))
+    workspace = workspace_of(client, payload, named_folder, environment)
     event = client.read_event(payload, launch_folder) if workspace.store.is_dir() else None
     if event is None:
         return None
     conversation = Conversation(workspace, event.conversation_id)
     conversation.take_over_if_forked(lambda: client.thread_of(payload))
+    news = None
+    if isinstance(client, PlanningClient) and plan_mode.was_cleared(conversation) and (plan := client.plan_carried_over(payload)):
+        plan_mode.note_clearing(conversation, False)
+        news = plan_mode.accept(conversation, plan)
     decision = _handle(conversation, event)
     if isinstance(event, ToolCalled):
         conversation.join_thread(client.thread_of(payload))
+    if isinstance(client, PlanningClient) and _is_permitted(event):
+        return client.write_permission(payload)
+    decision = decision or (None if isinstance(event, Stopping) else news)
     return client.write_decision(payload, decision) if decision else None
+
+
+def workspace_of(
+    client: Client, payload: Payload, named_folder: str | None, environment: Mapping[str, str]
+) -> Workspace:
+    return open_workspace(_project_root(client, client.launch_folder(payload, environment), named_folder, environment))
+
+
+def _is_permitted(event: Event) -> bool:
+    if isinstance(event, PlanningToolRequested):
+        return event.tool in plan_mode.PLANNING_TOOLS
+    return isinstance(event, ToolRequested) and event.needs_permission
 
 
 def _project_root(
@@ -80,6 +106,7 @@ def _handle(conversation: Conversation, event: Event) -> Decision | None:
         case SessionStarted():
             if event.is_fork:
                 conversation.mark_as_fork()
+            plan_mode.note_clearing(conversation, event.is_cleared)
             task = conversation.likeliest_task()
             return AddContext(overview.brief(task, AgentWording(conversation.workspace))) if task else None
         case ToolRequested():
@@ -94,7 +121,17 @@ def _handle(conversation: Conversation, event: Event) -> Decision | None:
             return None
         case EditRequested():
             return _gate(conversation, event)
+        case CommandRequested():
+            return Deny("This taskflow command is the user's own. Ask them to run it, and don't work around this.")
+        case PlanningToolRequested():
+            return None
+        case PlanOffered():
+            plan_mode.note_offer(conversation, event)
+            return None
+        case PlanAccepted():
+            return plan_mode.accept(conversation, event)
         case TurnStarted():
+            plan_mode.note_clearing(conversation, False)
             reminder.start_turn(conversation)
             return None
         case Stopping():
@@ -110,7 +147,8 @@ def _gate(conversation: Conversation, edit: EditRequested) -> Deny | None:
     role = ROLES.get(edit.agent)
     agent = role and edit_gate.Agent(role.name, edits_source=not role.never_edits_source)
     for path in edit.paths:
-        if reason := edit_gate.denial(conversation, path, edit.work_tree, agent):
+        reason = edit_gate.denial(conversation, path, edit.work_tree, agent)
+        if reason and (edit.shows_tool_calls or not reason.step or reason.step.action is not Action.TAKE_WORK):
             return Deny(AgentWording(conversation.workspace, role).notice(reason))
     return None
 

@@ -16,10 +16,6 @@ from taskflow.registry import choose_toolsets, open_workspace
 from taskflow.roles import ROLES, Role
 from taskflow.store.workspace import Workspace
 
-# For clients to ban from the agent's shell. The board prints a link that can approve, and closing a task as a person
-# lifts the hold on a rejected plan's files.
-PEOPLES_COMMANDS = ("approve", "trust", "complete", "board", "drop", "archive")
-
 
 def refuse_home_folder(root: Path, settings_folder: str) -> None:
     if root == Path(os.path.expanduser("~")).resolve():

@@ -28,3 +28,8 @@ def serve(server: Server[Any], *, focus: bool) -> None:
     deadline = threading.Timer(_GRACE_SECONDS, os._exit, [0])
     deadline.daemon = True
     deadline.start()
+
+
+def serve_nothing() -> None:
+    """A server that ended instead would show in the client as one that failed."""
+    serve(Server("taskflow"), focus=False)

@@ -10,26 +10,26 @@ from typing import Any
 from taskflow.clients import changes, installation, server_entries
 from taskflow.clients.adapter import Plan
 from taskflow.clients.changes import Change
-from taskflow.clients.claude_code import entry
-from taskflow.clients.claude_code.names import EDITING_TOOLS, TOOL_PREFIX, built_in_tools
+from taskflow.clients.claude_code import definitions, entry, plugin
+from taskflow.clients.claude_code.settings import PROJECT_FILE, PROJECT_FILES
+from taskflow.clients.claude_code.names import EDITING_TOOLS, TOOL_PREFIX, EXIT_PLAN_MODE
 from taskflow.clients.findings import Finding
 from taskflow.clients.hook_groups import HookGroups
 from taskflow.clients.hooks import NOTED_TOOLS
-from taskflow.clients.installation import PEOPLES_COMMANDS
+from taskflow.clients.peoples_commands import PEOPLES_COMMANDS
 from taskflow.clients.json_members import Json, drop_empty, member
 from taskflow.clients.launch import SERVER_NAME
 from taskflow.roles import ROLES, Role
 from taskflow.store.workspace import Workspace
 
-SETTINGS_FILE = ".claude/settings.json"
-_ALL_SETTINGS = (SETTINGS_FILE, ".claude/settings.local.json")
-_MATCHERS = {
-    "SessionStart": None,
-    "PreToolUse": f"{'|'.join(EDITING_TOOLS)}|{TOOL_PREFIX}.*",
-    "PostToolUse": f"{TOOL_PREFIX}({'|'.join(NOTED_TOOLS)})",
+_OUR_TOOL_MATCHER = re.compile(
+    rf"({re.escape('|'.join(EDITING_TOOLS))})?(\|?{TOOL_PREFIX}(\([\w|]+\)|\.\*))?(\|{EXIT_PLAN_MODE})?"
+)
+_HOOKS = HookGroups("claude-code", definitions.matchers(TOOL_PREFIX), _OUR_TOOL_MATCHER)
+_SPELLINGS = {
+    "Bash": ("taskflow {}:*", "*/taskflow {}*", "*/taskflow' {}*", "*taskflow -C * {}*"),
+    "PowerShell": ("*taskflow {}*", "*taskflow.exe* {}*", "*taskflow -C * {}*"),
 }
-_OUR_TOOL_MATCHER = re.compile(rf"({re.escape('|'.join(EDITING_TOOLS))})?(\|?{TOOL_PREFIX}(\([\w|]+\)|\.\*))?")
-_HOOKS = HookGroups("claude-code", _MATCHERS, _OUR_TOOL_MATCHER)
 
 
 def install(root: Path, *, force: bool) -> Plan:
@@ -40,17 +40,19 @@ def install(root: Path, *, force: bool) -> Plan:
 
 def remove(root: Path, *, force: bool) -> Plan:
     server = changes.edit_json(root, entry.FILE, lambda data: server_entries.remove(data, entry.DEFAULTS, force=force))
-    settings = changes.edit_json(root, SETTINGS_FILE, _remove_settings)
+    settings = changes.edit_json(root, PROJECT_FILE, _remove_settings)
     generated = [changes.generated(root, name, None, force=force) for name in _markdown_files(ROLES.values())]
     return Plan([server, settings, *generated])
 
 
 def diagnose(workspace: Workspace, subject: str) -> Finding:
     root = workspace.root
-    commands = _HOOKS.commands(changes.read_json(root, SETTINGS_FILE))
+    commands = _HOOKS.commands(changes.read_json(root, PROJECT_FILE))
     if not commands:
+        if plugin.is_enabled(root):
+            return plugin.diagnose(workspace, subject)
         return installation.diagnose(workspace, _HOOKS.client, None, [])
-    if off := [name for name in _ALL_SETTINGS if changes.read_json(root, name).get("disableAllHooks")]:
+    if off := [name for name in PROJECT_FILES if changes.read_json(root, name).get("disableAllHooks")]:
         return Finding(subject, "the hooks are switched off", f"Take disableAllHooks out of {off[0]}.")
     return installation.diagnose(workspace, _HOOKS.client, commands, _additions(root, force=False))
 
@@ -59,28 +61,22 @@ def _additions(root: Path, *, force: bool) -> list[Change]:
     roles = installation.served_roles(root, entry.written_in(root, os.environ))
     return [
         changes.edit_json(root, entry.FILE, lambda data: server_entries.add(data, entry.DEFAULTS, force=force)),
-        changes.edit_json(root, SETTINGS_FILE, lambda data: _add_settings(data, force=force)),
+        changes.edit_json(root, PROJECT_FILE, lambda data: _add_settings(data, force=force)),
         *(changes.generated(root, name, text, force=force) for name, text in _markdown_files(roles).items()),
     ]
 
 
 def _markdown_files(roles: Iterable[Role]) -> dict[str, str]:
-    agents = {f".claude/agents/{role.name}.md": _agent(role) for role in roles}
+    agents = {f".claude/agents/{role.name}.md": definitions.agent_file(role, role.tools, [TOOL_PREFIX]) for role in roles}
     return agents | {".claude/commands/taskflow.md": changes.template("command.md")}
-
-
-def _agent(role: Role) -> str:
-    tools = ", ".join([*built_in_tools(role), *(TOOL_PREFIX + tool for tool in role.tools)])
-    return (
-        f"---\nname: {role.name}\ndescription: {json.dumps(role.purpose)}\ntools: {tools}\n---\n\n{role.instructions}\n"
-    )
 
 
 def _lists(settings: Json) -> list[tuple[list[Any], list[str]]]:
     """Each list in the settings, with what we want in it."""
-    spellings = ("taskflow {}:*", "*/taskflow {}*", "*/taskflow' {}*", "*taskflow -C * {}*")
-    denied = [f"Bash({spelling.format(command)})" for command in PEOPLES_COMMANDS for spelling in spellings]
-    denied.append("Bash(*taskflow* init *--check*)")  # That trusts a command.
+    denied: list[str] = []
+    for shell, spellings in _SPELLINGS.items():
+        denied += (f"{shell}({spelling.format(command)})" for command in PEOPLES_COMMANDS for spelling in spellings)
+        denied.append(f"{shell}(*taskflow* init *--check*)")  # That trusts a command.
     permissions = member(settings, "permissions", dict)
     return [
         (member(permissions, "allow", list), [f"{TOOL_PREFIX}*"]),
