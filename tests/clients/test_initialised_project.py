@@ -194,3 +194,43 @@ async def test_the_shell_is_denied_the_commands_that_are_the_persons(project, ag
     assert [line for line, result in zip(denied, refusals, strict=True) if "has been denied" not in result.text] == []
     assert TASK in listing.text
     assert "approval" not in project.json(f"{TASK}/TASK.json")
+
+
+def test_an_agent_that_stops_early_is_sent_back_and_reaches_a_proved_completion(project, claude):
+    source = project.root / "login.py"
+    check = "sh tests/test_login.sh"
+    project.cli("init", "--check", check, env={"PATH": os.defpath, "TASKFLOW_HOME": str(claude.home / "taskflow")})
+    implementer = Script(
+        taskflow("claim_checklist_item", agent="one"), write(project, source.name), "Done.", finish(LABELS[0]), "Noted."
+    )
+    lead = Script(
+        taskflow("write_investigation", content="There is no timeout."),
+        Call(
+            "Write", file_path=str(project.root / "tests/test_login.sh"), content="grep -qs TIMEOUT login.py || exit 1"
+        ),
+        taskflow("run_checks"),
+        taskflow("write_solution_plan", content="Set one in login.py."),
+        taskflow("write_checklist", checklist=[{"label": LABELS[0]}]),
+        Delegate("implementer", implementer),
+        "Done.",
+        taskflow("complete_task"),
+        "Done, and proved.",
+    )
+
+    assert claude.play(lead, *FLAGS).strip() == "Done, and proved."
+
+    assert f"You still hold '{LABELS[0]}'" in implementer.context
+    assert f"Task '{TASK}' is not done yet" in lead.context
+    assert project.json(f"{TASK}/TASK.json")["closed"]["proof"]["verdict"] == "proved"
+
+
+def test_headless_plan_mode_may_write_the_investigation_and_a_form_there_is_no_verdict(project, claude):
+    project.configure("[gates]\napproval = true\n")
+    planning = Script(taskflow("write_investigation", content="Why."), taskflow("write_solution_plan", content="How."))
+    asking = Script(taskflow("write_checklist", checklist=[{"label": LABELS[0]}]))
+
+    claude.play(planning, "--mcp-config", ".mcp.json", "--permission-mode", "plan")
+    claude.play(asking, *FLAGS)
+
+    assert failures(planning) == []
+    assert "The plan is not approved" in failures(asking)[0]

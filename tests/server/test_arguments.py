@@ -74,3 +74,7 @@ async def test_a_whole_number_may_have_a_decimal_point(agent):
 
     assert (await agent.call("list_tasks", limit=1.0)).startswith("1 of 2")
     assert "whole number" in await agent.refusal("list_tasks", limit=1.5)
+
+
+async def test_geminis_ordering_argument_is_accepted(agent):
+    assert "Wrote" in await agent.call("write_investigation", task_id="t", wait_for_previous=True)

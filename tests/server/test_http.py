@@ -6,7 +6,7 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from mcp import Client
+from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 from support.over_http import serving
 from support.project import TASKFLOW_MCP, Agent, Project
@@ -42,6 +42,18 @@ def status(server, method="POST", **headers):
     sent = {name: value.encode() for name, value in headers.items() if value is not None}
     message = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
     return httpx2.request(method, server.url, headers=sent, json=message, trust_env=False, timeout=60).status_code
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_a_client_over_http_is_never_asked_to_approve(project, mode):
+    async def approve(_context, _form):
+        return types.ElicitResult(action="accept", content={"decision": "approve"})
+
+    project.configure("[gates]\napproval = true\n")
+    with serving(project, env={"TASKFLOW_TOKEN": TOKEN}) as served:
+        async with connect(served, mode=mode, elicitation_callback=approve) as agent:
+            await agent.plan("t")
+            assert "not approved" in await agent.refusal("write_checklist", task_id="t", checklist=[{"label": "Go"}])
 
 
 def test_it_listens_on_loopback_and_never_prints_the_token(server):

@@ -41,3 +41,11 @@ async def test_a_prompt_that_cannot_be_given_says_why(agent, prompt, arguments, 
 
     with pytest.raises(MCPError, match=reason):
         await text_of(agent, prompt, **arguments)
+
+
+async def test_every_prompt_can_be_fetched_with_opencodes_placeholder(project):
+    async with project.connect("all") as agent:
+        for prompt in (await agent.client.list_prompts()).prompts:
+            arguments = {argument.name: f"${n}" for n, argument in enumerate(prompt.arguments, 1)}
+            [message] = (await agent.client.get_prompt(prompt.name, arguments)).messages
+            assert "'$1'" in message.content.text

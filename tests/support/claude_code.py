@@ -14,13 +14,13 @@ import os
 import subprocess
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.terminal import Terminal, terminal
 from support.programs import require_client
 from support.scripted_model import Call, Json, Result, Script, ScriptedModel, Step, Transcript, scripted_model
+from support.terminal import Terminal, terminal
 
 
 class Delegate(Call):
@@ -79,11 +79,15 @@ class ClaudeCode:
         self.model.scripts = list(script.with_sub_agents())
         return self.run("--print", f"{command} {script.prompt}".strip(), *flags)
 
-    def converse(self, script: Script, *flags: str | Path) -> AbstractContextManager[Terminal]:
+    @contextmanager
+    def converse(self, script: Script, *flags: str | Path) -> Iterator[Terminal]:
         """Start an interactive conversation. Auto mode is off, since it needs the real service."""
         self.model.scripts = list(script.with_sub_agents())
         (self.home / ".claude" / "settings.json").write_text(json.dumps({"disableAutoMode": "disable"}))
-        return terminal([self.program, script.prompt, *flags], self.project, self._environment())
+        with terminal([self.program, "/mcp", *flags], self.project, self._environment()) as window:
+            window.wait_for("✔ taskflow")  # A first message doesn't wait for the server.
+            window.press("Escape", script.prompt, "Enter")
+            yield window
 
     def trust_project(self) -> None:
         """Answer the dialogs of a first interactive start, without which the project's allow rules don't count."""
@@ -97,6 +101,7 @@ class ClaudeCode:
         return {
             "PATH": self.path,
             "HOME": str(self.home),
+            "TASKFLOW_HOME": str(self.home / "taskflow"),
             "TMPDIR": str(self.home),
             "CLAUDE_CODE_TMPDIR": str(self.home),
             "CLAUDE_CONFIG_DIR": str(self.home / ".claude"),

@@ -19,7 +19,7 @@ class Terminal:
 
     def wait_for(self, text):
         """The screen, once it shows the text and has stopped changing."""
-        deadline, earlier = time.monotonic() + 90, ""
+        deadline, earlier = time.monotonic() + 45, ""
         while text not in (screen := self.tmux("capture-pane", "-p")) or text not in earlier:
             assert time.monotonic() < deadline, f"{text!r} never appeared on:\n{screen}"
             earlier = screen

@@ -120,7 +120,16 @@ class SendBack(NamedTuple):
 
 
 PlanModeEvent = PlanningToolRequested | PlanOffered | PlanAccepted
-Event = SessionStarted | TurnStarted | ToolRequested | ToolCalled | EditRequested | CommandRequested | PlanModeEvent | Stopping
+Event = (
+    SessionStarted
+    | TurnStarted
+    | ToolRequested
+    | ToolCalled
+    | EditRequested
+    | CommandRequested
+    | PlanModeEvent
+    | Stopping
+)
 Decision = AddContext | Deny | SendBack
 
 

@@ -8,6 +8,7 @@ DEFAULT_CLIENT = "claude-code"
 # Each adapter's module and name. They are imported on demand, so that a hook loads only its own.
 CLIENTS = {
     "claude-code": ("claude_code.client", "CLAUDE_CODE"),
+    "claude-plugin": ("manual", "CLAUDE_PLUGIN"),
     "claude-desktop": ("manual", "CLAUDE_DESKTOP"),
     "cursor": ("manual", "CURSOR"),
     "vscode": ("manual", "VSCODE"),

@@ -10,20 +10,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from taskflow.clients import plan_mode
-from taskflow.model.steps import Action
 from taskflow.clients.adapter import (
     AddContext,
     Client,
     CommandRequested,
-    PlanAccepted,
-    PlanOffered,
-    PlanningClient,
-    PlanningToolRequested,
     Decision,
     Deny,
     EditRequested,
     Event,
     Payload,
+    PlanAccepted,
+    PlanningClient,
+    PlanningToolRequested,
+    PlanOffered,
     SendBack,
     SessionStarted,
     Stopping,
@@ -33,6 +32,7 @@ from taskflow.clients.adapter import (
 )
 from taskflow.clients.served_project import UntrustedFolder, served_root
 from taskflow.model.errors import BrokenFile, InvalidInput
+from taskflow.model.steps import Action
 from taskflow.model.text import loose_key
 from taskflow.queues import holders
 from taskflow.registry import open_workspace
@@ -67,7 +67,11 @@ def answer(
     conversation = Conversation(workspace, event.conversation_id)
     conversation.take_over_if_forked(lambda: client.thread_of(payload))
     news = None
-    if isinstance(client, PlanningClient) and plan_mode.was_cleared(conversation) and (plan := client.plan_carried_over(payload)):
+    if (
+        isinstance(client, PlanningClient)
+        and plan_mode.was_cleared(conversation)
+        and (plan := client.plan_carried_over(payload))
+    ):
         plan_mode.note_clearing(conversation, False)
         news = plan_mode.accept(conversation, plan)
     decision = _handle(conversation, event)

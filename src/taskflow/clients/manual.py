@@ -55,6 +55,16 @@ class _ManualClient:
         return {}
 
 
+class _PluginProject(_ManualClient):
+    """The plug-in brings everything but the store, whose presence switches it on."""
+
+    def install(self, root: Path, *, force: bool) -> Plan:
+        return Plan([], self.format_entry(root), needs_store=True)
+
+    def remove(self, root: Path, *, force: bool) -> Plan:
+        return Plan([], "To switch the plug-in off here, run `claude plugin disable taskflow --scope local`.")
+
+
 def _json_entry(folder: Path | str, section: str = "mcpServers", **fields: str) -> str:
     server: dict[str, object] = {"command": server_command(), **fields, "args": [], "env": {WORKING_DIR: str(folder)}}
     return dump_json({section: {SERVER_NAME: fields | server}})
@@ -79,6 +89,14 @@ CLAUDE_DESKTOP: Client = _ManualClient(
     "claude_desktop_config.json (Settings > Developer > Edit Config)",
     "the project's instructions, or CLAUDE.md",
     _desktop_entry,
+)
+CLAUDE_PLUGIN: Client = _PluginProject(
+    "Claude Code's plug-in",
+    "the plug-in",
+    "",
+    lambda root: (
+        f"Next: With the plug-in installed, start Claude Code in {root}, and type /taskflow:taskflow <what to do>."
+    ),
 )
 CURSOR: Client = _ManualClient("Cursor", ".cursor/mcp.json", "AGENTS.md", _editor_entry("mcpServers"))
 VSCODE: Client = _ManualClient("VS Code", ".vscode/mcp.json", "AGENTS.md", _editor_entry("servers"))

@@ -30,7 +30,9 @@ def accept(conversation: Conversation, plan: PlanAccepted) -> AddContext | None:
         result = _store(task, plan.text, was_shown=was_shown)
     except EXPECTED as error:
         return AddContext(f"taskflow could not keep this as the plan of '{task.id}'. {wording.describe(error)}")
-    return AddContext(f"taskflow keeps this as the plan of '{task.id}', so don't write it again.\n{wording.describe(result)}")
+    return AddContext(
+        f"taskflow keeps this as the plan of '{task.id}', so don't write it again.\n{wording.describe(result)}"
+    )
 
 
 def note_clearing(conversation: Conversation, is_cleared: bool) -> None:

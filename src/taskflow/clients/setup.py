@@ -41,7 +41,8 @@ def install(workspace: Workspace, options: Options) -> list[str]:
     recognized = None if _checks(served) else test_commands.recognize(served.root)
     check = _chosen_check(recognized, options)
     # Where the person sets the client up, nothing is written unless they want a check, not even a config.
-    planned = [*plan.changes, _config(root, served, options, recognized, check)] if plan.changes or check else []
+    has_config = plan.changes or plan.needs_store or check
+    planned = [*plan.changes, _config(root, served, options, recognized, check)] if has_config else []
     remarks = _describe_check(served, check, options) if check else _suggest_check(recognized)
     was_set_up = any(changes.is_generated(change.old) for change in planned)
     if options.git:

@@ -14,7 +14,7 @@ from mcp.server import ServerRequestContext
 from taskflow.model.errors import EXPECTED, notices_of
 from taskflow.model.steps import Step
 from taskflow.roles import ROLES
-from taskflow.server import elicitation
+from taskflow.server import elicitation, form_layout
 from taskflow.server.call import Call, as_progress
 from taskflow.server.elicitation import Form
 from taskflow.server.questions import question_for
@@ -32,7 +32,7 @@ Context = ServerRequestContext[Any]
 
 _WORKERS = 256
 _RELISTING_SECONDS = 2
-_CALL_ID = "claudecode/toolUseId"
+_CALL_IDS = ("claudecode/toolUseId", "callId")  # As Claude Code and Codex send it.
 logger = logging.getLogger(__name__)
 
 
@@ -76,7 +76,9 @@ class Dispatcher:
             question = await to_thread.run_sync(question_for, self._workspace, step)
         except EXPECTED:
             return None
-        return Form(question, _text_of(refusal)) if question and elicitation.fits(question) else None
+        client = context.session.client_params
+        layout = question and form_layout.lay_out(question, client.client_info.name if client else "")
+        return Form(question, layout, _text_of(refusal)) if question and layout else None
 
     async def _settle(self, form: Form, answer: object) -> str | None:
         """Record the person's verdict. Returns a refusal if the call can't go on."""
@@ -99,7 +101,7 @@ class Dispatcher:
         step = None
         ended = threading.Event()
         call = Call(self._workspace.root, context, ended, self._log_level)
-        caller = callers.of_call(self._workspace, (context.meta or {}).get(_CALL_ID))
+        caller = callers.of_call(self._workspace, next(filter(None, map((context.meta or {}).get, _CALL_IDS)), None))
         wording = AgentWording(self._workspace, ROLES.get(self._role or caller.role))
         injected = {
             Caller: caller,

@@ -11,21 +11,12 @@ from taskflow.server.questions import Question
 
 _WAIT_SECONDS = 1_800
 _MOST_WAITING = 100
-_MOST_CHARACTERS = 50_000
 _KEY = "verdict"
-# The decision has no default, so that neither a stray Enter nor a client that accepts every form can approve.
-_SCHEMA: dict[str, Any] = {
-    "type": "object",
-    "properties": {
-        "decision": {"type": "string", "title": "Decision", "enum": ["approve", "reject"]},
-        "reason": {"type": "string", "title": "Reason", "description": "Needed to reject. The agent reads it."},
-    },
-    "required": ["decision"],
-}
 
 
 class Form(NamedTuple):
     question: Question
+    layout: types.ElicitRequestFormParams
     refusal: str
     """The call's reply, if no verdict comes."""
 
@@ -45,9 +36,8 @@ class Forms:
         self._waiting[ticket := secrets.token_hex()] = form
         if len(self._waiting) > _MOST_WAITING:
             del self._waiting[next(iter(self._waiting))]
-        params = types.ElicitRequestFormParams(message=form.question.text, requested_schema=_SCHEMA)
         return types.InputRequiredResult(
-            input_requests={_KEY: types.ElicitRequest(params=params)}, request_state=ticket
+            input_requests={_KEY: types.ElicitRequest(params=form.layout)}, request_state=ticket
         )
 
     def take_back(self, params: types.CallToolRequestParams) -> tuple[Form | None, object]:
@@ -61,15 +51,13 @@ def can_show_forms(context: ServerRequestContext[Any]) -> bool:
     return modes is not None and (modes.form is not None or modes.url is None)  # Naming no mode means forms.
 
 
-def fits(question: Question) -> bool:
-    return len(question.text) <= _MOST_CHARACTERS
-
-
 async def ask_within_call(context: ServerRequestContext[Any], form: Form) -> types.ElicitResult | None:
     """For revisions before 2026-07-28."""
     with anyio.move_on_after(_WAIT_SECONDS):
         try:
-            return await context.session.elicit_form(form.question.text, _SCHEMA, context.request_id)
+            return await context.session.elicit_form(
+                form.layout.message, form.layout.requested_schema, context.request_id
+            )
         except (MCPError, ValueError):
             return None
     return None

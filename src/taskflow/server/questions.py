@@ -18,6 +18,7 @@ from taskflow.workflow.tasks.task import load
 
 @dataclass(frozen=True)
 class Question:
+    heading: str
     text: str
     decide: Callable[[bool, str], object]
     """Records an approval or a rejection of exactly that text, with the person's reason."""
@@ -42,12 +43,13 @@ def _plan(workspace: Workspace, task_id: str) -> Question:
         arguments: dict[str, object] = {"task_id": task.id, "message": reason}
         _logged(workspace, name, arguments, lambda: record(workspace, task.id, Via.FORM, reason, seen=seen))
 
-    text = f"Approve the plan of '{task.id}'?\n\n{decisions.plan(task).strip()}\n{decisions.proposed_steps(task)}"
-    return Question(printable(text).strip(), decide)
+    text = f"{decisions.plan(task).strip()}\n{decisions.proposed_steps(task)}"
+    return Question(printable(f"Approve the plan of '{task.id}'?"), printable(text).strip(), decide)
 
 
 def _checks(workspace: Workspace) -> Question:
     checks = workspace.config().checks
+    heading = printable(f"Trust these checks? Agents can then have them run as you, in {workspace.root}.")
 
     def grant() -> str:
         trust.grant(workspace, checks)
@@ -60,7 +62,7 @@ def _checks(workspace: Workspace) -> Question:
             step = for_agent("Don't ask again until they say so.")
             raise Refused(f"The user doesn't trust the checks, so none ran. Their reason: {reason}\n", step=step)
 
-    return Question(printable(f"Trust this project's checks?\n\n{decisions.commands(workspace, checks)}"), decide)
+    return Question(heading, printable(decisions.commands(checks)), decide)
 
 
 def _logged(workspace: Workspace, name: str, arguments: dict[str, object], change: Callable[[], object]) -> None:

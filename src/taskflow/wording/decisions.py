@@ -2,7 +2,6 @@
 
 from taskflow.model.config import Check
 from taskflow.model.documents import Document
-from taskflow.store.workspace import Workspace
 from taskflow.workflow.checklists import proposals
 from taskflow.workflow.gates import approval
 from taskflow.workflow.tasks.task import Task
@@ -22,8 +21,8 @@ def proposed_steps(task: Task) -> str:
     return f"\n=== Proposed steps ===\n{proposals.describe(task.proposal)}" if task.proposal else ""
 
 
-def commands(workspace: Workspace, checks: dict[str, Check]) -> str:
-    lines = [f"When an agent asks or a task is completed, these commands will run as you, in {workspace.root}:\n"]
+def commands(checks: dict[str, Check]) -> str:
+    lines: list[str] = []
     for name, check in checks.items():
         lines.append(f"  {name}: " + check.run.replace("\n", "\n      "))
         if check.cwd:

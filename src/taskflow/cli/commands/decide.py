@@ -60,7 +60,8 @@ def trust_checks(workspace: Workspace, yes: bool) -> None:
     checks = workspace.config().checks
     if not checks:
         return terminal.say("There is nothing to trust: .tasks/config.toml has no [checks].")
-    terminal.say(decisions.commands(workspace, checks))
+    terminal.say(f"When an agent asks or a task is completed, these commands will run as you, in {workspace.root}:\n")
+    terminal.say(decisions.commands(checks))
     if not yes:
         click.confirm("\nTrust them?", abort=True)
 

@@ -43,9 +43,10 @@ def hook(client: str | None, plugin: bool) -> None:
         failure = click.ClickException(f"The taskflow hook failed, and held nothing back. {explain(error)}")
         if client or guests.sender(payload) is not guests.Guest.COPILOT:
             raise failure from None
-        return failure.show()  # Copilot would take status 1 for a denial.
-    if output:
-        click.echo(json.dumps(output))
+        failure.show()  # Copilot would take status 1 for a denial.
+    else:
+        if output:
+            click.echo(json.dumps(output))
 
 
 @click.command()

@@ -1,9 +1,6 @@
 """The adapter for Claude Code."""
 
-import os
-import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,20 +9,14 @@ from taskflow.clients.adapter import (
     Client,
     Decision,
     Deny,
-    EditRequested,
     Event,
     Payload,
     Plan,
     PlanAccepted,
     SendBack,
-    SessionStarted,
-    ToolCalled,
-    ToolRequested,
 )
 from taskflow.clients.claude_code import entry, events, guests, transcript
-from taskflow.clients.claude_code.names import EDITING_TOOLS, TOOL_PREFIX
 from taskflow.clients.launch import Launch
-from taskflow.store.discovery import find_project
 from taskflow.store.workspace import Workspace
 
 if TYPE_CHECKING:

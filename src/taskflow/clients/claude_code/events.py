@@ -6,8 +6,18 @@ from typing import Any
 
 from taskflow.clients import peoples_commands
 from taskflow.clients.adapter import (
-    CommandRequested, EditRequested, Event, Payload, PlanAccepted, PlanningToolRequested, PlanOffered,
-    SessionStarted, Stopping, ToolCalled, ToolRequested, TurnStarted,
+    CommandRequested,
+    EditRequested,
+    Event,
+    Payload,
+    PlanAccepted,
+    PlanningToolRequested,
+    PlanOffered,
+    SessionStarted,
+    Stopping,
+    ToolCalled,
+    ToolRequested,
+    TurnStarted,
 )
 from taskflow.clients.claude_code import guests, names, settings, transcript
 from taskflow.store.discovery import find_project

@@ -1,6 +1,5 @@
 """What `taskflow init` puts into a project for Claude Code, takes out again, and `doctor` looks for."""
 
-import json
 import os
 import re
 from collections.abc import Iterable
@@ -11,14 +10,13 @@ from taskflow.clients import changes, installation, server_entries
 from taskflow.clients.adapter import Plan
 from taskflow.clients.changes import Change
 from taskflow.clients.claude_code import definitions, entry, plugin
+from taskflow.clients.claude_code.names import EDITING_TOOLS, EXIT_PLAN_MODE, TOOL_PREFIX
 from taskflow.clients.claude_code.settings import PROJECT_FILE, PROJECT_FILES
-from taskflow.clients.claude_code.names import EDITING_TOOLS, TOOL_PREFIX, EXIT_PLAN_MODE
 from taskflow.clients.findings import Finding
 from taskflow.clients.hook_groups import HookGroups
-from taskflow.clients.hooks import NOTED_TOOLS
-from taskflow.clients.peoples_commands import PEOPLES_COMMANDS
 from taskflow.clients.json_members import Json, drop_empty, member
 from taskflow.clients.launch import SERVER_NAME
+from taskflow.clients.peoples_commands import PEOPLES_COMMANDS
 from taskflow.roles import ROLES, Role
 from taskflow.store.workspace import Workspace
 
@@ -67,7 +65,9 @@ def _additions(root: Path, *, force: bool) -> list[Change]:
 
 
 def _markdown_files(roles: Iterable[Role]) -> dict[str, str]:
-    agents = {f".claude/agents/{role.name}.md": definitions.agent_file(role, role.tools, [TOOL_PREFIX]) for role in roles}
+    agents = {
+        f".claude/agents/{role.name}.md": definitions.agent_file(role, role.tools, [TOOL_PREFIX]) for role in roles
+    }
     return agents | {".claude/commands/taskflow.md": changes.template("command.md")}
 
 

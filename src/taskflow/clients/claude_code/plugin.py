@@ -45,7 +45,9 @@ def diagnose(workspace: Workspace, subject: str) -> Finding:
     if not (shutil.which("taskflow") and shutil.which("taskflow-mcp")):
         return Finding(subject, "the plug-in needs taskflow on the PATH", "Install it, with `uv tool install .`.")
     if not workspace.store.is_dir():
-        return Finding(subject, f"the plug-in is idle here; {init_command(workspace, '--client', 'claude-plugin')} starts it")
+        return Finding(
+            subject, f"the plug-in is idle here; {init_command(workspace, '--client', 'claude-plugin')} starts it"
+        )
     return Finding(subject, "the plug-in brings the hooks, the sub-agents and /taskflow")
 
 

@@ -13,9 +13,8 @@ _HOOK = {"type": "command", "command": 'sh "${CLAUDE_PLUGIN_ROOT}/hooks/run.sh"'
 # A project's own entry takes the place of the plug-in's server, so the tools may have either prefix.
 _PREFIXES = (PLUGIN_TOOL_PREFIX, TOOL_PREFIX)
 _COMMAND_NOTE = f"""
-The sub-agents' names begin with `{PLUGIN_AGENT_PREFIX}`, as in `{PLUGIN_AGENT_PREFIX}investigator`. The tools are there \
-only in a project
-with a `.tasks` folder: `taskflow init --client claude-plugin` makes one, and Claude Code must then be restarted.
+The sub-agents' names begin with `{PLUGIN_AGENT_PREFIX}`. The tools are there only in a project with a `.tasks` folder.
+If this one has none, tell the user to run `taskflow init --client claude-plugin` and to restart Claude Code.
 """
 
 
@@ -44,5 +43,6 @@ def _hooks() -> dict[str, list[dict[str, object]]]:
         for event, matcher in definitions.matchers(f"({'|'.join(_PREFIXES)})").items()
     }
     # A plug-in can't bring deny rules.
-    groups["PreToolUse"] += ({"matcher": shell, "hooks": [{**_HOOK, "if": f"{shell}(*taskflow*)"}]} for shell in SHELLS)
+    for shell in SHELLS:
+        groups["PreToolUse"].append({"matcher": shell, "hooks": [{**_HOOK, "if": f"{shell}(*taskflow*)"}]})
     return groups

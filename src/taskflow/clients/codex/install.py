@@ -16,7 +16,7 @@ from taskflow.clients.codex.entry import TOOL_PREFIX
 from taskflow.clients.codex.hook_trust import HOOKS_FILE
 from taskflow.clients.findings import Finding
 from taskflow.clients.hook_groups import HookGroups
-from taskflow.clients.installation import PEOPLES_COMMANDS
+from taskflow.clients.peoples_commands import PEOPLES_COMMANDS
 from taskflow.roles import ROLES, Capability, Role
 from taskflow.store.workspace import Workspace
 
