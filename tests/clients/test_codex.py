@@ -114,7 +114,8 @@ async def test_a_new_conversation_in_a_subfolder_starts_with_the_brief_and_is_ga
 
 
 def test_a_sub_agent_has_its_role_and_an_implementer_cannot_leave_with_a_claim(project, codex):
-    investigator = Script(patch(*FIX), taskflow("write_investigation", content="The session expires."), "Found.")
+    investigation = taskflow("write_investigation", content="The session expires.")
+    investigator = Script(patch(*FIX), investigation, taskflow("resume_task"), "Found.")
     implementer = Script(taskflow("claim_checklist_item", agent="one"), patch(*FIX), "Begun.", "Leaving anyway.")
     lead = Script(
         *delegate("investigator", investigator),
@@ -128,6 +129,7 @@ def test_a_sub_agent_has_its_role_and_an_implementer_cannot_leave_with_a_claim(p
 
     assert all(role in json.dumps(lead.requests[0]) for role in ("architect", "qa-specialist"))
     assert "You are the investigator." in investigator.context
+    assert "Hand over to the architect." in investigator.results[-1].text
     [denial] = failures(investigator)
     assert "The investigator doesn't edit source" in denial
     assert failures(implementer) == []

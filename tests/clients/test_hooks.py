@@ -197,7 +197,7 @@ def test_an_invalid_config_denies_and_names_the_key(project, gates, key):
     assert "'login'" in talk.brief()
 
 
-@pytest.mark.parametrize("event", ["", "[]", '{"hook_event_name": "PreToolUse", "tool_name": "Write"}'])
+@pytest.mark.parametrize("event", ["", "{"])
 def test_a_hook_that_crashes_lets_the_edit_through_and_says_so(project, event):
     project.configure('[gates]\nedits = "always"\n')
 

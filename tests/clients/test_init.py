@@ -59,7 +59,7 @@ def test_a_new_project_gets_the_server_the_hooks_the_agents_and_a_config(project
     agents = {f".claude/agents/{role}.md" for role in ("investigator", "architect", "implementer", "qa-specialist")}
     assert set(files(project)) == {SERVERS, SETTINGS, CONFIG, ".claude/commands/taskflow.md", *agents}
     assert server(project)["command"] == SERVER
-    assert hook_commands(project) == [f"{shlex.quote(TASKFLOW)} hook"] * 3
+    assert hook_commands(project) == [f"{shlex.quote(TASKFLOW)} hook"] * 7
     assert tomllib.loads(project.text("config.toml")) == {"gates": {"edits": "task"}}
 
 
@@ -155,7 +155,7 @@ def test_force_mends_the_paths_of_a_moved_installation_and_keeps_the_users_argum
     project.cli("init", "--force")
 
     assert server(project) == entry | {"command": SERVER}
-    endings = ["-C /shop hook", "hook -C /shop", "hook"]
+    endings = ["-C /shop hook", "hook -C /shop", *["-C /shop hook"] * 5]
     assert hook_commands(project) == [f"{shlex.quote(TASKFLOW)} {ending}" for ending in endings]
 
 
@@ -218,7 +218,7 @@ def test_commands_on_the_path_are_named_bare_so_that_teammates_can_share_them(pr
     project.cli("init", env={"PATH": str(tmp_path)})
 
     assert server(project)["command"] == "taskflow-mcp"
-    assert hook_commands(project) == ["taskflow hook"] * 3
+    assert hook_commands(project) == ["taskflow hook"] * 7
 
 
 def test_an_activated_environment_does_not_count_as_the_path(project):
@@ -239,7 +239,7 @@ def test_in_a_checkout_the_entry_is_the_launcher_and_the_hooks_run_from_its_envi
     subprocess.run([checkout / ".venv/bin/python", taskflow, "init", "-C", project.root], check=True)
 
     assert server(project)["command"] == str(checkout / "start-mcp.sh")
-    assert [shlex.split(line) for line in hook_commands(project)] == [[taskflow, "hook"]] * 3
+    assert [shlex.split(line) for line in hook_commands(project)] == [[taskflow, "hook"]] * 7
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
-import re
 import os
+import re
 import select
 import shlex
 import shutil
@@ -119,20 +119,21 @@ async def test_a_cancelled_check_dies_with_its_children_and_the_task_stays_open(
         assert "Phase: review" in await agent.call("resume_task")
 
 
-async def test_an_agent_whose_client_keeps_cutting_the_call_short_is_told_so(project, hear):
-    set_check(project, f"test -e quick || {{ {WITH_A_CHILD}; wait; }}")
+async def test_an_agent_whose_client_keeps_cutting_the_call_short_is_told_so(project):
+    set_check(project, "test -e quick || sleep 100")
+
+    async def cut_short(*_progress):
+        call.cancel()
+
     async with project.spawn() as agent:
         for _ in range(2):
-            async with anyio.create_task_group() as group:
-                group.start_soon(lambda: agent.call("complete_task", task_id="t"))
-                assert await hear() == b"up\n"
-                group.cancel_scope.cancel()
-            assert await hear() == b""
+            with anyio.CancelScope() as call:
+                await agent.client.call_tool("complete_task", {"task_id": "t"}, progress_callback=cut_short)
             with anyio.fail_after(30):
                 while "checks was cancelled" not in await agent.call("resume_task"):
                     await anyio.sleep(0.05)
 
-        assert re.search("cancelled.*can run `.*complete t`", await agent.refusal("complete_task", task_id="t"))
+        assert re.search(r"cancelled.*can run `.*complete t\b", await agent.refusal("complete_task", task_id="t"))
         (project.root / "quick").touch()
         assert "Completed" in await agent.call("complete_task", task_id="t")
 

@@ -30,6 +30,8 @@ class HookGroups:
         """Add the missing hooks to `settings`, and bring the others up to date."""
         taskflow = shlex.quote(program("taskflow"))
         command = f"{taskflow} hook" + ("" if self.client == DEFAULT_CLIENT else f" --client {self.client}")
+        # A hook that an upgrade adds needs the same -C, or the same wrapper, as those that are there.
+        command = next(iter(self.commands(settings)), command)
         for event, matcher in self.matchers.items():
             groups = groups_of(settings, event)
             if not any(map(our_hooks, groups)):
