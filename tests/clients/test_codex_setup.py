@@ -5,6 +5,7 @@ import os
 import tomllib
 
 import pytest
+from support.project_files import files, put, read
 
 INIT, REMOVE = ("init", "--client", "codex", "--write"), ("init", "--client", "codex", "--remove")
 CONFIG, HOOKS, SKILL = ".codex/config.toml", ".codex/hooks.json", ".codex/skills/taskflow/SKILL.md"
@@ -22,21 +23,6 @@ def codex_home(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", os.defpath)
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex-home"))
     return tmp_path / "codex-home"
-
-
-def put(project, name, text):
-    path = project.root / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
-
-
-def read(project, name):
-    return (project.root / name).read_bytes().decode()
-
-
-def files(project):
-    found = (path for path in project.root.rglob("*") if path.is_file() and ".git" not in path.parts)
-    return {path.relative_to(project.root).as_posix(): path.read_bytes() for path in found}
 
 
 def settings(text):

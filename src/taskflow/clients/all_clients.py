@@ -12,8 +12,9 @@ CLIENTS = {
     "claude-desktop": ("manual", "CLAUDE_DESKTOP"),
     "cursor": ("manual", "CURSOR"),
     "vscode": ("manual", "VSCODE"),
-    "gemini": ("manual", "GEMINI"),
     "codex": ("codex.client", "CODEX"),
+    "gemini": ("gemini.client", "GEMINI"),
+    "opencode": ("opencode.client", "OPENCODE"),
 }
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
@@ -45,7 +45,12 @@ class Launch:
             pattern = r"\$\{(\w+)(?::-([^}]*))?}"
             return re.sub(pattern, lambda m: variables.get(m[1]) or (m[0] if m[2] is None else m[2]), text)
 
-        return Launch(fill(self.command), [*map(fill, self.args)], {key: fill(text) for key, text in self.env.items()})
+        return self.map_texts(fill)
+
+    def map_texts(self, change: Callable[[str], str]) -> "Launch":
+        """With `change` applied to the command, each argument and each variable's value."""
+        env = {key: change(text) for key, text in self.env.items()}
+        return Launch(change(self.command), [*map(change, self.args)], env)
 
     def option(self, flag: str) -> str | None:
         words = [part for word in self.args for part in (word.split("=", 1) if word.startswith("--") else [word])]

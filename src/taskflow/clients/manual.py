@@ -9,7 +9,9 @@ from pathlib import Path
 from taskflow.clients.adapter import Client, Decision, Payload, Plan
 from taskflow.clients.codex import config_file as codex_config
 from taskflow.clients.findings import Finding
+from taskflow.clients.gemini import entry as gemini
 from taskflow.clients.launch import SERVER_NAME, server_command
+from taskflow.clients.opencode import entry as opencode
 from taskflow.model.shapes import dump_json
 from taskflow.store.discovery import WORKING_DIR
 from taskflow.store.workspace import Workspace
@@ -65,9 +67,12 @@ class _PluginProject(_ManualClient):
         return Plan([], "To switch the plug-in off here, run `claude plugin disable taskflow --scope local`.")
 
 
+def _entry(folder: Path | str) -> dict[str, object]:
+    return {"command": server_command(), "args": [], "env": {WORKING_DIR: str(folder)}}
+
+
 def _json_entry(folder: Path | str, section: str = "mcpServers", **fields: str) -> str:
-    server: dict[str, object] = {"command": server_command(), **fields, "args": [], "env": {WORKING_DIR: str(folder)}}
-    return dump_json({section: {SERVER_NAME: fields | server}})
+    return dump_json({section: {SERVER_NAME: _entry(folder) | fields}})
 
 
 def _editor_entry(section: str) -> Callable[[Path], str]:
@@ -79,9 +84,17 @@ def _desktop_entry(root: Path) -> str:
     return _json_entry(root, command=os.path.abspath(shutil.which(server_command()) or server_command()))
 
 
+def _gemini_entry(root: Path) -> str:
+    return dump_json({"mcpServers": {SERVER_NAME: _entry(root) | gemini.DEFAULTS}})
+
+
+def _opencode_entry(root: Path) -> str:
+    server = {**opencode.DEFAULTS, "command": [server_command()], "environment": {WORKING_DIR: str(root)}}
+    return dump_json({"mcp": {SERVER_NAME: server}})
+
+
 def _toml_entry(root: Path) -> str:
-    entry: dict[str, object] = {"command": server_command(), "args": [], "env": {WORKING_DIR: str(root)}}
-    return codex_config.format_entry(entry | codex_config.DEFAULTS)
+    return codex_config.format_entry(_entry(root) | codex_config.DEFAULTS)
 
 
 CLAUDE_DESKTOP: Client = _ManualClient(
@@ -101,7 +114,15 @@ CLAUDE_PLUGIN: Client = _PluginProject(
 CURSOR: Client = _ManualClient("Cursor", ".cursor/mcp.json", "AGENTS.md", _editor_entry("mcpServers"))
 VSCODE: Client = _ManualClient("VS Code", ".vscode/mcp.json", "AGENTS.md", _editor_entry("servers"))
 GEMINI: Client = _ManualClient(
-    "Gemini CLI", ".gemini/settings.json", "GEMINI.md (or AGENTS.md, if Gemini is set to read that)", _json_entry
+    "Gemini CLI", ".gemini/settings.json", "GEMINI.md (or AGENTS.md, if Gemini is set to read that)", _gemini_entry
 )
 CODEX: Client = _ManualClient("Codex", ".codex/config.toml (read in trusted projects only)", "AGENTS.md", _toml_entry)
-BY_HAND = {"claude-desktop": CLAUDE_DESKTOP, "cursor": CURSOR, "vscode": VSCODE, "gemini": GEMINI, "codex": CODEX}
+OPENCODE: Client = _ManualClient("OpenCode", opencode.FILE, "AGENTS.md", _opencode_entry)
+BY_HAND = {
+    "claude-desktop": CLAUDE_DESKTOP,
+    "cursor": CURSOR,
+    "vscode": VSCODE,
+    "gemini": GEMINI,
+    "opencode": OPENCODE,
+    "codex": CODEX,
+}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from taskflow.clients.adapter import (
     Client,
@@ -22,8 +22,9 @@ from taskflow.clients.adapter import (
 from taskflow.clients.claude_code.client import CLAUDE_CODE
 from taskflow.clients.codex import entry
 from taskflow.clients.codex.entry import TOOL_PREFIX
-from taskflow.clients.codex.patches import touched_files
 from taskflow.clients.launch import Launch
+from taskflow.clients.patches import touched_files
+from taskflow.clients.payloads import as_object, object_in, text_in
 from taskflow.store.discovery import find_project
 from taskflow.store.workspace import Workspace
 
@@ -56,24 +57,24 @@ class _Codex:
 
     def launch_folder(self, payload: Payload, environment: Mapping[str, str]) -> Path:
         # For a patch that is applied from the shell, `cwd` is that command's folder.
-        return Path(_text(payload, "workspace_cwd") or _text(payload, "cwd") or Path.cwd())
+        return Path(text_in(payload, "workspace_cwd") or text_in(payload, "cwd") or Path.cwd())
 
     def read_event(self, payload: Payload, launch_folder: Path) -> Event | None:
-        conversation_id, tool = _text(payload, "session_id"), _text(payload, "tool_name")
-        agent, agent_id = _text(payload, "agent_type"), _text(payload, "agent_id")
-        arguments, folder = _object(payload.get("tool_input")), launch_folder / _text(payload, "cwd")
+        conversation_id, tool = text_in(payload, "session_id"), text_in(payload, "tool_name")
+        agent, agent_id = text_in(payload, "agent_type"), text_in(payload, "agent_id")
+        arguments, folder = object_in(payload, "tool_input"), launch_folder / text_in(payload, "cwd")
         match payload.get("hook_event_name"):
             case "SessionStart":
                 return SessionStarted(conversation_id, is_fork=payload.get("source") == "fork")
             case "UserPromptSubmit" if not agent_id:
                 return TurnStarted(conversation_id)
             case "PreToolUse" if tool == "apply_patch":
-                paths = [folder / name for name in touched_files(_text(arguments, "command"))]
+                paths = [folder / name for name in touched_files(text_in(arguments, "command"))]
                 return EditRequested(conversation_id, paths, find_project(None, {}, launch_folder).root, agent)
             case "PreToolUse" if tool.startswith(TOOL_PREFIX):
-                return ToolRequested(conversation_id, arguments, folder, agent, _text(payload, "tool_use_id"))
+                return ToolRequested(conversation_id, arguments, folder, agent, text_in(payload, "tool_use_id"))
             case "PostToolUse" if tool.startswith(TOOL_PREFIX):
-                result = _object(payload.get("tool_response"))
+                result = object_in(payload, "tool_response")
                 if result.get("isError"):
                     return None  # A refused call binds nothing.
                 return ToolCalled(conversation_id, tool.removeprefix(TOOL_PREFIX), arguments, _reply(result), agent_id)
@@ -85,9 +86,9 @@ class _Codex:
     def thread_of(self, payload: Payload) -> str | None:
         """A fork names its parent, so each conversation is a thread of its own, which its forks look up."""
         if payload.get("hook_event_name") == "PostToolUse":
-            return _text(payload, "session_id")
-        with suppress(OSError, ValueError), open(_text(payload, "transcript_path"), "rb") as transcript:
-            return _text(_object(_object(json.loads(transcript.readline())).get("payload")), "forked_from_id")
+            return text_in(payload, "session_id")
+        with suppress(OSError, ValueError), open(text_in(payload, "transcript_path"), "rb") as transcript:
+            return text_in(object_in(as_object(json.loads(transcript.readline())), "payload"), "forked_from_id")
         return None
 
     def write_decision(self, payload: Payload, decision: Decision) -> Payload:
@@ -101,13 +102,4 @@ CODEX: Client = _Codex()
 def _reply(result: Payload) -> str:
     content = result.get("content")
     blocks = cast(list[object], content) if isinstance(content, list) else []
-    return "".join(_text(_object(block), "text") for block in blocks)
-
-
-def _object(value: object) -> Payload:
-    return cast(dict[str, Any], value) if isinstance(value, dict) else {}
-
-
-def _text(fields: Payload, key: str) -> str:
-    value = fields.get(key)
-    return value if isinstance(value, str) else ""
+    return "".join(text_in(as_object(block), "text") for block in blocks)

@@ -1,4 +1,4 @@
-"""Which files a call of Codex's `apply_patch` touches."""
+"""Which files a call of `apply_patch`, the editing tool of Codex and OpenCode, touches."""
 
 _FILE_MARKERS = ("*** Add File: ", "*** Delete File: ", "*** Update File: ")
 _MOVE_MARKER = "*** Move to: "

@@ -1,0 +1,1 @@
+"""Gemini CLI: its settings, policy, sub-agents and hooks."""

@@ -1,0 +1,1 @@
+"""OpenCode: its settings, sub-agents and our plug-in."""
