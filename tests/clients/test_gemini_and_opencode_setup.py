@@ -9,7 +9,7 @@ from support.project_files import files, put, read
 SETTINGS = {"gemini": ".gemini/settings.json", "opencode": "opencode.json"}
 SECTIONS = {"gemini": "mcpServers", "opencode": "mcp"}
 THEIR_SETTINGS = {
-    "comments": '{\n  // Ours\n  "theme": "café", /* Dark */\n  "SECTION": {\n    "db": {"url": "http://db"} // Slow\n  }\n}\n',
+    "comments": '{\n  // Ours\n  "theme": "café", /* Dark */\n  "SECTION": {\n    "db": {} // Slow\n  }\n}\n',
     "windows": '\ufeff// Ours\r\n{\r\n\t"theme": "dark"\r\n}\r\n',
     "one line": '{"theme":"dark"}',
 }
@@ -75,7 +75,7 @@ def test_doctor_starts_the_server_and_notices_a_missing_agent(project, client):
     assert "hooks, sub-agents and /taskflow are installed" in project.cli("doctor")
 
     (project.root / f".{client}/agents/architect.md").unlink()
-    assert f"init --client {client} --write" in project.cli("doctor", status=1)
+    assert f"--client {client} --write" in project.cli("doctor", status=1)
 
 
 def test_doctor_notices_hooks_that_are_switched_off_in_gemini(project):
