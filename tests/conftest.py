@@ -8,7 +8,7 @@ from hypothesis import settings
 from support.project import Project
 
 SLOW_FILES = {"test_conformance", "test_inspector"}
-SLOW_FIXTURES = {"browser", "claude", "codex", "gemini", "opencode"}
+SLOW_FIXTURES = {"browser", "firefox", "claude", "codex", "gemini", "opencode"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -46,6 +46,28 @@ async def tab(browser, console):
         yield page
 
 
+@pytest.fixture(params=[(1280, 800), (360, 740)], ids=["desktop", "phone"])
+async def at_both_widths(request, tab):
+    await tab.set_viewport_size(dict(zip(("width", "height"), request.param, strict=True)))
+
+
+@pytest.fixture
+def dialogs(page):
+    """The questions that the page has asked. They are declined until `agree` is set."""
+    asked = Dialogs()
+
+    async def respond(dialog):
+        asked.append(dialog.message)
+        await (dialog.accept() if asked.agree else dialog.dismiss())
+
+    page.on("dialog", respond)
+    return asked
+
+
+class Dialogs(list):
+    agree = False
+
+
 @pytest.fixture
 async def page(board, tab):
     """A tab with the board's link opened. It is closed before the board is, which it would report."""

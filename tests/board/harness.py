@@ -81,3 +81,10 @@ def running(project, *arguments, port=0, env=None, browse=False, warning=None):
             errors.seek(0)
             complaints = errors.read()
             assert warning in complaints if warning else not complaints, complaints
+
+
+async def centre_of(locator):
+    """Once it takes taps."""
+    await locator.click(trial=True)
+    box = await locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

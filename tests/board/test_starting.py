@@ -2,6 +2,7 @@ import os
 import socket
 
 from board.harness import running
+from support.project import Project
 from support.servers import posix_only
 
 
@@ -31,3 +32,22 @@ def test_starting_opens_the_link_and_creates_nothing(project, tmp_path):
             board.text(path)
 
     assert list(project.root.iterdir()) == []
+
+
+@posix_only
+def test_starting_again_opens_the_running_board_of_this_project_only(project, tmp_path):
+    opened, other = tmp_path / "opened", Project(tmp_path / "other")
+
+    with running(project) as board:
+        with board.client() as stranger:
+            assert "run `taskflow board` again" in stranger.get("/").text
+        assert board.link in project.cli("board", env={"BROWSER": f"sh -c 'echo $0 > {opened}' %s"})
+        assert opened.read_text().strip() == board.link
+        same_port = ("board", "--no-open", "--port", str(board.port))
+        assert board.link in project.cli(*same_port)
+        assert "is in use" in other.cli(*same_port, status=1)
+        assert "is in use" in project.cli(*same_port, env={"TASKFLOW_BOARD_TOKEN": "another"}, status=1)
+
+    # It was killed, and another program has taken its port.
+    with socket.create_server(("127.0.0.1", board.port)):
+        assert "is in use" in project.cli(*same_port, status=1)

@@ -28,7 +28,7 @@ async def test_a_person_creates_edits_archives_and_brings_back_a_task(project, p
     await page.get_by_role("button", name="Unarchive").click()
     await page.wait_for_url("**/tasks/fix-the-login")
     await page.get_by_role("link", name="Audit trail").click()
-    await expect(page.locator("#log b")).to_have_text(["unarchive_task", "archive_task", "update_task"])
+    await expect(page.locator("#log b")).to_have_text(["unarchive_task", "archive_task", "update_task", "create_task"])
 
 
 async def test_ticking_and_completing_pass_the_same_gates_as_for_an_agent(project, agent, board, page):

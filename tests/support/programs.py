@@ -20,6 +20,11 @@ def require_client(name: str) -> Path:
     return _require(shutil.which(name, path=CLIENTS), f"{name} is not installed; run scripts/install-clients")
 
 
+def require_package_file(name: str) -> Path:
+    path = CLIENTS.parent / name
+    return _require(str(path) if path.exists() else None, f"{name} is not installed; run scripts/install-clients")
+
+
 def run_node_client(
     name: str, *arguments: str, home: Path, cwd: Path | None = None, variables: dict[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:

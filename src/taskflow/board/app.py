@@ -2,44 +2,62 @@
 
 import threading
 import webbrowser
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from urllib.parse import urlencode
 
 from starlette.applications import Starlette
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from taskflow.board import actions, pages, state
+from taskflow.board import actions, pages, running, state
 from taskflow.board.auth import AuthMiddleware, board_token
 from taskflow.board.feed import Feed
 from taskflow.board.rendering import Renderer
 from taskflow.board.watcher import Watcher
+from taskflow.model.text import fingerprint
 from taskflow.store.workspace import Workspace
-from taskflow.web.access import Hosts
+from taskflow.web.access import Hosts, Token
 from taskflow.web.listener import Listener
 
 
-def serve(
-    workspace: Workspace,
-    host: str,
-    port: int,
-    allowed_hosts: Iterable[str],
-    say: Callable[[str], None],
-    *,
-    browse: bool,
-) -> None:
-    token, listener, feed, renderer = board_token(), Listener(host, port), Feed(), Renderer(workspace)
+def open_running(
+    workspace: Workspace, wanted: Mapping[str, object], say: Callable[[str], None], *, browse: bool
+) -> bool:
+    """Open this project's board, if one is running with the `wanted` parts of its address, and with our token."""
+    token = board_token()
+    for board in running.boards_of(workspace):
+        fits = all(board["address"].get(key) == value for key, value in wanted.items())
+        if fits and board["token_fingerprint"] == fingerprint(token.secret):
+            link = _link(board["url"], token)
+            say(f"The board of {workspace.root} is already running, at {link}")
+            if browse:
+                webbrowser.open(link)
+            return True
+    return False
+
+
+def serve(workspace: Workspace, address: running.Address, say: Callable[[str], None], *, browse: bool) -> None:
+    token, feed, renderer = board_token(), Feed(), Renderer(workspace)
+    listener = Listener(address["host"], address["port"])
     routes = [
         *(Route(path, renderer.endpoint(page)) for path, page in pages.ROUTES.items()),
         Route("/actions/{name}", actions.endpoint(workspace), methods=["POST"]),
         Route("/events", feed.stream),
+        Route("/version", feed.version),
         Route("/sync", state.endpoint(workspace)),
         Mount("/static", StaticFiles(packages=[("taskflow.board", "static")])),
     ]
-    app = AuthMiddleware(Starlette(routes=routes), token, Hosts(host, allowed_hosts))
-    with Watcher(workspace, feed.publish):
-        link = f"{listener.url}/?{urlencode({'token': token.secret})}"
+    app = AuthMiddleware(Starlette(routes=routes), token, Hosts(address["host"], address["allowed_hosts"]))
+    with (
+        Watcher(workspace, feed.publish),
+        running.announced(workspace, {**address, "port": listener.port}, listener.url, token.secret),
+    ):
+        link = _link(listener.url, token)
         say("\n".join(filter(None, [f"The board of {workspace.root} is at {link}", listener.warning])))
         if browse:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         listener.serve(app)
+
+
+def _link(url: str, token: Token) -> str:
+    return f"{url}/?{urlencode({'token': token.secret})}"

@@ -13,6 +13,10 @@ from taskflow.web.access import Hosts, Token, agent_token
 
 _REQUEST_BYTES = 2_000_000
 _COOKIE_SECONDS = 90 * 24 * 3600
+_SIGN_IN = (
+    "This board needs its token. Open the link that `taskflow board` printed. If you have lost it, run "
+    "`taskflow board` again in the project's folder: it finds this running board, and prints and opens its link."
+)
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -54,8 +58,7 @@ class AuthMiddleware:
         if request.method == "GET" and self._token.matches(request.query_params.get("token")):
             return self._trade_token_for_cookie(request)
         if not (self._token.is_bearer_of(request.headers) or self._token.matches(request.cookies.get(self._cookie))):
-            advice = "This board needs its token. Open the link that `taskflow board` printed."
-            return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
+            return PlainTextResponse(_SIGN_IN, 401, {"WWW-Authenticate": "Bearer"})
         if "transfer-encoding" in request.headers:
             return PlainTextResponse("Send a Content-Length.", 411)
         if int(request.headers.get("content-length", 0)) > _REQUEST_BYTES:

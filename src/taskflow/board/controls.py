@@ -6,6 +6,7 @@ from urllib.parse import quote
 from taskflow.model.errors import notices_of
 from taskflow.model.steps import Action, Result, Step
 from taskflow.wording.person import PersonWording
+from taskflow.workflow.gates.checks import CheckFailed
 
 
 class Control(NamedTuple):
@@ -20,6 +21,9 @@ _CONTROLS = {
     Action.PROPOSE: Control("Review the plan", "/review/{}"),
     Action.REVISE_FOR_APPROVAL: Control("See the request", "/review/{}"),
     Action.REPAIR_CHECKLIST: Control("Restore an earlier version", "/history/{}?document=checklist"),
+    Action.REVISE_OR_CONFIRM: Control("Confirm it, if it still holds", "/tasks/{}#notices"),
+    Action.REVISE_FLAGGED: Control("Confirm it, if it still holds", "/tasks/{}#notices"),
+    Action.TRUST: Control("Read and trust them", "/inbox"),
     Action.COMPLETE: Control("Complete it", "/tasks/{}#actions"),
     Action.DROP: Control("Drop it instead", "/tasks/{}#actions"),
     Action.REOPEN: Control("Reopen it", "/tasks/{}#actions"),
@@ -33,11 +37,21 @@ class BoardWording(PersonWording):
     def step(self, step: Step) -> str:
         return "" if step.action in _CONTROLS else super().step(step)
 
+    def describe(self, outcome: object) -> str:
+        """A failed check's output is on the task's page, where it stays."""
+        return str(outcome) if isinstance(outcome, CheckFailed) and outcome.task_id else super().describe(outcome)
+
     def next_line(self, step: Step | None) -> list[str]:
         return []
 
 
+def page_of(task_id: str) -> str:
+    return f"/tasks/{quote(task_id, errors='replace')}"
+
+
 def control_for(outcome: Result | Exception) -> dict[str, str] | None:
+    if isinstance(outcome, CheckFailed) and outcome.task_id:
+        return {"label": "See its output", "href": f"{page_of(outcome.task_id)}#checks"}
     steps = [outcome.next] if isinstance(outcome, Result) else [notice.step for notice in notices_of(outcome)]
     for step in filter(None, steps):
         if control := _CONTROLS.get(step.action):

@@ -11,15 +11,13 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from taskflow.board import markup
+from taskflow.board import diff_rows, markup, waiting
 from taskflow.board.controls import BoardWording, control_for
 from taskflow.model.errors import NotFound, TaskflowError
 from taskflow.model.status import Priority
 from taskflow.model.text import count, duration
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import preferences
-from taskflow.tracker.state import messages
-from taskflow.tracker.state.database import reading
 
 
 class Content(NamedTuple):
@@ -38,6 +36,7 @@ class Renderer:
         )
         filters: dict[str, Any] = self._templates.filters
         filters |= {"markdown": markup.render, "duration": duration, "counted": count, "ago": _ago, "path": _path}
+        filters |= {"diff_rows": diff_rows.rows}
 
     def endpoint(self, page: PageFunction) -> Callable[[Request], HTMLResponse]:
         def respond(request: Request) -> HTMLResponse:
@@ -61,14 +60,14 @@ class Renderer:
             "address_with": address_with,
             "priorities": Priority,
         }
-        html = self._templates.get_template(content.template).render(shared | self._masthead() | content.values)
+        html = self._templates.get_template(content.template).render(shared | self._masthead(request) | content.values)
         return HTMLResponse(html.encode(errors="replace"), status)
 
-    def _masthead(self) -> dict[str, object]:
-        with suppress(TaskflowError), reading(self._workspace) as database:
-            questions = messages.latest(database, pending_only=True, limit=1).total
-            return {"theme": preferences.get(self._workspace, "theme"), "open_questions": questions}
-        return {"theme": preferences.Theme.SYSTEM}
+    def _masthead(self, request: Request) -> dict[str, object]:
+        theme = preferences.Theme.SYSTEM
+        with suppress(TaskflowError):
+            theme = preferences.get(self._workspace, "theme")
+        return {"theme": theme, "waiting_count": len(waiting.for_request(self._workspace, request))}
 
 
 def _status_for(error: Exception) -> int:

@@ -5,20 +5,32 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
 
 import watchfiles
 
 from taskflow.board.differences import Differences
-from taskflow.board.feed import Event
+from taskflow.board.feed import LOGGED, RUN_OR_CLAIM, Event
 from taskflow.model.errors import TaskflowError
 from taskflow.queues.folder import MCP_TASKS
 from taskflow.store.links import LOG_FILE
 from taskflow.store.workspace import LOCAL, Workspace
 from taskflow.tracker.state import database
+from taskflow.workflow.gates import runs
+from taskflow.workflow.tasks.task import LEASES_FILE
 
 _TICK_MILLISECONDS = 250
 logger = logging.getLogger(__name__)
+
+
+class _Changed(Enum):
+    TASKS = auto()
+    RUN_OR_CLAIM = auto()
+    LOG = auto()
+
+
+_HINTS = {_Changed.RUN_OR_CLAIM: RUN_OR_CLAIM, _Changed.LOG: LOGGED}
 
 
 class Watcher:
@@ -41,9 +53,11 @@ class Watcher:
     def _run(self) -> None:
         seen = None
         try:
-            for files_changed in self._ticks():
-                if files_changed:
+            for changed in self._ticks():
+                if _Changed.TASKS in changed:
                     self._report(self._differences.in_files)
+                if hints := [event for kind, event in _HINTS.items() if kind in changed]:
+                    self._publish(hints)
                 if (signature := self._database_signature()) != seen:
                     seen = signature
                     self._report(self._differences.in_database)
@@ -62,27 +76,27 @@ class Watcher:
         if events:
             self._publish(events)
 
-    def _ticks(self) -> Iterator[bool]:
-        """Several a second; true if files may have changed. Git can remove a whole folder and bring it back."""
+    def _ticks(self) -> Iterator[set[_Changed]]:
+        """Several a second, with what may have changed. Git can remove a whole folder and bring it back."""
         polling = False
         while not self._stopped.is_set():
             watched = self._folders()
             try:
                 for number, changed in enumerate(self._changes(list(watched), polling=polling)):
-                    yield changed or number == 0
+                    yield changed | {_Changed.TASKS} if number == 0 else changed
                     if self._folders() != watched:
                         break
             except (OSError, RuntimeError) as error:
                 if self._folders() == watched and not polling:
                     logger.warning("Can't watch for changes (%s), so the board will poll, which costs more.", error)
                     polling = True
-                yield True
+                yield {_Changed.TASKS}
                 self._stopped.wait(_TICK_MILLISECONDS / 1000)
 
-    def _changes(self, folders: list[Path], *, polling: bool) -> Iterator[bool]:
+    def _changes(self, folders: list[Path], *, polling: bool) -> Iterator[set[_Changed]]:
         if not folders:
             while not self._stopped.wait(_TICK_MILLISECONDS / 1000):
-                yield False
+                yield set()
             return
         # Unfiltered, so that a stream of changes that we ignore can't hold up the ticks.
         batches = watchfiles.watch(
@@ -95,14 +109,23 @@ class Watcher:
             force_polling=polling or None,
             ignore_permission_denied=True,
         )
-        ignored = (str(self._workspace.store / LOCAL), str(self._workspace.store / LOG_FILE))
-        # Taking a queue item changes no file but its lease.
-        leases = str(self._workspace.store / LOCAL / "queues")
         for batch in batches:
-            yield any(path.startswith(leases) or not path.startswith(ignored) for _, path in batch)
+            yield {kind for _, path in batch if (kind := self._kind_of(path))}
             # Its watch went with it, and a folder that is made at once in its place may get the same inode.
             if any((watchfiles.Change.deleted, str(folder)) in batch for folder in folders):
                 return
+
+    def _kind_of(self, path: str) -> _Changed | None:
+        store = f"{self._workspace.store}{os.sep}"
+        if path.startswith(store + LOG_FILE):
+            return _Changed.LOG
+        # Taking a queue item changes no file but its lease.
+        if not path.startswith(store + LOCAL) or path.startswith(f"{store}{LOCAL}{os.sep}queues"):
+            return _Changed.TASKS
+        # A new folder may be filled before the watch on it begins.
+        is_new_folder = os.path.dirname(path) == f"{store}{LOCAL}{os.sep}tasks"
+        is_shown = is_new_folder or os.path.basename(path) in (runs.FILE, LEASES_FILE)
+        return _Changed.RUN_OR_CLAIM if is_shown else None
 
     def _folders(self) -> dict[Path, int]:
         """Each with its inode."""

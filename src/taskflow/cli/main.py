@@ -12,7 +12,7 @@ from taskflow.model.errors import EXPECTED, explain
 # A command's module is imported only when it runs, which keeps hooks and short commands quick.
 _SECTIONS = {
     "Look": {"board": "board", "list": "read", "show": "read", "search": "read", "log": "log", "check": "read"},
-    "Decide": dict.fromkeys(["approve", "reject", "trust", "complete", "drop", "reopen"], "decide"),
+    "Decide": dict.fromkeys(["approve", "reject", "confirm", "trust", "complete", "drop", "reopen"], "decide"),
     "Pull requests": dict.fromkeys(["summary", "verify"], "review"),
     "Track": dict.fromkeys(["add", "edit", "report"], "track") | dict.fromkeys(["inbox", "answer", "dismiss"], "inbox"),
     "Small work": {"queue": "queue"},

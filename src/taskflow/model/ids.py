@@ -54,5 +54,10 @@ def is_archived(task_id: str) -> bool:
     return task_id.startswith(f"{ARCHIVE}/")
 
 
+def plain_name(task_id: str) -> str:
+    """Without the archive's folder, and without the number that tells namesakes apart."""
+    return re.sub(r"~\d+$", "", task_id.removeprefix(f"{ARCHIVE}/"))
+
+
 def _invalid(task_id: str, reason: str) -> InvalidInput:
     return InvalidInput(f"Invalid task id '{printable(one_line(task_id))}': {reason}. {_EXAMPLE}")

@@ -23,7 +23,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.proof import reporting
-from taskflow.workflow.tasks import archive
+from taskflow.workflow.tasks.archive import Archive
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
 
@@ -77,7 +77,7 @@ class Coding:
             if task and stage is Stage.REPORTED and not tags.CODE.matching_tags(self._source.get(ticket.id).tags):
                 return Stage.WITHDRAWN, task
             if task and ids.is_archived(task.id):
-                task = load(self._workspace, archive.unarchive(self._workspace, task.id))
+                task = load(self._workspace, Archive(self._workspace).bring_back(task.id))
             if task and stage is Stage.TO_REPORT:
                 self._report(ticket, task)
                 return stage, task

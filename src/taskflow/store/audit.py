@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from taskflow.model import limits
 from taskflow.model.errors import Deferred, TaskflowError, TooLarge, explain
 from taskflow.model.text import byte_size, clip_bytes, quote_list
-from taskflow.store import files
+from taskflow.store import files, task_events
 from taskflow.store.links import LOG_FILE
 from taskflow.store.locks import LockTimeout
 from taskflow.store.workspace import LOCAL, Workspace, display_path
@@ -51,9 +51,9 @@ def audited(
                 "source": source,
                 "arguments": dict(arguments),
             }
-            started = time.perf_counter()
+            started, events = time.perf_counter(), task_events.TaskEvents()
             try:
-                with _reporting_partial_writes(workspace):
+                with task_events.recording() as events, _reporting_partial_writes(workspace):
                     result = call(tool, arguments)
                 entry |= _outcome("result", describe(result))
                 return result
@@ -64,7 +64,7 @@ def audited(
                 entry |= _outcome("error", describe(error) if isinstance(error, Exception) else "Interrupted")
                 raise
             finally:
-                _log(workspace, entry | {"duration_ms": round((time.perf_counter() - started) * 1000, 2)})
+                _log(workspace, {**entry, **events, "duration_ms": round((time.perf_counter() - started) * 1000, 2)})
 
         return logged
 

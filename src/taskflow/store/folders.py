@@ -9,7 +9,7 @@ from taskflow.model import ids
 from taskflow.model.documents import TASK_FILES
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.text import caseless_key, fingerprint, normalize_name
-from taskflow.store import files
+from taskflow.store import files, task_events
 from taskflow.store.workspace import LOCAL, Workspace, display_path
 
 
@@ -54,11 +54,18 @@ class TaskFolder:
 
     def write(self, name: str, content: bytes) -> None:
         self.workspace.replace(Path(self.file(name)), content)
+        if not self.present:
+            task_events.note_created(self.id)
         self.present |= {name}
 
     def local(self, *parts: str) -> Path:
         """A path for what only this machine knows of the task. Hashed, so that nested ids can't overlap."""
         return self.workspace.path(LOCAL, "tasks", fingerprint(self.id), *parts)
+
+    @property
+    def unchecked_local_path(self) -> str:
+        """Only for asking whether something is there: unlike `local`, it doesn't look for links."""
+        return os.path.join(self.workspace.store, LOCAL, "tasks", fingerprint(self.id))
 
     def changed_at(self) -> float:
         times = [0.0]
@@ -145,6 +152,7 @@ def move(source: TaskFolder, target: TaskFolder) -> None:
             files.move(entry, Path(target.path, entry.name))
     if source.local().exists() and not target.local().exists():
         files.move(source.local(), target.local())
+    task_events.note_moved(source.id, target.id)
     _prune(source)
 
 

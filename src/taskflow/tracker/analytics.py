@@ -1,10 +1,16 @@
 """Where the time went. Timers that ran side by side each count in full."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 
+from taskflow.model import record
+from taskflow.model.documents import RECORD_FILE
+from taskflow.model.errors import BrokenFile, parsing
+from taskflow.model.record import Record
 from taskflow.model.shapes import View
 from taskflow.model.status import Status
 from taskflow.model.text import caseless_key
+from taskflow.store import history
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects, timers
 from taskflow.tracker.periods import Grouping, Period
@@ -12,7 +18,7 @@ from taskflow.tracker.state import sessions
 from taskflow.tracker.state.database import reading
 from taskflow.tracker.state.sessions import TimerSession
 from taskflow.workflow.finding.catalog import Catalog
-from taskflow.workflow.tasks.task import load
+from taskflow.workflow.tasks.task import Task, load
 
 
 def sessions_in(workspace: Workspace, period: Period, task_id: str | None = None) -> list[TimerSession]:
@@ -60,6 +66,14 @@ def _seconds_by_project(workspace: Workspace, period: Period) -> dict[str | None
     by_project = defaultdict[str | None, float](float)
     spellings = {caseless_key(project["id"]): project["id"] for project in projects.overview(workspace, [])}
     for task_id, seconds in by_task.items():
-        task = load(workspace, task_id)
-        by_project[spellings.setdefault(task.project_key, task.record.get("project_id") or None)] += seconds
+        project_id = _last_known_record(load(workspace, task_id)).get("project_id", "")
+        by_project[spellings.setdefault(caseless_key(project_id), project_id or None)] += seconds
     return by_project
+
+
+def _last_known_record(task: Task) -> Record:
+    """The task's folder may be on another branch, or its record broken. This machine's history still has it."""
+    for text in () if task.record else history.texts(task.folder, RECORD_FILE):
+        with suppress(BrokenFile), parsing(RECORD_FILE):
+            return record.parse(text, RECORD_FILE)
+    return task.record

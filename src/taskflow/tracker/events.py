@@ -10,7 +10,7 @@ from taskflow.model.status import Status
 from taskflow.model.steps import Notice
 from taskflow.model.text import duration, one_line
 from taskflow.store.workspace import Workspace
-from taskflow.tracker.state import activity, notifications, sessions
+from taskflow.tracker.state import activity, messages, notifications, sessions
 from taskflow.tracker.state.database import Database, rename_task, writing
 from taskflow.workflow.tasks.task import Task
 
@@ -46,11 +46,13 @@ def status_changed(database: Database, task: Task, was: Status) -> None:
     activity.record(database, "task_completed" if now is Status.DONE else "status_changed", task.id, f"{was} → {now}")
     if now is Status.BLOCKED:
         notifications.notify(database, "task_blocked", task.id, f"'{task.id}' is blocked.")
+    if now.is_closed:
+        _end_requests(database, task.id)
 
 
 def moved(database: Database, old_id: str, new_id: str) -> None:
     stop_timer(database, old_id, "timer_stopped")
-    approval_settled(database, old_id)
+    _end_requests(database, old_id)
     rename_task(database, old_id, new_id)
     action = "task_archived" if ids.is_archived(new_id) else "task_unarchived"
     activity.record(database, action, old_id, f"now '{new_id}'")
@@ -61,7 +63,7 @@ def approval_needed(database: Database, task_id: str) -> None:
 
 
 def approval_settled(database: Database, task_id: str) -> None:
-    notifications.mark_read_starting(database, "approval_needed", f"The plan of '{task_id}'")
+    notifications.mark_read_about(database, task_id, ["approval_needed"])
 
 
 def check_failed(database: Database, task_id: str | None, headline: str) -> None:
@@ -77,3 +79,8 @@ def stop_timer(database: Database, task_id: str, action: str) -> None:
 def freed(database: Database, task_ids: Sequence[str], reason: str) -> None:
     for task_id in task_ids:
         notifications.notify(database, "task_freed", task_id, f"'{task_id}' waits for nothing any more: {reason}.")
+
+
+def _end_requests(database: Database, task_id: str) -> None:
+    messages.dismiss_about(database, task_id)
+    notifications.mark_read_about(database, task_id, ["question", "approval_needed"])

@@ -32,9 +32,7 @@ class TrackerFeature(Feature):
 
     def awaits_answer(self, task: Task) -> bool:
         with suppress(DatabaseUnavailable), reading(self.workspace) as database:
-            return any(
-                message["status"] == messages.MessageStatus.PENDING for message in messages.about(database, task.id)
-            )
+            return bool(messages.pending(database, task.id))
         return False
 
     def sections(self, task: Task) -> Iterator[Section]:

@@ -77,10 +77,11 @@ def parse_status(name: str | None) -> Status | None:
 
 
 def check_dependencies(workspace: Workspace, proposed: Mapping[str, list[str]]) -> list[str]:
-    """Every proposed dependency must exist, and none may close a cycle. Returns the ids, dependencies first."""
+    """Every new dependency must exist, and none may close a cycle. Returns the ids, dependencies first."""
     for task_id, dependencies in proposed.items():
-        for name in dependencies:
-            if name not in proposed and (ids.is_archived(name) or not load(workspace, name).folder.exists):
+        stored = load(workspace, task_id).record.get("dependencies", []) if dependencies else []
+        for name in (name for name in dependencies if name not in proposed and name not in stored):
+            if ids.is_archived(name) or not load(workspace, name).folder.exists:
                 raise NotFound(f"'{task_id}' can't depend on '{name}': there is no such task. Create it first.")
     graph = dict(proposed)
     waiting = [name for dependencies in proposed.values() for name in dependencies]

@@ -1,6 +1,6 @@
 """Reading and changing one task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 
 from taskflow.model.record import Record
@@ -44,11 +44,13 @@ def update(
     reason: str | None = None,
     add_tags: Sequence[str] = (),
     person: str | None = None,
+    precondition: Callable[[Task], None] = lambda _: None,
 ) -> View:
     """Save fields and status. If the status is refused, no field changes either. `message` in the reply is a Result."""
     completion.check_summary(reason)
 
     def changed(task: Task) -> Record:
+        precondition(task)
         return fields.apply(task, wanted, add_tags)
 
     def validate(task: Task) -> Record:

@@ -3,10 +3,12 @@
 from enum import StrEnum
 
 from taskflow.model.clock import timestamp
+from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import Refused, TaskflowError
 from taskflow.model.shapes import View
 from taskflow.model.status import TRANSITIONS, Status
 from taskflow.model.steps import Notice, for_agent
+from taskflow.store import history
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import events
 from taskflow.tracker.periods import Period
@@ -34,6 +36,7 @@ def start(workspace: Workspace, task_id: str) -> View:
         if session and task.status is Status.IN_PROGRESS:
             raise Refused(f"The timer of '{task.id}' is already running, since {timestamp(session.started)}. Carry on.")
         change_status(task, Status.IN_PROGRESS)
+        history.remember(task.folder, RECORD_FILE)  # For its project, while the folder is on another branch.
         if not session:
             with writing(workspace) as database:
                 sessions.start(database, task.id)

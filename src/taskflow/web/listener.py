@@ -31,7 +31,8 @@ class Listener:
         # Connections inherit this. Without it, a reply's body waits 40 ms for its headers to be acknowledged.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        self.url = f"http://{name}:{self._socket.getsockname()[1]}"
+        self.port: int = self._socket.getsockname()[1]
+        self.url = f"http://{name}:{self.port}"
         self.warning = None if is_loopback(host) else _BEYOND_LOOPBACK
 
     def serve(self, app: ASGIApp) -> None:

@@ -2,6 +2,7 @@
 
 from taskflow.model.config import Check
 from taskflow.model.documents import Document
+from taskflow.model.text import fingerprint
 from taskflow.workflow.checklists import proposals
 from taskflow.workflow.gates import approval
 from taskflow.workflow.tasks.task import Task
@@ -30,3 +31,7 @@ def commands(checks: dict[str, Check]) -> str:
         if check.paths:
             lines.append(f"    only for changes to {', '.join(check.paths)}")
     return "\n".join(lines)
+
+
+def commands_fingerprint(checks: dict[str, Check]) -> str:
+    return fingerprint(commands(checks))

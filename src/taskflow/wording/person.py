@@ -4,6 +4,7 @@ from taskflow.model.steps import Action
 from taskflow.wording import Wording
 from taskflow.wording.agent import AgentWording
 
+_REVISE_OR_CONFIRM = "Have an agent revise the {document}. If it still holds, run {on_document:confirm}."
 # An empty sentence is a step that means nothing to a person.
 _SENTENCES = {
     Action.START_TASK: "Have an agent start one, or add one with {run:add}.",
@@ -16,8 +17,8 @@ _SENTENCES = {
     Action.WRITE_MISSING: "Have an agent write the {document} first, or write {path} yourself.",
     Action.READ: "",
     Action.EDIT: "Edit {path}.",
-    Action.CONFIRM: "Have an agent revise or confirm the {document}.",
-    Action.REVISE_OR_CONFIRM: "Have an agent check the {document} against the {upstream}, and revise or confirm it.",
+    Action.CONFIRM: _REVISE_OR_CONFIRM,
+    Action.REVISE_OR_CONFIRM: _REVISE_OR_CONFIRM,
     Action.ADD_SECTIONS: "Have an agent add that, or edit {path}.",
     Action.REVISE_PLAN: "Have an agent revise the plan as requested.",
     Action.REVISE_FOR_APPROVAL: "Have an agent revise the plan. Then read it, and run {on_task:approve}.",
@@ -48,7 +49,7 @@ _SENTENCES = {
     Action.PROVE_LATER: (
         "For a proof, reopen it, and have an agent run the checks while a test fails on the unchanged source."
     ),
-    Action.REVISE_FLAGGED: "Have an agent revise the {document}, or edit {path}.",
+    Action.REVISE_FLAGGED: _REVISE_OR_CONFIRM,
     Action.PROPOSE: "Read the plan, then run {on_task:approve}.",
     Action.WAIT_FOR_ITEMS: "Every open item is being worked on, or waits for one that is.",
     Action.END_CLAIM: "",

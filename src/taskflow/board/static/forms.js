@@ -1,34 +1,32 @@
 // A form with data-action is sent as JSON to /actions/<name>, and the outcome is shown without leaving the page.
 
+import { saveDraft } from "./drafts.js";
+import { isChanged, original, setOriginal, typedFields } from "./fields.js";
 import { refresh } from "./live.js";
-import { isChanged } from "./morph.js";
+import { holdAll, steadily } from "./steady.js";
+import { tell } from "./toast.js";
 
-const NOTICE_MS = 5000;
 const CARRIED = "notice";
-let fading;
+let entries = Promise.resolve();
+const notAdded = [];
 
 export function handleForms() {
   document.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (event.target.matches("[role=search]")) filter(event.target);
-    else if (!event.target.ariaBusy) send(event.target, event.submitter);
+    const { target: form, submitter } = event;
+    if ("clears" in form.dataset) sendEntry(form, submitter);
+    else if (form.dataset.action && !form.ariaBusy) send(form, submitter);
   });
-  document.addEventListener("change", ({ target }) => {
-    if (target.matches("[role=search] select")) target.form.requestSubmit();
-  });
-  const carried = sessionStorage.getItem(CARRIED);
-  sessionStorage.removeItem(CARRIED);
-  if (carried) tell(carried, "good");
-}
+  // The second half of a double click is no second decision.
+  const isRepeat = ({ detail, target }) => detail > 1 && target.closest("main form button");
+  document.addEventListener("click", (event) => isRepeat(event) && event.preventDefault(), { capture: true });
 
-// In place: an arrow key changes a select, and loading a page would take the focus out of it.
-function filter(form) {
-  const query = String(new URLSearchParams([...new FormData(form)].filter(([, value]) => value)));
-  // What was applied is no draft any more, and whatever differs from it is one.
-  for (const input of form.querySelectorAll("input")) input.defaultValue = input.value;
-  for (const option of form.querySelectorAll("option")) option.defaultSelected = option.selected && !!option.value;
-  history.replaceState(null, "", query ? `/?${query}` : "/");
-  refresh();
+  const carried = JSON.parse(sessionStorage.getItem(CARRIED));
+  sessionStorage.removeItem(CARRIED);
+  if (carried) {
+    tell(carried.message, carried.has_warning ? "warn" : "good");
+    holdAll();
+  }
 }
 
 async function send(form, button) {
@@ -37,19 +35,79 @@ async function send(form, button) {
     values.notes = prompt("This project needs notes on a done item. What was done, and how was it checked?");
     if (!values.notes) return;
   }
+  const sent = new Map(typedFields(form).map((field) => [field, field.value]));
   form.ariaBusy = "true";
-  const reply = await post(form.dataset.action, values);
+  const reply = await act(button?.dataset.action ?? form.dataset.action, values);
   form.ariaBusy = null;
-  if (reply.error) return tell(reply.error, "bad", reply.control);
+  if (!reply) return;
+  if (reply.error) {
+    // The person has now been shown these texts, so saving again may replace them.
+    for (const [name, text] of Object.entries(reply.current ?? {})) setOriginal(form.elements[name], text);
+    saveDraft(form);
+  } else {
+    finish(form, sent);
+  }
+  report(form, button, reply);
+}
+
+// A field for one entry after another is emptied at once, so that the person can go on typing.
+function sendEntry(form, button) {
+  const values = valuesOf(form, button);
+  const [field] = typedFields(form);
+  const text = field.value;
+  field.value = "";
+  if (!document.querySelector("#toast .bad")) notAdded.length = 0;
+  saveDraft(form);
+  entries = entries.then(async () => {
+    const reply = await act(form.dataset.action, values);
+    if (!reply || reply.error) {
+      const hasRoom = !field.value || field instanceof HTMLTextAreaElement;
+      if (hasRoom) field.value = [text, field.value].filter(Boolean).join("\n\n");
+      else notAdded.push(text);
+      saveDraft(form);
+    }
+    if (reply) report(form, button, reply);
+    // The field holds the next entry by now, and that one's success must not hide the loss.
+    if (notAdded.length) tell(`${reply?.error ?? ""}\nNot added: ${notAdded.join("; ")}`.trim(), "bad", reply?.control);
+  });
+}
+
+function finish(form, sent) {
+  const typedOn = [...sent].filter(([field, value]) => field.value !== value);
+  if (typedOn.length && "changesOnly" in form.dataset) {
+    for (const [field, value] of sent) setOriginal(field, value);
+    return saveDraft(form);
+  }
   // A draft answer would keep its question on the page, even after a choice has settled that.
-  for (const each of form.closest("article")?.querySelectorAll("form") ?? [form]) each.reset();
+  for (const each of form.closest("article")?.querySelectorAll("form") ?? [form]) {
+    if (each !== form || !typedOn.length) each.reset();
+    saveDraft(each);
+  }
+}
+
+function report(form, button, reply) {
   if (reply.go_to) {
-    sessionStorage.setItem(CARRIED, reply.message);
+    sessionStorage.setItem(CARRIED, JSON.stringify(reply));
     return location.assign(reply.go_to);
   }
-  if (reply.has_warning) tell(reply.message, "warn", reply.control);
-  else tell("quiet" in form.dataset ? "" : reply.message, "good");
+  steadily(() => {
+    if (reply.error) {
+      tell(reply.error, "bad", reply.control);
+      button?.scrollIntoView({ block: "nearest" });
+    } else if (reply.has_warning) {
+      tell(reply.message, "warn", reply.control);
+    } else {
+      tell("quiet" in form.dataset ? "" : reply.message, "good");
+    }
+  });
   refresh();
+}
+
+// Returns nothing if the board asked a question first, and the person said no.
+async function act(action, values, agreed = "") {
+  const reply = await post(action, { ...values, agreed });
+  if (!reply.question) return reply;
+  return confirm(reply.question) ? act(action, values, reply.question) : undefined;
 }
 
 async function post(action, values) {
@@ -65,33 +123,19 @@ async function post(action, values) {
 
 function valuesOf(form, button) {
   // Sending only what was changed leaves alone what an agent has changed meanwhile.
-  const isWanted = (field) => !("changesOnly" in form.dataset) || field.type === "hidden" || isChanged(field);
-  const fields = [...form.querySelectorAll("[name]:not(button)")].filter(isWanted);
-  if (button?.name) fields.push(button);
-  return Object.fromEntries(fields.map((field) => [field.name, valueOf(field)]));
+  const changesOnly = "changesOnly" in form.dataset;
+  const typed = typedFields(form).filter((field) => !changesOnly || isChanged(field));
+  const fields = [...form.querySelectorAll("[type=hidden]"), ...typed, ...(button?.name ? [button] : [])];
+  const values = Object.fromEntries(fields.map((field) => [field.name, valueOf(field)]));
+  for (const box of form.querySelectorAll("[type=checkbox]")) {
+    (values[box.name] ??= []).push(...(box.checked ? [valueOf(box)] : []));
+  }
+  if (changesOnly && values.task_id) values.was = Object.fromEntries(typed.map((field) => [field.name, original(field)]));
+  return values;
 }
 
 function valueOf({ dataset, value }) {
   if ("lines" in dataset) return value.split("\n");
   if ("number" in dataset) return Number(value);
   return "json" in dataset ? JSON.parse(value) : value;
-}
-
-function tell(text, tone, control) {
-  const toast = document.getElementById("toast");
-  const clear = () => toast.replaceChildren();
-  clearTimeout(fading);
-  if (!text) return clear();
-  const notice = Object.assign(document.createElement("div"), { className: `notice ${tone}` });
-  const message = Object.assign(document.createElement("p"), { textContent: text });
-  if (control) {
-    const link = Object.assign(document.createElement("a"), { textContent: control.label, href: control.href });
-    message.append("\n", link);
-  }
-  notice.append(
-    message,
-    Object.assign(document.createElement("button"), { textContent: "Close", className: "quiet", onclick: clear }),
-  );
-  toast.replaceChildren(notice);
-  if (tone === "good") fading = setTimeout(clear, NOTICE_MS);
 }

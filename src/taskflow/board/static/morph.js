@@ -1,23 +1,14 @@
 // Bringing the page up to date in place, so that focus, scrolling, selections and typed text survive.
 
-export function isChanged(field) {
-  if (field instanceof HTMLSelectElement) {
-    const preset = [...field.options].findIndex((option) => option.defaultSelected);
-    return field.selectedIndex !== Math.max(preset, 0);
-  }
-  if (!field.matches("input, textarea")) return false;
-  // A browser cleans what it is given: it shows a date that it can't read as none.
-  const untouched = field.cloneNode();
-  untouched.value = field.defaultValue;
-  return field.value !== untouched.value;
-}
+import { isChanged } from "./fields.js";
 
 export function morph(current, fresh) {
   if (!(current instanceof Element)) {
     if (current.nodeValue !== fresh.nodeValue) current.nodeValue = fresh.nodeValue;
   } else if (!current.isEqualNode(fresh) && !current.matches("[data-frozen]") && !isDraft(current)) {
     copyAttributes(current, fresh);
-    morphChildren(current, fresh);
+    if (current.matches("[data-steady]") && fresh.querySelector("article")) morphCards(current, fresh);
+    else morphChildren(current, fresh);
     // A field that was typed in and put back ignores its new default, and would save the old value over it.
     if (current instanceof HTMLFormElement) current.reset();
   }
@@ -36,7 +27,7 @@ function copyAttributes(current, fresh) {
     if (!fresh.hasAttribute(name) && name !== "open" && name !== "aria-busy") current.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (current.getAttribute(name) !== value) current.setAttribute(name, value);
+    if (name !== "open" && current.getAttribute(name) !== value) current.setAttribute(name, value);
   }
 }
 
@@ -65,6 +56,24 @@ function morphChildren(current, fresh) {
     if (child === node || !canStay(child, previous)) previous ? previous.after(child) : current.prepend(child);
     previous = child;
   }
+}
+
+// No card changes its place: a new one goes last, and one that is gone leaves a gap until the list is empty.
+function morphCards(current, fresh) {
+  const wanted = new Map([...fresh.children].map((card) => [card.id, card]));
+  for (const card of [...current.children]) {
+    if (wanted.has(card.id)) morph(card, wanted.get(card.id));
+    else if (!card.matches("article, .gap")) card.remove();
+    else if (card.matches("article") && !holdsDraft(card)) card.replaceWith(gapFor(card));
+    wanted.delete(card.id);
+  }
+  current.append(...wanted.values());
+}
+
+function gapFor(card) {
+  const gap = Object.assign(document.createElement("p"), { className: "gap", textContent: "No longer waiting here." });
+  gap.style.height = `${card.getBoundingClientRect().height}px`;
+  return gap;
 }
 
 // Moving an element takes the focus out of it, so one that already comes later stays, and the text around it moves.

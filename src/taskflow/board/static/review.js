@@ -1,5 +1,8 @@
 // Commenting on passages of a plan. The draft outlives a reload, since a changed plan calls for one.
 
+import { draftKey } from "./drafts.js";
+import { steadily } from "./steady.js";
+
 const byId = (id) => document.getElementById(id);
 
 export function handleReviews() {
@@ -10,12 +13,13 @@ export function handleReviews() {
     if (!form) return;
     if (form !== known) setUp((known = form));
     byId("outdated").hidden = byId("latest-plan")?.dataset.fingerprint === form.elements.seen.value;
+    byId("your-review").hidden = byId("latest-plan")?.hasAttribute("data-closed");
   }
 
   update();
   document.addEventListener("refreshed", update);
   document.addEventListener("selectionchange", () => {
-    if (known?.isConnected) byId("comment-on-selection").hidden = !selectedPassage();
+    if (known?.isConnected) byId("comment-on-selection").hidden = !selectedPassage() || byId("your-review").hidden;
   });
 }
 
@@ -28,7 +32,7 @@ function setUp(form) {
   const list = byId("remarks");
   const floating = byId("comment-on-selection");
   const { task_id: task, remarks, reason } = form.elements;
-  const draftKey = `review ${task.value}`;
+  const key = draftKey(`review ${task.value}`);
 
   function save() {
     const made = [...list.children].map((row) => ({
@@ -36,7 +40,7 @@ function setUp(form) {
       text: row.querySelector(".text").value,
     }));
     remarks.value = JSON.stringify(made);
-    sessionStorage.setItem(draftKey, JSON.stringify({ made, reason: reason.value }));
+    sessionStorage.setItem(key, JSON.stringify({ made, reason: reason.value }));
   }
 
   function add({ quote, text }) {
@@ -44,9 +48,9 @@ function setUp(form) {
     row.querySelector(".quote").value = quote;
     row.querySelector(".text").value = text;
     row.querySelector("button").onclick = () => {
-      row.remove();
+      steadily(() => row.remove());
       save();
-      byId("add-remark").focus();
+      byId("add-remark").focus({ preventScroll: true });
     };
     list.append(row);
     save();
@@ -57,14 +61,14 @@ function setUp(form) {
     button.onmousedown = (event) => event.preventDefault(); // Or the click would clear the selection first.
     button.onclick = () => {
       const quote = selectedPassage();
-      add({ quote, text: "" }).querySelector(quote ? ".text" : ".quote").focus();
+      steadily(() => add({ quote, text: "" }).querySelector(quote ? ".text" : ".quote").focus());
       floating.hidden = true;
     };
   }
   form.addEventListener("input", save);
-  form.addEventListener("reset", () => sessionStorage.removeItem(draftKey));
+  form.addEventListener("reset", () => sessionStorage.removeItem(key));
 
-  const draft = JSON.parse(sessionStorage.getItem(draftKey));
+  const draft = JSON.parse(sessionStorage.getItem(key));
   if (draft) {
     reason.value = draft.reason;
     draft.made.forEach(add);

@@ -1,6 +1,7 @@
 """The live board."""
 
 import click
+from click.core import ParameterSource
 
 from taskflow.cli import terminal
 from taskflow.cli.project import with_workspace
@@ -20,8 +21,14 @@ from taskflow.store.workspace import Workspace
 def board(workspace: Workspace, port: int, host: str, allow_host: tuple[str, ...], no_open: bool) -> None:
     """Open the live board in a browser.
 
-    The printed link carries the board's token. Whoever has it can approve plans, so keep it from agents.
+    If this project's board is already running, it opens that one. The printed link carries the board's token. Whoever
+    has it can approve plans, so keep it from agents.
     """
-    from taskflow.board.app import serve
+    from taskflow.board import app, running
 
-    serve(workspace, host, port, allow_host, terminal.say, browse=not no_open)
+    address = running.Address(host=host, port=port, allowed_hosts=sorted(allow_host))
+    source_of = click.get_current_context().get_parameter_source
+    options = {"host": "host", "port": "port", "allowed_hosts": "allow_host"}
+    given = {key: value for key, value in address.items() if source_of(options[key]) is not ParameterSource.DEFAULT}
+    if not app.open_running(workspace, given, terminal.say, browse=not no_open):
+        app.serve(workspace, address, terminal.say, browse=not no_open)

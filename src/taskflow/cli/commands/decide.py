@@ -6,11 +6,14 @@ from functools import partial
 import click
 
 from taskflow.cli import terminal
+from taskflow.cli.choices import EnumChoice
 from taskflow.cli.project import for_each_task, run_logged, task_argument, with_workspace
 from taskflow.host import trust
+from taskflow.model.documents import Document
 from taskflow.model.text import count, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.wording import decisions
+from taskflow.workflow.documents import doubts, writing
 from taskflow.workflow.gates import approval, completion
 from taskflow.workflow.gates.completion import Closing
 from taskflow.workflow.progress import Progress
@@ -47,6 +50,24 @@ def approve(workspace: Workspace, task_id: str, yes: bool) -> None:
 def reject(workspace: Workspace, task_id: str, message: str) -> None:
     """Send a plan back to the agent, with a reason."""
     run_logged(workspace, lambda: approval.reject(workspace, task_id, approval.Via.COMMAND, message))
+
+
+@click.command()
+@task_argument()
+@click.argument("document", type=EnumChoice(Document), required=False)
+@with_workspace
+def confirm(workspace: Workspace, task_id: str, document: Document | None) -> None:
+    """Say that a stale or flagged document still holds.
+
+    Without DOCUMENT, it confirms every document of the task that is stale or flagged.
+    """
+    task = load(workspace, task_id).require_existing()
+    if not (documents := [document] if document else doubts.blocking(task)):
+        terminal.say(f"No document of '{task.id}' is stale or flagged. To confirm one anyway, name it.")
+    for each in documents:
+        run_logged(workspace, partial(writing.confirm, workspace, task_id, each), document=each)
+        if reason := task.flags.get(each):
+            terminal.say(f"It was flagged as wrong: {reason}")
 
 
 @click.command("trust")

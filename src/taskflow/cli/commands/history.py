@@ -1,7 +1,5 @@
 """History and the archive."""
 
-from functools import partial
-
 import click
 
 from taskflow.cli import terminal
@@ -10,9 +8,8 @@ from taskflow.cli.project import for_each_task, json_option, run_logged, task_ar
 from taskflow.model.documents import Document
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.documents import versions
-from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.gates import approval
-from taskflow.workflow.tasks import archive
+from taskflow.workflow.tasks.archive import Archive
 from taskflow.workflow.tasks.task import Task, load
 
 
@@ -96,9 +93,8 @@ def restore(workspace: Workspace, task_id: str, document: Document, version: int
 @with_workspace
 def archive_tasks(workspace: Workspace, task_ids: tuple[str, ...]) -> None:
     """Move tasks to .tasks/_archive, where search still finds them."""
-    catalog = Catalog(workspace)
-    move = partial(archive.archive, workspace, catalog=catalog, by_person=True)
-    for_each_task(workspace, task_ids, lambda task_id: f"Archived as '{move(task_id)}'")
+    archive = Archive(workspace)
+    for_each_task(workspace, task_ids, lambda task_id: f"Archived as '{archive.put(task_id)}'")
 
 
 @click.command()
@@ -106,7 +102,8 @@ def archive_tasks(workspace: Workspace, task_ids: tuple[str, ...]) -> None:
 @with_workspace
 def unarchive(workspace: Workspace, task_ids: tuple[str, ...]) -> None:
     """Bring tasks back from the archive."""
-    for_each_task(workspace, task_ids, lambda task_id: f"Brought back '{archive.unarchive(workspace, task_id)}'")
+    archive = Archive(workspace)
+    for_each_task(workspace, task_ids, lambda task_id: f"Brought back '{archive.bring_back(task_id)}'")
 
 
 def _since_verdict(task: Task) -> str:

@@ -7,7 +7,7 @@ import click
 from taskflow.cli import terminal
 from taskflow.cli.project import json_option, with_workspace
 from taskflow.model.text import one_line
-from taskflow.store import audit_reader
+from taskflow.store import audit_reader, audit_trail
 from taskflow.store.audit_reader import Entry
 from taskflow.store.workspace import Workspace
 
@@ -30,13 +30,16 @@ def log(
     task_id = task_id or task
 
     def wanted(entry: Entry) -> bool:
-        return (not task_id or str(entry.get("task_id")) == task_id) and (not errors or "error" in entry)
+        return not errors or "error" in entry
 
     def show(entry: Entry) -> None:
         terminal.say_json(entry, one_line=True) if as_json else terminal.say(_line(entry))
 
     arriving = audit_reader.follow(workspace) if follow else iter(())
-    latest = list(islice(filter(wanted, audit_reader.newest_first(workspace, task_id or "")), limit))[::-1]
+    past = audit_trail.newest_first(workspace, task_id) if task_id else audit_reader.newest_first(workspace)
+    if task_id:
+        arriving = (entry for entry in arriving if audit_trail.is_about(entry, task_id))
+    latest = list(islice(filter(wanted, past), limit))[::-1]
     if as_json and not follow:
         return terminal.say_json(latest)
     if not (latest or follow):
@@ -50,5 +53,6 @@ def log(
 def _line(entry: Entry) -> str:
     when = str(entry.get("timestamp", ""))[:19].replace("T", " ")
     outcome = f"ERROR {entry['error']}" if "error" in entry else str(entry.get("result", "")).partition("\n")[0]
-    tool, task = (one_line(str(entry.get(key) or "-"), 60) for key in ("tool", "task_id"))
+    about = entry.get("task_id") or ", ".join(audit_trail.created_by(entry))
+    tool, task = (one_line(str(value or "-"), 60) for value in (entry["tool"], about))
     return f"{when}  {entry.get('source', 'mcp')!s:5}  {tool:25}  {task}  {one_line(outcome)}"

@@ -16,7 +16,7 @@ from taskflow.tracker.state.database import reading, writing
 from taskflow.workflow.finding import views
 from taskflow.workflow.finding.catalog import Catalog, Filters
 from taskflow.workflow.progress import Progress
-from taskflow.workflow.tasks import archive
+from taskflow.workflow.tasks.archive import Archive
 from taskflow.workflow.tasks.task import load
 
 toolset = Toolset()
@@ -73,7 +73,7 @@ def update_task_status(
 @toolset.tool(destructive=True, idempotent=True)
 def delete_task(workspace: Workspace, task_id: str) -> View:
     """Move a task to the archive. Other tasks stop depending on it."""
-    return {"id": task_id, "archived_as": archive.archive(workspace, task_id)}
+    return {"id": task_id, "archived_as": Archive(workspace).delete(task_id)}
 
 
 @toolset.tool()

@@ -48,6 +48,21 @@ def settle(database: Database, message_id: str, response: str | None) -> str | N
     return row["terminal"]
 
 
+def dismiss_about(database: Database, task_id: str) -> None:
+    query = "UPDATE messages SET status = 'dismissed', settled = ? WHERE task_id = ? AND status = 'pending'"
+    database.execute(query, (time.time(), task_id))
+
+
+def pending(database: Database, task_id: str | None = None) -> list[View]:
+    """Oldest first."""
+    query = "SELECT * FROM messages WHERE status = 'pending' AND (:task IS NULL OR task_id = :task) ORDER BY id"
+    return [_view(row) for row in database.execute(query, {"task": task_id})]
+
+
+def settled(database: Database, limit: int) -> list[View]:
+    return list(page_of(database, "messages WHERE status != 'pending'", [], _view, limit, None).entries)
+
+
 def latest(
     database: Database, *, pending_only: bool, limit: int | None = None, cursor: str | None = None
 ) -> Page[View]:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections.abc import Sequence
 
 from taskflow.model.clock import timestamp
 from taskflow.model.errors import NotFound
@@ -23,6 +24,10 @@ def latest(database: Database, *, unread_only: bool, limit: int | None = None, c
     return page_of(database, "notifications WHERE NOT (read AND ?)", [unread_only], _view, limit, cursor)
 
 
+def already_read(database: Database, limit: int) -> list[View]:
+    return list(page_of(database, "notifications WHERE read", [], _view, limit, None).entries)
+
+
 def everything(database: Database) -> list[View]:
     """Newest first."""
     return [_view(row) for row in database.execute("SELECT * FROM notifications ORDER BY id DESC")]
@@ -38,8 +43,18 @@ def mark_read_starting(database: Database, kind: str, start: str) -> None:
     database.execute("UPDATE notifications SET read = 1 WHERE kind = ? AND instr(message, ?) = 1", (kind, start))
 
 
-def mark_all_read(database: Database) -> int:
-    return database.execute("UPDATE notifications SET read = 1 WHERE NOT read").rowcount
+def mark_read_about(database: Database, task_id: str, kinds: Sequence[str]) -> None:
+    query = "UPDATE notifications SET read = 1 WHERE task_id = ? AND kind = ?"
+    database.executemany(query, [(task_id, kind) for kind in kinds])
+
+
+def mark_all_read(database: Database, up_to: int | None = None) -> int:
+    query = "UPDATE notifications SET read = 1 WHERE NOT read AND id <= coalesce(?, id)"
+    return database.execute(query, (up_to,)).rowcount
+
+
+def remove(database: Database, notification_id: str) -> None:
+    database.execute("DELETE FROM notifications WHERE id = ?", (notification_id,))
 
 
 def clear(database: Database) -> int:

@@ -67,7 +67,7 @@ def _check_free(task: Task, item: Item) -> None:
 
 
 def _what_is_known(task: Task, item: Item) -> list[str]:
-    earlier = journal.earlier_notes(task, item["label"])[-_EARLIER_NOTES:]
+    earlier = journal.earlier_notes(task).get(item["label"], [])[-_EARLIER_NOTES:]
     lines = [f"Detail: {detail}"] if (detail := task.details.get(item["label"], {}).get("detail")) else []
     lines += (f"Earlier notes: {one_line(entry['text'], _EARLIER_NOTES_CHARACTERS)}" for entry in earlier)
     return lines + ([f"Notes: {notes}"] if (notes := item.get("notes")) else [])

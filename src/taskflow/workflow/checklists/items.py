@@ -37,10 +37,7 @@ def add(workspace: Workspace, task_id: str, label: str, details: ItemDetails | N
     with editing(workspace, task_id, prepare) as task:
         current = task.require_items()
         blockers.require_none(task, Work.CHANGE_ITEMS, "add an item")
-        if any(item["label"] == label for item in current):
-            raise Refused(
-                f"Checklist item already exists with this label: {quote_list([label])}. Choose another label."
-            )
+        require_free_label(current, label)
         save(
             task,
             [*current, {"label": label, "status": ItemStatus.PENDING, "notes": None}],
@@ -123,6 +120,11 @@ def replace_all(task: Task, new: list[Item], details: Details | None = None) -> 
         for loss, labels in losses.items()
         if labels
     ]
+
+
+def require_free_label(current: list[Item], label: str) -> None:
+    if any(item["label"] == label for item in current):
+        raise Refused(f"Checklist item already exists with this label: {quote_list([label])}. Choose another label.")
 
 
 def require_unique_labels(new: list[Item]) -> None:

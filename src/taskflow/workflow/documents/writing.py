@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from taskflow.model import diffs, item_order, limits, markdown
 from taskflow.model.documents import Document
-from taskflow.model.errors import Deferred, InvalidInput, NotFound
+from taskflow.model.errors import Deferred, InvalidInput, NotFound, Refused
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Result, Step
@@ -15,7 +15,7 @@ from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.checklists import items, proposals, removals
-from taskflow.workflow.documents import citations, drift, flags, staleness
+from taskflow.workflow.documents import citations, doubts, drift, flags, staleness
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
@@ -122,8 +122,11 @@ def edit(workspace: Workspace, task_id: str, document: Document, old_text: str, 
     return advice.result(f"Edited {task.folder.display_path(document.file)}", task, _after_writing(task, document))
 
 
-def confirm(workspace: Workspace, task_id: str, document: Document) -> Result:
-    """Record that a document still holds against what it rests on: its upstream document, or the cited code."""
+def confirm(workspace: Workspace, task_id: str, document: Document, seen: str | None = None) -> Result:
+    """Record that a document still holds against what it rests on: its upstream document, or the cited code.
+
+    `seen` is the `doubts.fingerprint_of` what the person read, where the face knows it.
+    """
 
     def require_sound(task: Task) -> None:
         task.require_items() if document is Document.CHECKLIST else task.require_text(document)
@@ -132,6 +135,8 @@ def confirm(workspace: Workspace, task_id: str, document: Document) -> Result:
 
     with editing(workspace, task_id, require_sound) as task:
         require_sound(task)
+        if seen is not None and seen != doubts.fingerprint_of(task, document):
+            raise Refused("The documents have changed since you opened them. Read the new text first.")
         flags.clear(task, document)
         staleness.mark_current(task, document)
     basis = document.upstream.file if document.upstream else "the files that it cites"

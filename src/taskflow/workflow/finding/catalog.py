@@ -124,13 +124,17 @@ class Catalog:
     def is_ready(self, task: Summary) -> bool:
         return blockers.is_ready(task.status, self.waits_for(task))
 
+    def needs_approval(self, task: Summary) -> bool:
+        is_gated = self._needs_approval and task.id in self._open
+        return is_gated and task.details.unapproved and not task.details.changes_requested
+
     def flags(self, task: Summary) -> list[str]:
         is_open, details = task.id in self._open, task.details
         raised = {
             "broken": details.broken,
             "stale": details.stale,
             "changes requested": is_open and details.changes_requested,
-            "needs approval": is_open and self._needs_approval and details.unapproved and not details.changes_requested,
+            "needs approval": self.needs_approval(task),
             task.status.value: task.status not in (Status.NOT_STARTED, Status.IN_PROGRESS, Status.DONE),
             "waits for dependency": is_open and bool(self.waits_for(task)),
             f"{task.priority} priority": task.priority is not Priority.MEDIUM,

@@ -16,7 +16,7 @@ from taskflow.workflow.documents import drift, staleness
 from taskflow.workflow.feature import Section, features_of
 from taskflow.workflow.finding import inspection
 from taskflow.workflow.finding.catalog import Catalog
-from taskflow.workflow.gates import blockers, runs
+from taskflow.workflow.gates import blockers, change_requests, runs
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.proof import reporting
 from taskflow.workflow.tasks import journal, recent
@@ -39,7 +39,7 @@ def latest_open(workspace: Workspace, preferred: str = "") -> tuple[Task | None,
 
 def warnings(task: Task) -> Iterator[Notice]:
     """A blocker comes without its step, which is the task's next one. A reviewer's request has its own section."""
-    request = task.open_request and blockers.describe_request(task.open_request)
+    request = task.open_request and change_requests.describe(task.open_request)
     in_the_way = blockers.find(task, Work.ANY if task.status.is_closed else Work.CLAIM_ITEM)
     yield from (Notice(blocker.text) for blocker in in_the_way if blocker.text != request)
     yield from runs.cancellation(task)
@@ -62,9 +62,9 @@ def warnings(task: Task) -> Iterator[Notice]:
 def sections(task: Task) -> Iterator[Section]:
     if (request := task.record.get("change_request")) and not task.status.is_closed:
         if task.open_request:
-            yield Section("Open request from the reviewer", blockers.describe_request(request).strip(), _IN_RECORD)
+            yield Section("Open request from the reviewer", change_requests.describe(request).strip(), _IN_RECORD)
         elif task.config.gates.approval or task.stale or not task.items:  # The revision may still be under way.
-            yield Section("Request on the previous plan", blockers.describe_request(request).strip(), _IN_RECORD)
+            yield Section("Request on the previous plan", change_requests.describe(request).strip(), _IN_RECORD)
     for document, reason in task.flags.items():
         if len(reason) > 250:  # The warning has a shorter one whole.
             yield Section(f"Why the {document} is flagged", reason, _IN_RECORD)

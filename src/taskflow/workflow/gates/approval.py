@@ -11,7 +11,7 @@ from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.record import Approval, ChangeRequest, Remark
 from taskflow.model.status import Status
-from taskflow.model.steps import Result
+from taskflow.model.steps import Action, Result, Step
 from taskflow.model.text import count, fingerprint, one_line, printable
 from taskflow.store import history
 from taskflow.store.repository import Repository
@@ -20,7 +20,7 @@ from taskflow.workflow import advice
 from taskflow.workflow.checklists import proposals, removals
 from taskflow.workflow.documents import staleness
 from taskflow.workflow.feature import features_of
-from taskflow.workflow.gates import blockers, holds
+from taskflow.workflow.gates import blockers, change_requests, holds
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks import comments, journal
@@ -66,29 +66,35 @@ def approve(
 
 
 def reject(
-    workspace: Workspace, task_id: str, via: Via, reason: str, remarks: Sequence[Remark] = (), seen: str | None = None
+    workspace: Workspace,
+    task_id: str,
+    via: Via,
+    reason: str,
+    remarks: Sequence[Remark] = (),
+    seen: str | None = None,
+    kept: Sequence[Remark] | None = None,
 ) -> Result:
-    if not (reason.strip() or remarks):
+    """`kept` are the comments on an earlier text that the person says still apply, if they were asked."""
+    if not (reason.strip() or remarks or kept):
         raise InvalidInput("Give a reason, so that the agent knows what to change.")
     person = user_name(workspace)
     with editing(workspace, task_id, _prepare) as task:
-        said = "\n".join([reason.strip(), *(f'On "{remark["quote"]}": {remark["text"]}' for remark in remarks)]).strip()
-        if earlier := task.open_request:  # A second request on the same text adds to the first.
-            reason = "\n".join(dict.fromkeys(filter(None, [earlier["reason"], reason.strip()])))
-            made = earlier.get("remarks", [])
-            remarks = [*made, *(remark for remark in remarks if remark not in made)]
+        if task.status.is_closed:
+            cause = f"The task is {task.status}, so no agent would see the request."
+            raise Refused(f"Cannot request changes. {cause}", step=Step(Action.REOPEN, task.id))
+        said = "\n".join([reason.strip(), *map(change_requests.describe_remark, [*(kept or ()), *remarks])]).strip()
+        reason, remarks, warnings = change_requests.merged(task, reason.strip(), remarks, kept)
         size = len(reason) + sum(len(remark["quote"]) + len(remark["text"]) for remark in remarks)
         limits.require_within(size, limits.NOTES_CHARACTERS, "The request")
-        request = ChangeRequest(**_verdict(task, seen, person, via), reason=reason.strip())
+        request = ChangeRequest(**_verdict(task, seen, person, via), reason=reason)
         if remarks:
-            request["remarks"] = list(remarks)
+            request["remarks"] = remarks
         entry = journal.entry(journal.Kind.REJECTED, said, by=person)
         task.save_record(journal.extended(task, task.record | {"change_request": request}, entry))
         holds.place(task)
         _announce_review(task)
-        return Result(
-            f"Requested changes to {task.folder.display_path(Document.PLAN.file)}. The agent sees them when it resumes."
-        )
+    path = task.folder.display_path(Document.PLAN.file)
+    return Result(f"Requested changes to {path}. The agent sees them when it resumes.", warnings=warnings)
 
 
 def review_fingerprint(task: Task) -> str:

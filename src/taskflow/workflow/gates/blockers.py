@@ -11,14 +11,13 @@ from taskflow.model.conflicts import conflict_line, describe_conflict
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
 from taskflow.model.phases import PHASES
-from taskflow.model.record import ChangeRequest
 from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Step
-from taskflow.model.text import clip_bytes, one_line, quote_list
+from taskflow.model.text import one_line, quote_list
 from taskflow.workflow.feature import features_of
+from taskflow.workflow.gates import change_requests
 from taskflow.workflow.tasks.task import Task, load
 
-_REQUEST_BYTES = 6_000
 _FLAG_CHARACTERS = 300
 
 
@@ -89,13 +88,6 @@ def lacks_required_notes(task: Task, item: Item) -> bool:
     return done and task.config.gates.require_notes and not (item.get("notes") or "").strip()
 
 
-def describe_request(request: ChangeRequest) -> str:
-    remarks = "".join(f'\n- On "{one_line(r["quote"], 300)}": {r["text"]}' for r in request.get("remarks", []))
-    text = f"{request['by']} asked for changes to the plan: {request['reason']}{remarks}"
-    clipped = clip_bytes(text, _REQUEST_BYTES)
-    return f"{text}\n" if clipped == text else f"{clipped} (all of it is in TASK.json)\n"
-
-
 def out_of_order(task: Task, document: Document) -> Iterator[Notice]:
     """The document is missing although a later one exists, or it is stale."""
     if not task.has(document):
@@ -153,7 +145,7 @@ def _approval(task: Task) -> Iterator[Notice]:
     if not task.has(Document.PLAN):
         yield Notice("This project needs an approved plan. Write the investigation and the plan first.")
     elif request := task.open_request:
-        yield Notice(describe_request(request), Step(Action.REVISE_FOR_APPROVAL, task.id, Document.PLAN))
+        yield Notice(change_requests.describe(request), Step(Action.REVISE_FOR_APPROVAL, task.id, Document.PLAN))
     else:
         changed = "approval" in task.record and "change_request" not in task.record
         fact = "The plan changed after its approval, which is now void." if changed else "The plan is not approved."

@@ -32,6 +32,12 @@ _NEVER_RAN_OUTPUT = re.compile(
 )
 
 
+class CheckFailed(Refused):
+    def __init__(self, message: str, task_id: str | None, ending: Notice) -> None:
+        super().__init__(message, more=[ending])
+        self.task_id = task_id
+
+
 @dataclass(frozen=True)
 class Outcome:
     name: str
@@ -85,7 +91,7 @@ def require_passing(workspace: Workspace, outcomes: list[Outcome], attempt: str,
             for feature in features_of(workspace):
                 feature.on_check_failed(task_id, outcome.headline)
             message = f"Cannot {attempt}. {outcome.headline} Fix the cause, then try again."
-            raise Refused(message, more=[Notice(outcome.ending)])
+            raise CheckFailed(message, task_id, Notice(outcome.ending))
 
 
 def run_each(

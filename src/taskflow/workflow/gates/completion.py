@@ -166,7 +166,7 @@ def _accepted(task: Task, judgement: Judgement, closing: Closing, run: runs.Run)
     if gate is ProofGate.OFF or (gate is ProofGate.EXPLAIN and reason):
         return {**proof, "unproved_reason": reason} if reason else proof
     if gate is ProofGate.REQUIRE:
-        runs.note_refused_proof(run, task, proof)
+        runs.note_refused_proof(run, task, proof, closing.summary or "")
     way_out = Action.EXPLAIN_UNPROVED if gate is ProofGate.EXPLAIN else Action.COMPLETE_UNPROVED
     steps = [Notice("", Step(action, task.id)) for action in (judgement.remedy, way_out) if action]
     message = f"Cannot {_ATTEMPT}. It is {proof['verdict']}, not proved. {proof['explanation']}"

@@ -15,13 +15,14 @@ from taskflow.model.proof import Proof
 from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import fingerprint
 from taskflow.store import files
+from taskflow.store.folders import TaskFolder
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.task import Task
 
 if TYPE_CHECKING:
     from taskflow.workflow.gates.checks import Outcome
 
-_FILE = "run.json"
+FILE = "run.json"
 _CLIENT_LIMIT_SECONDS = 50  # Just under the shortest time limit that a client is known to have.
 
 
@@ -49,16 +50,22 @@ class Run(TypedDict):
     refused_proof: NotRequired[Proof]
     """The checks passed, but with this verdict only a person may complete the task."""
     refused_work: NotRequired[str]
+    refused_summary: NotRequired[str]
 
 
 def latest(task: Task) -> Run | None:
-    run = files.read_optional_json(task.folder.local(_FILE), Run)
+    run = files.read_optional_json(task.folder.local(FILE), Run)
     if run and run["state"] is State.RUNNING:
         import psutil
 
         if not psutil.pid_exists(run["process_id"]):
             run["state"] = State.CANCELLED
     return run
+
+
+def exists_for(folder: TaskFolder) -> bool:
+    """Quick enough to ask of every task."""
+    return os.path.exists(f"{folder.unchecked_local_path}{os.sep}{FILE}")
 
 
 @contextmanager
@@ -89,13 +96,18 @@ def note_results(run: Run, outcomes: Sequence["Outcome"]) -> None:
     run["results"] = [CheckResult(headline=each.headline, passed=each.passed, output=each.output) for each in outcomes]
 
 
-def note_refused_proof(run: Run, task: Task, proof: Proof) -> None:
-    run["refused_proof"], run["refused_work"] = proof, _work(task)
+def note_refused_proof(run: Run, task: Task, proof: Proof, summary: str) -> None:
+    run["refused_proof"], run["refused_work"], run["refused_summary"] = proof, _work(task), summary
+
+
+def forget_refused_proof(task: Task) -> None:
+    if (run := latest(task)) and run.pop("refused_proof", None):
+        _save(task, run)
 
 
 def refused_proof(task: Task) -> Proof | None:
     """Until the plan or the checklist changes, or the checks run again."""
-    run = latest(task)
+    run = None if task.status.is_closed else latest(task)
     return run.get("refused_proof") if run and run.get("refused_work") == _work(task) else None
 
 
@@ -127,4 +139,4 @@ def _work(task: Task) -> str:
 
 def _save(task: Task, run: Run) -> None:
     with suppress(OSError, TaskflowError), task.workspace.lock("proof"):  # The checks matter more than their record.
-        files.write(task.folder.local(_FILE), json.dumps(run).encode())
+        files.write(task.folder.local(FILE), json.dumps(run).encode())

@@ -1,6 +1,5 @@
 """What a branch holds, against the commit where it left its base."""
 
-import re
 from contextlib import suppress
 
 from taskflow.model import ids, record
@@ -62,5 +61,4 @@ def completed_tasks(workspace: Workspace, snapshots: Snapshots, base: str) -> li
 
 def _completion(task_id: str, stored: Record) -> object:
     """What tells one completion from another, and stays the same in the archive."""
-    name = re.sub(r"~\d+$", "", task_id.removeprefix(f"{ids.ARCHIVE}/"))
-    return name, stored.get("status"), stored.get("closed")
+    return ids.plain_name(task_id), stored.get("status"), stored.get("closed")

@@ -145,6 +145,15 @@ class Snapshots:
                 position = start + int(size) + 1
         return found
 
+    def sizes(self, blobs: Iterable[Blob | None]) -> dict[Blob | None, int]:
+        """In bytes, or 0 where there is no content."""
+        found: dict[Blob | None, int] = dict.fromkeys(blobs, 0)
+        wanted = [blob for blob in found if blob]
+        lines = self.git("cat-file", "--batch-check=%(objectsize)", stdin="".join(f"{blob.id}\n" for blob in wanted))
+        return found | {
+            blob: int(size) for blob, size in zip(wanted, lines.splitlines(), strict=True) if size.isdigit()
+        }
+
     @contextmanager
     def index_of(self, tree: str) -> Generator[Path]:
         with temporary_folder() as folder:

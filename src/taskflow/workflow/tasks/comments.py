@@ -1,5 +1,7 @@
 """COMMENTS.md, which only ever grows."""
 
+import re
+
 from taskflow.model import limits
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import COMMENTS_FILE
@@ -8,6 +10,13 @@ from taskflow.model.steps import Result
 from taskflow.model.text import normalize_text
 from taskflow.store import files
 from taskflow.workflow.tasks.task import Task
+
+_HEADING = re.compile(r"^(?=\*\*.{1,300}, \d{4}-\d\d-\d\dT[\d:+-]+\*\*$)", re.MULTILINE)
+
+
+def each(task: Task) -> list[str]:
+    """Oldest first. Each is Markdown of its own: what one leaves open, such as a code fence, ends with it."""
+    return [text for text in _HEADING.split(normalize_text(task.file_text(COMMENTS_FILE) or "")) if text.strip()]
 
 
 def append(task: Task, author: str, text: str) -> Result:

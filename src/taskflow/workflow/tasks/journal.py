@@ -19,6 +19,8 @@ class Kind(StrEnum):
     FLAGGED = "flagged"
     NOTES = "notes"
     ANSWERED = "answered"
+    RENAMED = "renamed"
+    """Its text is the item's earlier label."""
 
 
 def entry(kind: Kind, text: str, *, by: str = "", item: str = "", at: str = "") -> JournalEntry:
@@ -44,6 +46,12 @@ def of_kind(task: Task, *kinds: Kind) -> list[JournalEntry]:
     return [each for each in task.record.get("journal", []) if each["kind"] in kinds]
 
 
-def earlier_notes(task: Task, label: str) -> list[JournalEntry]:
-    """Oldest first."""
-    return [each for each in of_kind(task, Kind.NOTES) if each.get("item") == label]
+def earlier_notes(task: Task) -> dict[str, list[JournalEntry]]:
+    """By the item's present label, oldest first."""
+    found: dict[str, list[JournalEntry]] = {}
+    for each in of_kind(task, Kind.NOTES, Kind.RENAMED):
+        if each["kind"] == Kind.NOTES:
+            found.setdefault(each.get("item", ""), []).append(each)
+        else:
+            found[each.get("item", "")] = found.pop(each["text"], [])
+    return found

@@ -23,7 +23,7 @@ from taskflow.store.workspace import Workspace
 
 T = TypeVar("T")
 
-_LEASES_FILE = "claims.json"
+LEASES_FILE = "claims.json"
 
 
 class Task:
@@ -70,7 +70,7 @@ class Task:
         stored: dict[str, Lease] = {}
         if started:
             with suppress(BrokenFile):  # A broken config, or a link in `.local`, stops every change anyway.
-                stored = leases.load(self.folder.local(_LEASES_FILE), self.config.claims.minutes)
+                stored = leases.load(self.folder.local(LEASES_FILE), self.config.claims.minutes)
         return {label: lease for label, lease in stored.items() if label in started}
 
     @property
@@ -258,7 +258,7 @@ class Task:
 
     def save_leases(self, changed: dict[str, Lease]) -> None:
         if changed != self.leases:
-            leases.save(self.folder.local(_LEASES_FILE), changed)
+            leases.save(self.folder.local(LEASES_FILE), changed)
             self.leases = changed
 
     def _repair(self, file: str) -> Step:

@@ -7,9 +7,11 @@ from typing import NamedTuple, TypeVar
 
 from starlette.requests import Request
 
+from taskflow.board import waiting
 from taskflow.board.rendering import Content
-from taskflow.model.errors import TaskflowError
-from taskflow.model.pages import Page, paginate
+from taskflow.model import ids
+from taskflow.model.errors import InvalidInput, TaskflowError
+from taskflow.model.pages import MAX_LIMIT, Page, paginate
 from taskflow.model.phases import Phase
 from taskflow.model.shapes import parse_choice
 from taskflow.model.status import Priority, Status
@@ -18,7 +20,7 @@ from taskflow.store import folders
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects
-from taskflow.workflow.finding import search
+from taskflow.workflow.finding import needs, search
 from taskflow.workflow.finding.catalog import Catalog, Filters, Summary
 from taskflow.workflow.tasks.task import load
 
@@ -43,22 +45,26 @@ class Column(NamedTuple):
 def board(workspace: Workspace, request: Request) -> Content:
     asked = request.query_params
     archived = bool(asked.get("archived"))
-    catalog = Catalog(workspace, archived=archived)
+    catalog = Catalog(workspace, archived=True) if archived else waiting.catalog_for(workspace, request)
     status, priority = _choice(Status, asked, "status"), _choice(Priority, asked, "priority")
     tasks = catalog.select(Filters(status, None, asked.get("project"), priority, asked.get("tag")))
-    if words := asked.get("q", "").strip():
-        found = search.matching_ids(workspace, words)
-        tasks = [task for task in tasks if task.id in found]
-    shown = tasks if status or archived else [task for task in tasks if task.status is not Status.DROPPED]
+    found, search_problem = _search(workspace, asked.get("q", "").strip())
+    tasks = tasks if found is None else [task for task in tasks if task.id in found]
+    shown = tasks if status or archived or found else [task for task in tasks if task.status is not Status.DROPPED]
     columns: list[Column] = []
     for phase in Phase:
         page = paginate([task for task in shown if task.details.phase is phase], _CARDS, asked.get(phase))
-        columns.append(Column(phase, page, [Card(t, catalog.flags(t), _claims(workspace, t)) for t in page.entries]))
+        columns.append(Column(phase, page, [_card(catalog, task) for task in page.entries]))
+    in_archive = [] if archived else sorted(filter(ids.is_archived, found or ()))
+    has_archive = next(folders.scan(workspace, archived=True), None) is not None
     values = {
         "columns": columns,
         "archived": archived,
-        "has_archive": next(folders.scan(workspace, archived=True), None) is not None,
-        "is_empty": not (catalog.tasks or archived),
+        "search_problem": search_problem,
+        "archived_matches": in_archive,
+        "archived_cards": [load(workspace, task_id) for task_id in in_archive[:_CARDS]],
+        "has_archive": has_archive,
+        "is_empty": not (catalog.tasks or archived or has_archive),
         "is_filtered": any(asked.get(name) for name in _FILTERS),
         "first_pages": dict.fromkeys(phase.value for phase in Phase),
         "dropped": len(tasks) - len(shown),
@@ -69,6 +75,25 @@ def board(workspace: Workspace, request: Request) -> Content:
         "tags": sorted({tag for task in catalog.tasks for tag in task.tags})[:200],
     }
     return Content("board.html", values)
+
+
+def queue(workspace: Workspace, request: Request) -> Content:
+    whole = overview(workspace, request.path_params["category"])[0]
+    page = paginate(whole["items"], MAX_LIMIT, request.query_params.get("cursor"))
+    return Content("queue.html", {"queue": whole, "page": page})
+
+
+def _search(workspace: Workspace, words: str) -> tuple[set[str] | None, str]:
+    """The ids that match, or None for no search, and what is wrong with the words."""
+    try:
+        return search.matching_ids(workspace, words) if words.strip('" ') else None, ""
+    except InvalidInput as error:
+        return set(), str(error)
+
+
+def _card(catalog: Catalog, task: Summary) -> Card:
+    waits = ["not proved, needs you"] if not task.status.is_closed and needs.awaits_completion(task) else []
+    return Card(task, [*waits, *catalog.flags(task)], _claims(catalog.workspace, task))
 
 
 def _choice(choices: type[Member], asked: Mapping[str, str], name: str) -> Member | None:

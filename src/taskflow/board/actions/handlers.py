@@ -1,0 +1,189 @@
+"""One function for each action. Its name is the end of its address, and what the audit log shows."""
+
+from collections.abc import Callable
+
+from taskflow.board import task_form
+from taskflow.board.actions.form import Done, Form
+from taskflow.board.controls import page_of
+from taskflow.host import trust
+from taskflow.model.checklist import ItemStatus
+from taskflow.model.documents import Document
+from taskflow.model.errors import InvalidInput, Refused
+from taskflow.model.record import Remark
+from taskflow.model.status import Status
+from taskflow.model.steps import Result
+from taskflow.model.text import count
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import creation, inbox, preferences, tasks
+from taskflow.tracker.fields import Changes
+from taskflow.tracker.state import notifications
+from taskflow.tracker.state.database import writing
+from taskflow.wording import decisions
+from taskflow.workflow.checklists import items, renaming
+from taskflow.workflow.documents import versions
+from taskflow.workflow.documents import writing as documents
+from taskflow.workflow.gates import approval, completion, runs, sending_back
+from taskflow.workflow.progress import Progress
+from taskflow.workflow.tasks import comments
+from taskflow.workflow.tasks.archive import Archive
+from taskflow.workflow.tasks.task import Task, editing, load
+
+Handler = Callable[[Workspace, Form], Done | Result | str]
+BY_NAME: dict[str, Handler] = {}
+
+
+def _action(handler: Handler) -> Handler:
+    BY_NAME[handler.__name__] = handler
+    return handler
+
+
+@_action
+def create_task(workspace: Workspace, form: Form) -> Done:
+    wanted = form.task_fields()
+    wanted["title"] = form["title"]
+    (task,) = creation.create(workspace, [creation.NewTask(**wanted)], Progress())
+    return Done(Result(f"Created '{task.id}'"), page_of(task.id))
+
+
+@_action
+def update_task(workspace: Workspace, form: Form) -> str:
+    wanted, was = form.task_fields(), form.get("was", dict[str, str], {})
+
+    def require_unchanged(task: Task) -> None:
+        task_form.require_unchanged(task, was, wanted)
+
+    task = tasks.update(workspace, form["task_id"], Changes(**wanted), Progress(), precondition=require_unchanged)
+    return f"Updated '{task['id']}'"
+
+
+@_action
+def update_task_status(workspace: Workspace, form: Form) -> Result | str:
+    status, reason = form.get("status", Status), form.get("reason", str, "")
+    task = tasks.update(
+        workspace, form["task_id"], Changes(), Progress(), status, reason, person=approval.user_name(workspace)
+    )
+    return task.get("message") or f"'{task['id']}' is now {task['status']}"
+
+
+@_action
+def complete_unproved(workspace: Workspace, form: Form) -> Result:
+    """With the summary that the agent gave when it was refused."""
+    run = runs.latest(load(workspace, form["task_id"]))
+    summary = run and run.get("refused_summary")
+    closing = completion.Closing(summary, form.get("reason", str, ""), person=approval.user_name(workspace))
+    return completion.complete(workspace, form["task_id"], closing, Progress())
+
+
+@_action
+def send_back(workspace: Workspace, form: Form) -> Result:
+    return sending_back.send_back(workspace, form["task_id"], form["reason"])
+
+
+@_action
+def confirm_document(workspace: Workspace, form: Form) -> Result:
+    return documents.confirm(workspace, form["task_id"], form.get("document", Document), form["seen"])
+
+
+@_action
+def trust_checks(workspace: Workspace, form: Form) -> str:
+    checks = workspace.config().checks
+    if form["commands"] != decisions.commands_fingerprint(checks):
+        raise Refused("The commands have changed since you opened this page. Read the new ones first.")
+    trust.grant(workspace, checks)
+    return f"Trusted {count(len(checks), 'check')}:\n{decisions.commands(checks)}"
+
+
+@_action
+def set_checklist_item_status(workspace: Workspace, form: Form) -> Result:
+    notes = form.get("notes", str, "") or None
+    return items.set_status(workspace, form["task_id"], form["task_label"], form.get("status", ItemStatus), notes)
+
+
+@_action
+def add_checklist_item(workspace: Workspace, form: Form) -> Result:
+    return items.add(workspace, form["task_id"], form["task_label"])
+
+
+@_action
+def rename_checklist_item(workspace: Workspace, form: Form) -> Result:
+    return renaming.rename(workspace, form["task_id"], form["task_label"], form["new_label"].strip())
+
+
+@_action
+def remove_checklist_item(workspace: Workspace, form: Form) -> Result:
+    return items.remove(workspace, form["task_id"], form["task_label"])
+
+
+@_action
+def add_comment(workspace: Workspace, form: Form) -> Result:
+    person = approval.user_name(workspace)
+    with editing(workspace, form["task_id"]) as task:
+        return comments.append(task, person, form["comment"])
+
+
+@_action
+def review(workspace: Workspace, form: Form) -> Done:
+    task_id, reason, remarks = form["task_id"], form.get("reason", str, ""), form.get("remarks", list[Remark], [])
+    given = (workspace, task_id, approval.Via.BOARD, reason, remarks, form["seen"])
+    match form["verdict"]:
+        case "approve":
+            return Done(approval.approve(*given), page_of(task_id))
+        case "reject":
+            return Done(approval.reject(*given, form.optional("kept", list[Remark])), page_of(task_id))
+        case _:
+            raise InvalidInput("verdict must be approve or reject.")
+
+
+@_action
+def restore(workspace: Workspace, form: Form) -> Result:
+    return versions.restore(workspace, form["task_id"], form.get("document", Document), form.get("version", int))
+
+
+@_action
+def archive_task(workspace: Workspace, form: Form) -> Done:
+    archived = Archive(workspace).put(form["task_id"])
+    return Done(Result(f"Archived as '{archived}'"), page_of(archived))
+
+
+@_action
+def unarchive_task(workspace: Workspace, form: Form) -> Done:
+    task_id = Archive(workspace).bring_back(form["task_id"])
+    return Done(Result(f"Brought back '{task_id}'"), page_of(task_id))
+
+
+@_action
+def answer(workspace: Workspace, form: Form) -> str:
+    return inbox.answer(workspace, form["message_id"], form["response"])
+
+
+@_action
+def dismiss(workspace: Workspace, form: Form) -> str:
+    try:
+        return inbox.dismiss(workspace, form["message_id"])
+    except Refused as settled:  # The page keeps a settled question while it has a draft answer.
+        return str(settled)
+
+
+@_action
+def mark_notification_read(workspace: Workspace, form: Form) -> str:
+    with writing(workspace) as database:
+        notifications.mark_read(database, form["notification_id"])
+    return "Marked as read"
+
+
+@_action
+def remove_notification(workspace: Workspace, form: Form) -> str:
+    with writing(workspace) as database:
+        notifications.remove(database, form["notification_id"])
+    return "Removed the notification"
+
+
+@_action
+def mark_all_notifications_read(workspace: Workspace, form: Form) -> str:
+    with writing(workspace) as database:
+        return f"Marked {notifications.mark_all_read(database, form.optional('up_to', int))} as read"
+
+
+@_action
+def set_theme(workspace: Workspace, form: Form) -> str:
+    return f"The theme is now {preferences.update(workspace, 'theme', form['theme'])}"

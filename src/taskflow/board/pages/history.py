@@ -1,0 +1,63 @@
+"""A task's past: the versions of its documents, and the calls about it."""
+
+from enum import StrEnum
+from itertools import islice
+from typing import Any
+
+from starlette.requests import Request
+
+from taskflow.board.pages.task import about, requested
+from taskflow.board.rendering import Content
+from taskflow.model import diffs
+from taskflow.model.documents import Document
+from taskflow.model.errors import BrokenFile, explain
+from taskflow.model.shapes import parse_choice
+from taskflow.store import audit_trail
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.documents import versions
+from taskflow.workflow.documents.versions import Version
+
+_LOG_ENTRIES = 100
+
+
+class View(StrEnum):
+    CHANGES = "changes"
+    CURRENT = "current"
+    WHOLE = "whole"
+
+
+def document_versions(workspace: Workspace, request: Request) -> Content:
+    task, asked = requested(workspace, request), request.query_params
+    default = Document.PLAN if task.has(Document.PLAN) else Document.INVESTIGATION
+    document = parse_choice(Document, asked.get("document", default), "document")
+    view = parse_choice(View, asked.get("view", View.CHANGES), "view")
+    newest_first = versions.list_versions(task, document)[::-1]
+    values: dict[str, Any] = {"documents": Document, "document": document, "versions": newest_first, "view": view}
+    if newest_first:
+        chosen = next((each for each in newest_first if str(each.number) == asked.get("version")), newest_first[0])
+        values |= {"chosen": chosen} | _version(view, chosen, newest_first)
+    return about(task, "history.html", values)
+
+
+def calls(workspace: Workspace, request: Request) -> Content:
+    task = requested(workspace, request)
+    entries = list(islice(audit_trail.newest_first(workspace, task.id), _LOG_ENTRIES))
+    return about(task, "log.html", {"entries": entries, "most": _LOG_ENTRIES})
+
+
+def _version(view: View, chosen: Version, newest_first: list[Version]) -> dict[str, Any]:
+    """A version that isn't text costs only the comparisons with it."""
+    try:
+        text = chosen.text()
+    except BrokenFile as error:
+        return {"problem": explain(error)}
+    try:
+        if view is View.CHANGES:
+            before = next((each.text() for each in newest_first if each.number < chosen.number), "")
+            return {"text": text, "changes": diffs.diff(before, text, context=3)}
+        if view is View.CURRENT:
+            current = next((each.text() for each in newest_first if each.is_current), "")
+            return {"text": text, "changes": diffs.diff(text, current, context=3)}
+    except BrokenFile as error:
+        return {"text": text, "problem": f"{explain(error)} So this version is shown whole."}
+    return {"text": text}

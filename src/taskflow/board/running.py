@@ -1,0 +1,68 @@
+"""Which boards are running for a project, so that `taskflow board` can open one again."""
+
+import json
+import os
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypedDict
+
+import psutil
+
+from taskflow.host import home
+from taskflow.model.text import fingerprint
+from taskflow.store import files
+from taskflow.store.workspace import Workspace
+
+
+class Address(TypedDict):
+    host: str
+    port: int
+    allowed_hosts: list[str]
+
+
+class Running(TypedDict):
+    address: Address
+    url: str
+    token_fingerprint: str
+    process_id: int
+    process_started: float
+
+
+def boards_of(workspace: Workspace) -> Iterator[Running]:
+    """While its process lives, it has its port, so the link with the token can't reach another program."""
+    for path in sorted(home.home_folder().glob(f"{_prefix(workspace)}-*.json")):
+        if (board := files.read_optional_json(path, Running)) and _is_alive(board):
+            yield board
+        else:
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def announced(workspace: Workspace, address: Address, url: str, token: str) -> Generator[None]:
+    board = Running(
+        address=address,
+        url=url,
+        token_fingerprint=fingerprint(token),
+        process_id=os.getpid(),
+        process_started=psutil.Process().create_time(),
+    )
+    name = f"{_prefix(workspace)}-{os.getpid()}.json"
+    with suppress(OSError):  # The board also works where TASKFLOW_HOME is read-only.
+        home.update(name, lambda _: json.dumps(board))
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            (home.home_folder() / name).unlink()
+
+
+def _prefix(workspace: Workspace) -> str:
+    return f"boards/{fingerprint(str(workspace.root))}"
+
+
+def _is_alive(board: Running) -> bool:
+    with suppress(psutil.Error):
+        process = psutil.Process(board["process_id"])
+        # The time of a start is worked out from that of the boot, which may be corrected by a second.
+        return abs(process.create_time() - board["process_started"]) < 2 and process.status() != psutil.STATUS_ZOMBIE
+    return False

@@ -1,0 +1,53 @@
+"""Everything that needs the person. The inbox lists it, and every page counts it."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from starlette.requests import Request
+
+from taskflow.host import trust
+from taskflow.model.config import Check
+from taskflow.model.errors import TaskflowError
+from taskflow.model.shapes import View
+from taskflow.store.workspace import Workspace
+from taskflow.tracker.state import messages
+from taskflow.tracker.state.database import reading
+from taskflow.workflow.finding import needs
+from taskflow.workflow.finding.catalog import Catalog, Summary
+
+
+class UntrustedChecks(NamedTuple):
+    checks: dict[str, Check]
+    """All of the project's, since trust is given to them together."""
+
+
+class Decision(NamedTuple):
+    need: needs.Need
+    task: Summary
+
+
+class Question(NamedTuple):
+    message: View
+
+
+Entry = UntrustedChecks | Decision | Question
+
+
+def for_request(workspace: Workspace, request: Request) -> list[Entry]:
+    """Questions come last and oldest first, so that a new one moves nothing. A broken source hides no other."""
+    found: list[Entry] = []
+    with suppress(TaskflowError):
+        checks = workspace.config().checks
+        found += [UntrustedChecks(checks)] if checks and trust.untrusted(workspace, checks) else []
+    with suppress(TaskflowError, OSError):
+        found += (Decision(*each) for each in needs.needs_in(catalog_for(workspace, request)))
+    with suppress(TaskflowError), reading(workspace) as database:
+        found += map(Question, messages.pending(database))
+    return found
+
+
+def catalog_for(workspace: Workspace, request: Request) -> Catalog:
+    """One look at all tasks serves both a page and its count."""
+    if not hasattr(request.state, "catalog"):
+        request.state.catalog = Catalog(workspace)
+    return request.state.catalog

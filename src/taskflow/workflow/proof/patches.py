@@ -1,0 +1,84 @@
+"""A task's change as diffs that a person can read. This runs git."""
+
+from typing import NamedTuple
+
+from taskflow.model.file_kinds import FileKinds
+from taskflow.model.proof import Proof
+from taskflow.workflow.proof import tracking
+from taskflow.workflow.proof.change import Change, Differences, observing, tests_among
+from taskflow.workflow.proof.snapshots import Difference, Snapshots, Unobservable
+from taskflow.workflow.tasks.task import Task
+
+_MOST_FILES_SHOWN = 60
+_MOST_FILES_NAMED = 500
+_FILE_BYTES = 500_000
+_LINES_PER_FILE = 400
+_LINES_IN_ALL = 3_000
+
+
+class Patch(NamedTuple):
+    path: str
+    kind: str
+    """"added", "deleted" or "changed"."""
+    hunks: str
+    remark: str
+    """What is left out, and why."""
+
+
+class Patches(NamedTuple):
+    source: list[Patch]
+    tests: list[Patch]
+    """With the runner's set-up."""
+    unnamed_count: int
+
+
+def of_open(change: Change) -> Patches:
+    with observing():
+        return _patches(change.task, change.snapshots, change.files)
+
+
+def of_completed(task: Task, proof: Proof) -> Patches:
+    """As it was at completion. Raises Unobservable."""
+    with observing():
+        if finish := tracking.load(task).get("finish"):
+            snapshots = Snapshots(task.workspace, task.workspace.root)
+            compared = snapshots.compare(finish["baseline"], finish["tree"])
+            found = {path: compared[path] for path in finish["files"] if path in compared}
+            # The task may have been completed again on another machine.
+            if {new.id[:12] if new else "" for _, new in found.values()} >= set(proof["files"].values()):
+                return _patches(task, snapshots, found)
+    raise Unobservable("The task was completed on another machine, so this one can't show the lines. Git has them.")
+
+
+def _patches(task: Task, snapshots: Snapshots, differences: Differences) -> Patches:
+    named = dict(list(differences.items())[:_MOST_FILES_NAMED])
+    tests = tests_among(named, FileKinds(task.config), snapshots)
+    sizes = snapshots.sizes(blob for difference in named.values() for blob in difference)
+    patches, room = Patches([], [], len(differences) - len(named)), _LINES_IN_ALL
+    for number, (path, difference) in enumerate(named.items()):
+        if number >= _MOST_FILES_SHOWN or room <= 0:
+            lines, remark = [], "Not shown, since the change is so long."
+        elif max(sizes[blob] for blob in difference) > _FILE_BYTES:
+            lines, remark = [], "Not shown, since the file is so large."
+        else:
+            lines, remark = _lines(snapshots, difference)
+        if (omitted := len(lines) - _LINES_PER_FILE) > 0:
+            lines, remark = lines[:_LINES_PER_FILE], f"{omitted:,} more lines are not shown."
+        room -= len(lines)
+        kind = "changed" if difference.old and difference.new else "added" if difference.new else "deleted"
+        (patches.tests if path in tests else patches.source).append(Patch(path, kind, "\n".join(lines), remark))
+    return patches
+
+
+def _lines(snapshots: Snapshots, difference: Difference) -> tuple[list[str], str]:
+    texts, (old, new) = snapshots.texts(difference), difference
+    if any("\0" in text for text in texts.values()):
+        return [], "A binary file."
+    if not any(texts.values()):
+        return [], "An empty file, or a submodule."
+    if old and new and all(texts.values()):
+        options = ("--no-ext-diff", "--no-textconv", "--no-color", "--text", "--unified=3")
+        _, start, hunks = snapshots.git("diff", *options, old.id, new.id).partition("\n@@ ")
+        return (f"@@ {hunks}".rstrip("\n").split("\n"), "") if start else ([], "Only its mode changed.")
+    sign, text = ("+", texts[new]) if texts[new] else ("-", texts[old])
+    return [sign + line for line in text.removesuffix("\n").split("\n")], ""

@@ -1,0 +1,140 @@
+import shutil
+
+import anyio
+import pytest
+from playwright.async_api import expect
+from proof.harness import PYTEST, TASK, Work
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def work(project, agent):
+    made = Work(project, agent, PYTEST)
+    project.commit()
+    return made
+
+
+@pytest.mark.usefixtures("at_both_widths")
+async def test_the_page_leads_with_the_verdict_the_failure_and_the_change(project, work, board, page):
+    await work.begin()
+    work.fix()
+    await work.finish(summary="Sizes are positive.")
+    await expect(page.locator(".card .badge").first).to_have_text("proved")
+    work.write("app.py", "Later work.\n")
+    project.commit()
+
+    await page.locator(".card").click()
+
+    await expect(page.locator("main .panel").first).to_contain_text("Proved")
+    await expect(page.locator("#failure")).to_contain_text("test_negative")
+    await expect(page.locator("#source-patches ins")).to_have_text(["return abs(n)"])
+    await expect(page.locator("#source-patches mark")).to_have_text(["abs(", ")"])
+    await expect(page.locator("#tests-patches")).to_contain_text("assert size(-2) == 2")
+
+    shutil.rmtree(project.store / ".local")  # As in a teammate's clone.
+    await page.reload()
+    await expect(page.locator("#change li")).to_have_text(["app.py", "tests/test_app.py"])
+
+
+@pytest.fixture
+async def unproved(work, agent, board, page):
+    work.configure(more='[gates]\nproof = "require"')
+    await work.investigate()
+    await work.plan()
+    work.fix()
+    await agent.set_item(TASK, "Fix", "done")
+    await agent.refusal("complete_task", task_id=TASK, summary="Sizes are positive.")
+    await expect(page.locator(".card")).to_contain_text("not proved, needs you")
+    await page.goto(f"{board.url}/inbox")
+    await page.get_by_role("link", name="See the change").click()
+    await expect(page.locator("#outcome")).to_contain_text("No check was seen to fail")
+
+
+@pytest.mark.usefixtures("at_both_widths")
+async def test_a_person_completes_an_unproved_task_once_they_know_of_the_latest_code(
+    project, work, unproved, page, dialogs
+):
+    await page.get_by_label("Why it needs no proof").fill("I tried it myself.")
+    work.write("app.py", PYTEST.fixed + PYTEST.comment)
+    dialogs.agree = True
+
+    await page.get_by_role("button", name="Complete without a proof").click()
+
+    await expect(page.locator("#outcome")).to_contain_text("Reason given: I tried it myself.")
+    assert dialogs == ["The code has changed since this page showed it. Go ahead?"]
+    assert project.json(f"{TASK}/TASK.json")["closed"]["summary"] == "Sizes are positive."
+
+
+@pytest.mark.usefixtures("at_both_widths")
+async def test_work_that_is_sent_back_leaves_the_inbox_and_becomes_the_agents_next_item(agent, unproved, page):
+    await page.get_by_role("button", name="Send back").click()
+    await expect(page.locator("#toast")).to_contain_text("Give a reason")
+    await page.get_by_label("what is missing").fill("Add a test.")
+    await page.get_by_role("button", name="Send back").click()
+
+    await expect(page.locator("#masthead .count")).to_have_count(0)
+    assert "Not done: 'Sent back: Add a test.'" in await agent.refusal("complete_task", task_id=TASK)
+
+
+async def test_an_agents_run_of_the_checks_shows_as_running_and_then_with_the_end_of_its_output(
+    work, agent, board, page
+):
+    work.configure("until test -e go; do sleep 0.1; done; seq 100; echo '<b>cause</b>'; exit 1;")
+    await work.investigate()
+    await page.goto(f"{board.url}/tasks/{TASK}")
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(work.red)
+        await expect(page.locator("#checks")).to_contain_text("Running")
+        work.write("go", "")
+
+    end = page.locator("#checks pre").first
+    await expect(end).to_contain_text("100 <b>cause</b>")
+    await expect(end).not_to_contain_text("50")
+
+
+async def test_a_failed_completion_links_to_the_output(work, board, page):
+    await work.begin()
+    await work.agent.set_item(TASK, "Fix", "done")
+    await page.goto(f"{board.url}/tasks/{TASK}")
+
+    await page.get_by_role("button", name="Complete").click()
+    await page.get_by_role("link", name="See its output").click()
+
+    await expect(page.locator("#checks pre").first).to_be_in_viewport()
+
+
+async def test_a_huge_binary_or_hostile_change_is_bounded_and_stays_text(work, board, page):
+    await work.begin()
+    work.write("a-<img src=x>.py", "<script>window.attacked = 1</script>\n" + "x" * 100_000)
+    work.write("b.bin", "\0")
+    work.write("c.txt", "line\n" * 200_000)
+    for number in range(70):
+        work.write(f"d{number}.txt", "line\n" * 1_000)
+    await page.goto(f"{board.url}/tasks/{TASK}")
+
+    await page.get_by_role("link", name="Show the changed files").click()
+
+    for text in (
+        "<script>",
+        "a-<img src=x>.py",
+        "A binary file",
+        "file is so large",
+        "600 more lines",
+        "change is so long",
+    ):
+        await expect(page.locator("#change")).to_contain_text(text)
+    assert await page.locator("#change :is(img, script)").count() == 0
+    assert len(board.text(f"/tasks/{TASK}?change=1")) < 200_000
+
+
+async def test_review_marks_the_changed_words_of_a_paragraph_that_was_wrapped_anew(project, agent, board, page):
+    await agent.plan("login")
+    await agent.call("write_solution_plan", task_id="login", content="Keep sessions for 30 minutes\nafter each use.")
+    project.cli("approve", "login")
+    await agent.call("write_solution_plan", task_id="login", content="Keep sessions for\n90 minutes after each use.")
+
+    await page.goto(f"{board.url}/review/login")
+
+    await expect(page.locator(".diff mark")).to_have_text(["30", "90"])
