@@ -43,7 +43,8 @@ class Firefox:
         """Once it takes taps."""
         centre = "(({x, y, width, height}) => [x + width / 2, y + height / 2])(target.getBoundingClientRect())"
         return self.wait_for(
-            f"(target => (target.scrollIntoView({{block: 'nearest'}}), document.elementFromPoint(...{centre})) === target"
+            "(target => (target.scrollIntoView({block: 'nearest'}),"
+            f" document.elementFromPoint(...{centre})) === target"
             f" && {centre})(document.querySelector({json.dumps(selector)}))"
         )
 

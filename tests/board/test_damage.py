@@ -19,7 +19,8 @@ def test_a_corrupt_database_leaves_the_tasks_usable(project, board):
     assert (len(state["tasks"]), state["messages"]) == (1, [])
     assert "state.db" in state["problem"]
     assert all("Logins time out" in board.text(path) for path in ("/", "/tasks/login"))
-    assert all("move that file away" in board.text(path, status=400) for path in ("/inbox", "/time"))
+    assert "move that file away" in board.text("/inbox")
+    assert "move that file away" in board.text("/time", status=400)
 
 
 def test_broken_files_are_named_and_hide_nothing_else(project, board):

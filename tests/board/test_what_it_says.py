@@ -51,7 +51,7 @@ async def test_the_count_shows_when_scrolled_down_and_in_a_hidden_tab(agent, boa
     await page.get_by_role("button", name="Archive").scroll_into_view_if_needed()
     await page.evaluate("scrollTo(0, 2000)")
     await page.evaluate(
-        "Object.defineProperty(document, 'hidden', {value: true}); document.dispatchEvent(new Event('visibilitychange'))"
+        "Object.defineProperty(document, 'hidden', {value: true});document.dispatchEvent(new Event('visibilitychange'))"
     )
 
     for number in (1, 2):

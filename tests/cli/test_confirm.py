@@ -10,7 +10,7 @@ async def stale_task(agent):
     await agent.call("edit_document", task_id="t", document="investigation", old_text="cold", new_text="very cold")
 
 
-def test_a_person_is_told_how_to_complete_a_stale_task(project):
+async def test_a_person_is_told_how_to_complete_a_stale_task(project):
     run_as_printed(project.cli("complete", "t", status=1))
 
     assert "Completed" in project.cli("complete", "t")
