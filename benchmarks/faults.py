@@ -219,14 +219,25 @@ def store_faults(run: Run) -> Iterator[str]:
     yield from (f"git status shows {line}" for line in shown if not TRACKED.fullmatch(line[3:]))
 
 
+def counted(names: list[str]) -> str:
+    return f"{len(names):,} ({', '.join(f'{n:,} {name}' for name, n in Counter(names).most_common())})"
+
+
+@contextmanager
+def private_folder() -> Generator[Path]:
+    """From here on, nothing that we start sees or changes the settings of whoever runs this."""
+    with tempfile.TemporaryDirectory(prefix="taskflow-faults-") as folder:
+        for name in [name for name in os.environ if name.startswith(("TASKFLOW_", "NOTION_", "GIT_"))]:
+            del os.environ[name]
+        os.environ |= {"TASKFLOW_HOME": f"{folder}/home", "GIT_CONFIG_GLOBAL": os.devnull}
+        yield Path(folder).resolve()
+
+
 def report(run: Run, writing_tools: set[str]) -> None:
     acknowledged = [call for call in run.calls if call.acknowledged]
     used = {call.tool for call in acknowledged if call.source == "mcp"}
     run.problems += (f"The mix never calls {tool}" for tool in sorted(writing_tools - used))
     run.problems += list(store_faults(run))
-
-    def counted(names: list[str]) -> str:
-        return f"{len(names):,} ({', '.join(f'{n:,} {name}' for name, n in Counter(names).most_common())})"
 
     print(f"Kills:               {counted(run.kills)}")
     print(f"Acknowledged calls:  {counted([call.source for call in acknowledged])}")
@@ -243,12 +254,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options, began = parser.parse_args(), time.monotonic()
     print(f"{options.servers} servers, the command line and the board; seed {options.seed}", flush=True)
-    with tempfile.TemporaryDirectory(prefix="taskflow-faults-") as folder:
-        for name in [name for name in os.environ if name.startswith(("TASKFLOW_", "NOTION_", "GIT_"))]:
-            del os.environ[name]
-        os.environ |= {"TASKFLOW_HOME": f"{folder}/home", "TASKFLOW_BOARD_TOKEN": secrets.token_urlsafe(32)}
-        subprocess.run(["git", "init", "--quiet", f"{folder}/project"], check=True)
-        run = Run(Path(folder, "project"), options.seed)
+    with private_folder() as folder:
+        os.environ["TASKFLOW_BOARD_TOKEN"] = secrets.token_urlsafe(32)
+        subprocess.run(["git", "init", "--quiet", folder / "project"], check=True)
+        run = Run(folder / "project", options.seed)
         writing_tools = undisturbed(run, stories.set_up, *stories.AGENTS)
         storm(run, options.servers, options.kills)
         undisturbed(run, stories.wind_up)
