@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
@@ -23,4 +24,15 @@ def remove_abandoned() -> None:
 
         with suppress(ValueError, OverflowError):
             if not psutil.pid_exists(int(folder.name.removeprefix(_PREFIX).partition("-")[0])):
-                shutil.rmtree(folder, ignore_errors=True)
+                _remove(folder)
+
+
+def _remove(folder: Path) -> None:
+    """A check may have made folders read-only, as Go does with its modules."""
+    if not folder.is_symlink():
+        for parent, names, _ in os.walk(folder):
+            for inner in (Path(parent, name) for name in names):
+                with suppress(OSError):
+                    if not inner.is_symlink():
+                        inner.chmod(stat.S_IRWXU)
+        shutil.rmtree(folder, ignore_errors=True)

@@ -22,8 +22,11 @@ from taskflow.workflow.progress import Progress
 _TAIL_BYTES = 4_000
 _PROGRESS_SECONDS = 5
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-# Not found or not executable, as shells report it, and ended by SIGHUP, SIGINT, SIGKILL or SIGTERM.
-_NEVER_RAN = (126, 127, 9009, 129, 130, 137, 143)
+# Ended by SIGHUP, SIGINT, SIGKILL or SIGTERM, as shells report it, and as make does.
+_KILLED = (129, 130, 137, 143)
+_KILLED_OUTPUT = re.compile(r"^make\b.*\] (Hangup|Interrupt|Killed|Terminated|Error 1(29|30|37|43))\b", re.MULTILINE)
+# Not found or not executable, as shells report it.
+_NEVER_RAN = (126, 127, 9009)
 # The same, as said by programs that start the real runner and have an exit status of their own.
 _NEVER_RAN_OUTPUT = re.compile(
     r"^\S*python\S*: (No module named|can't open file)|^make\b.*(Error 12[67]$|No rule to make target)|Missing script:"
@@ -52,9 +55,15 @@ class Outcome:
         return self.status == 0
 
     @property
+    def was_cut_short(self) -> bool:
+        """It timed out or was killed, which says nothing about the code."""
+        return not self.passed and (self.status in (None, *_KILLED) or bool(_KILLED_OUTPUT.search(self.output)))
+
+    @property
     def is_test_failure(self) -> bool:
         """It ran to its end and failed, which a timeout or a missing command doesn't show."""
-        return bool(self.status) and self.status not in _NEVER_RAN and not _NEVER_RAN_OUTPUT.search(self.output)
+        never_ran = self.status in _NEVER_RAN or _NEVER_RAN_OUTPUT.search(self.output)
+        return not (self.passed or self.was_cut_short or never_ran)
 
     @property
     def headline(self) -> str:
@@ -141,7 +150,7 @@ def _wait(process: processes.Process, name: str, check: Check, progress: Progres
             raise Refused(f"Cancelled during check '{name}'. The task stays open.")
         if elapsed > check.timeout_seconds:
             return None
-    return status
+    return status if status >= 0 else 128 - status  # The supervisor itself was killed.
 
 
 def _keep_tail(output: IO[bytes], tail: bytearray) -> None:

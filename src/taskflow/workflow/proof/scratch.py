@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from taskflow.host.temporary import remove_abandoned, temporary_folder
+from taskflow.host.temporary import temporary_folder
 from taskflow.model import file_kinds
 from taskflow.model.config import Check
 from taskflow.store.workspace import Workspace
@@ -30,7 +30,6 @@ def run(
     workspace: Workspace, snapshots: Snapshots, tree: str, current: str, wanted: dict[str, Check], progress: Progress
 ) -> list[Outcome]:
     """`current` is the latest snapshot. What that leaves out, such as ignored folders, is made available."""
-    remove_abandoned()
     with temporary_folder() as folder:
         top = folder / snapshots.repository.top.name
         (root := top / snapshots.prefix).mkdir(parents=True)

@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from taskflow.host.temporary import temporary_folder
+from taskflow.host.temporary import remove_abandoned, temporary_folder
 from taskflow.model.errors import TaskflowError
 from taskflow.store import files
 from taskflow.store.discovery import STORE
@@ -72,6 +72,7 @@ class Snapshots:
         }
         with workspace.lock("proof"):  # The lock sets up `.local`, and the files that keep it out of git.
             files.make_folder(self._objects)
+        remove_abandoned()
         self._is_own_folder = False
         if any(entry.is_symlink() for entry in self._objects.iterdir()):
             raise Unobservable(f"{STORE}/{LOCAL}/objects holds a link. Remove that folder.")

@@ -166,6 +166,8 @@ def _passes(change: Change, tree: str, failure: Failure, progress: Progress) -> 
     (outcome,) = scratch.run(
         change.task.workspace, change.snapshots, tree, change.tree, {failure["check"]: check}, progress
     )
+    if outcome.was_cut_short:
+        raise _NotProved(f"A run in a scratch copy didn't finish. {outcome.headline}", Action.RUN_CHECKS)
     if outcome.passed:
         change.tracking = tracking.update(change.task, lambda seen: seen | {"passed_in_scratch": [*known[-9:], key]})
     return outcome.passed
