@@ -21,7 +21,7 @@ from taskflow.workflow.gates import blockers, checks, holds, runs
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.proof import milestones, observation, reporting, verdict, work_trees
-from taskflow.workflow.proof.observation import Observation
+from taskflow.workflow.proof.tracking import Finish
 from taskflow.workflow.proof.verdict import Judgement
 from taskflow.workflow.tasks import follow_ups
 from taskflow.workflow.tasks.task import Task, editing
@@ -63,6 +63,7 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
         judgement = verdict.judge(task, seen, progress)
         proof = _accepted(task, judgement, closing, run)
     evidence = observation.evidence(workspace, seen.root, seen.outcomes, seen.change)
+    finish = milestones.prepare_finish(seen.change)
     with editing(workspace, task_id, _prepare) as task:
         check_completable(task.require_existing())
         if task.status is Status.DONE:
@@ -73,12 +74,10 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
             raise Refused(f"Cannot {_ATTEMPT}. Its plan or its items changed while the checks ran. Try again.")
         if closing.change:
             task.save_record(closing.change(task))
-        _finish(task, {**_closure(closing.summary), "proof": proof}, evidence)
+        _finish(task, {**_closure(closing.summary), "proof": proof}, evidence, finish)
     lines = [outcome.headline for outcome in seen.outcomes] + reporting.place_and_skips(task, seen)
     could_be_proved = judgement.remedy and "unproved_reason" not in proof
-    return replace(
-        _completed(task, seen, proof, lines), next=Step(Action.PROVE_LATER, task.id) if could_be_proved else None
-    )
+    return replace(_completed(task, proof, lines), next=Step(Action.PROVE_LATER, task.id) if could_be_proved else None)
 
 
 def force(workspace: Workspace, task_id: str, closing: Closing) -> Result:
@@ -90,6 +89,7 @@ def force(workspace: Workspace, task_id: str, closing: Closing) -> Result:
     proof = verdict.judge(task, seen, Progress()).proof
     proof["explanation"] = "A person forced it, so no check ran."
     proof["unproved_reason"] = closing.unproved_reason or f"Forced by {closing.person}."
+    finish = milestones.prepare_finish(seen.change)
     with editing(workspace, task_id, _prepare) as task:
         if task.require_existing().status is Status.DONE:
             return _already(task, closing)
@@ -101,8 +101,8 @@ def force(workspace: Workspace, task_id: str, closing: Closing) -> Result:
         closure: Closure = {**_closure(closing.summary), "forced": True, "overridden": overridden}
         if unfinished := checklist.unfinished(task.items):
             closure["unfinished_items"] = unfinished
-        _finish(task, {**closure, "proof": proof}, [])
-    return _completed(task, seen, proof, [" ".join(["Forced, and recorded as such.", *overridden])])
+        _finish(task, {**closure, "proof": proof}, [], finish)
+    return _completed(task, proof, [" ".join(["Forced, and recorded as such.", *overridden])])
 
 
 def drop(workspace: Workspace, task_id: str, closing: Closing) -> Result:
@@ -204,16 +204,15 @@ def _closure(summary: str | None) -> Closure:
     return Closure(at=timestamp(), summary=summary.strip())
 
 
-def _finish(task: Task, closure: Closure, evidence: list[Evidence]) -> None:
+def _finish(task: Task, closure: Closure, evidence: list[Evidence], finish: Finish | None) -> None:
     removals.record(task, task.items)
     if evidence:
         task.save_record(task.record | {"evidence": [*task.record.get("evidence", []), *evidence][-_EVIDENCE_KEPT:]})
+    milestones.record_finish(task, finish)
     change_status(task, Status.DONE, closure)
 
 
-def _completed(task: Task, seen: Observation, proof: Proof, lines: list[str]) -> Result:
-    if seen.change:
-        milestones.record_finish(seen.change)
+def _completed(task: Task, proof: Proof, lines: list[str]) -> Result:
     headline = f"Completed '{task.id}'" + (f": {count(task.done_count, 'item')} done" if task.items else "")
     warnings = reporting.concern_warnings(proof)
     if warnings:

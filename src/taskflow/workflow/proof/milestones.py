@@ -54,16 +54,27 @@ def record_items(task: Task, *, are_first: bool = False) -> None:
             tracking.update(task, lambda now: Tracking(began_at=time.time()) | now)
 
 
-def record_finish(change: Change) -> None:
-    """So that the tasks that come after it in this work tree don't take its files for their own."""
+def prepare_finish(change: Change | None) -> Finish | None:
     with suppress(Unobservable), observing():
-        finish = Finish(
-            root=str(change.root),
-            baseline=change.baseline,
-            tree=change.tree,
-            files=list(change.files),
-            shared_with=concerns.sharing_tasks(change),
-            at=time.time(),
-        )
-        tracking.update(change.task, lambda seen: seen | {"finish": finish})
-        change.snapshots.prune()
+        if change:
+            change.snapshots.prune()
+            return Finish(
+                root=str(change.root),
+                baseline=change.baseline,
+                tree=change.tree,
+                files=list(change.files),
+                shared_with=concerns.sharing_tasks(change),
+                at=time.time(),
+            )
+    return None
+
+
+def record_finish(task: Task, finish: Finish | None) -> None:
+    """So that the tasks that come after it in this work tree don't take its files for their own.
+
+    This one runs no git. Call it under the lock, just before the task closes: a kill in between then leaves what
+    looks like a reopened task, and never a closed one whose fix would prove the next.
+    """
+    with suppress(Unobservable), observing():
+        if finish:
+            tracking.update(task, lambda seen: seen | {"finish": finish})
