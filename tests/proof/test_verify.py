@@ -4,7 +4,9 @@ import shlex
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 
+import psutil
 import pytest
 from proof.harness import PYTEST
 from support.people import set_check
@@ -138,28 +140,61 @@ def test_it_refuses_what_it_cannot_judge(project, tmp_path):
     assert "uncommitted changes: 'a', '.tasks/u/TASK.json'" in verify(project, 1)
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
-def test_the_files_come_back_after_a_signal(project, tmp_path, name):
+@contextmanager
+def hanging_verify(project, tmp_path, first=":"):
+    """It has swapped a file of each sort, and its check has run `first`."""
     os.mkfifo(started := tmp_path / "started")
     write(project, {"gone": "old"})
-    start_branch(project, f'if [ -n "$STARTED" ]; then echo > "$STARTED"; sleep 100; fi; {RUN}')
+    start_branch(project, f'if [ -n "$STARTED" ]; then {first}; echo > "$STARTED"; sleep 100; fi; {RUN}')
     project.git("rm", "gone")
     claim(project, "t", {"a": "good", "tests/a": "a", "new/d": "x"})
+    (project.root / "a").chmod(0o600)
     with subprocess.Popen(
         [TASKFLOW, "verify", "--base", "main"],
         cwd=project.root,
         env=os.environ | {"STARTED": str(started)},
+        stderr=subprocess.PIPE,
+        start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         started.read_text()
-        process.send_signal(getattr(signal, name))
+        yield process
+        process.communicate()  # The guard shares its stderr, so this waits for that too.
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_the_files_come_back_after_a_signal_even_those_that_the_check_rewrote(project, tmp_path, name):
+    with hanging_verify(project, tmp_path, "echo formatted | tee -a a >> b") as process:
+        os.killpg(process.pid, getattr(signal, name))
 
     assert process.returncode
-    if name == "SIGKILL":
-        assert (project.root / "a").read_text() == "bad"
-        (project.root / "new").mkdir()
-        (project.root / "new/d").write_text("typed since")
-        assert "Put back 'a', 'gone'." in verify(project, 1)
-        assert (project.root / "new/d").read_text() == "typed since"
-    else:
-        assert project.git("status", "--porcelain") == ""
+    assert project.git("status", "--porcelain") == ""
+    assert (project.root / "a").stat().st_mode & 0o777 == 0o600
+    assert project.text(".local/verify.patch").count("+badformatted") == 2
+
+
+def test_after_a_crash_the_next_run_puts_back_each_file_that_was_not_edited_since(project, tmp_path):
+    with hanging_verify(project, tmp_path) as process:
+        (guard,) = (child for child in psutil.Process(process.pid).children() if "-m" in child.cmdline())
+        guard.kill()
+        process.kill()
+    assert (project.root / "a").read_text() == "bad"
+    write(project, {"new/d": "typed since"})
+
+    assert "Put back 'a', 'gone'." in verify(project, 1)
+
+    assert (project.root / "new/d").read_text() == "typed since"
+    assert (project.root / "a").stat().st_mode & 0o777 == 0o600
+
+
+def test_files_folders_and_links_that_took_each_others_place_are_swapped_and_come_back(project):
+    write(project, {"was-file": "old", "was-folder/x": "old", "kept/x": "mine"})
+    (project.root / "was-link").symlink_to("kept")
+    start_branch(project, f"test -f was-folder/x && touch was-folder/cache; {RUN}")
+    project.git("rm", "-r", "was-file", "was-folder", "was-link")
+    (project.root / "now-link").symlink_to("kept")
+    claim(project, "t", {"a": "good", "tests/a": "a", "was-file/x": "new", "was-folder": "new", "was-link/x": "new"})
+
+    assert "t: proved." in verify(project)
+
+    assert project.git("status", "--porcelain") == ""

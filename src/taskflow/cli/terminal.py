@@ -6,6 +6,7 @@ import shutil
 import sys
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, is_dataclass
 
 import click
@@ -77,3 +78,9 @@ def _fit(text: str, room: int) -> str:
 
 def _as_json(value: object) -> object:
     return asdict(value) if is_dataclass(value) and not isinstance(value, type) else str(value)
+
+
+def report(message: str) -> None:
+    """Progress, for work that a closed terminal must not cut short."""
+    with suppress(OSError):
+        say(message, err=True)

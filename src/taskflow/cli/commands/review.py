@@ -2,11 +2,10 @@
 
 import signal
 from collections.abc import Iterator
-from contextlib import suppress
 
 import click
 
-from taskflow.cli import terminal
+from taskflow.cli import terminal, verify_guard
 from taskflow.cli.project import task_argument, with_workspace
 from taskflow.model import ids
 from taskflow.model.errors import Refused
@@ -46,7 +45,7 @@ def verify(workspace: Workspace, base: str) -> None:
     in the work tree meanwhile, and puts them back. It exits 1 if a check fails on the branch, or if a task that was
     completed on it isn't proved and has no recorded reason.
     """
-    progress, received = Progress(_report), list[int]()
+    progress, received = Progress(terminal.report), list[int]()
 
     def stop(number: int, _frame: object) -> None:
         """No exception is raised here, since that could cut short putting the files back."""
@@ -57,20 +56,16 @@ def verify(workspace: Workspace, base: str) -> None:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), stop)
     try:
-        found = replay.verify(workspace, base, progress)
+        with verify_guard.guarding(workspace):
+            found = replay.verify(workspace, base, progress)
     except Refused:
         if not received:
             raise
-        _report("Interrupted. The files are as they were.")
+        terminal.report("Interrupted. The files are as they were.")
         raise SystemExit(128 + received[0]) from None
     terminal.say("\n".join(_lines(found)))
     if not found.holds:
         raise SystemExit(1)
-
-
-def _report(message: str) -> None:
-    with suppress(OSError):  # A closed terminal must not keep the files from being put back.
-        terminal.say(message, err=True)
 
 
 def _lines(found: replay.Verification) -> Iterator[str]:

@@ -47,12 +47,18 @@ def verify(workspace: Workspace, ref: str, progress: Progress) -> Verification:
         raise NotFound(f"No tasks in {workspace.store}. Name the project with -C.")
     snapshots = Snapshots(workspace, workspace.root)
     with workspace.lock("verify"):  # Only another replay waits for this.
-        if recovered := swapping.recover(workspace, snapshots):
-            progress.report(f"An earlier run was killed. Put back {quote_list(recovered)}.")
+        swapping.recover(workspace, snapshots, progress)
         base = branch.merge_base(snapshots, ref)
         if paths := branch.uncommitted(snapshots):
             raise Refused(f"Cannot verify with uncommitted changes: {quote_list(paths)}. Commit or stash them first.")
         return _replay(workspace, snapshots, base, progress)
+
+
+def undo_killed(workspace: Workspace, process_id: int, progress: Progress) -> None:
+    """For a process that has just died within `verify`."""
+    if workspace.path().is_dir():
+        with workspace.lock("verify"):
+            swapping.recover(workspace, Snapshots(workspace, workspace.root), progress, just_killed=process_id)
 
 
 def _replay(workspace: Workspace, snapshots: Snapshots, base: str, progress: Progress) -> Verification:
@@ -67,7 +73,7 @@ def _replay(workspace: Workspace, snapshots: Snapshots, base: str, progress: Pro
     def run_without(paths: _Paths) -> list[Outcome]:
         if paths:
             progress.report(
-                f"With {count(len(paths), 'file')} as at the base. After a kill, verify again to undo that."
+                f"With {count(len(paths), 'file')} as at the base. After a crash, verify again to undo that."
             )
         elif wanted:
             progress.report("On the branch.")
