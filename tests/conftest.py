@@ -7,7 +7,10 @@ import pytest
 from hypothesis import settings
 from support.project import Project
 
-SLOW_FILES = {"test_conformance", "test_inspector"}
+SLOW_FILES = {
+    *("test_conformance", "test_inspector", "test_doctor", "test_clones", "test_hook_commands", "test_git"),
+    *("test_codex_setup", "test_gemini_and_opencode_setup", "test_other_packages", "test_tmux", "test_kills"),
+}
 SLOW_FIXTURES = {"browser", "firefox", "claude", "codex", "gemini", "opencode"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -59,3 +59,19 @@ def test_a_folder_name_that_is_not_unicode_makes_the_board_poll_and_stops_nothin
         project.put("login/TASK.json", "{}")
         events.wait_for("task", "created", id="login")
         assert board.text("/").count('class="card"') == 1  # No id can reach the other.
+
+
+def test_a_tasks_other_files_are_shown_as_text_within_the_pages_room(project, board):
+    project.put("login/INVESTIGATION.md", "# Logins time out")
+    project.put("login/A.md", "A **ring** <script>alert(1)</script>")
+    project.put("login/B.md", b"\xff")
+    project.put("login/C.md", "long " * 50_000)
+    project.put("login/D & E.md", "The last one")
+
+    page = board.text("/tasks/login")
+
+    assert "<strong>ring</strong> &lt;script&gt;" in page
+    assert "B.md, line 1: the text is not UTF-8" in page
+    assert "The last one" not in page
+    assert "?file=D%20%26%20E.md" in page
+    assert "The last one" in board.text("/tasks/login?file=D%20%26%20E.md")

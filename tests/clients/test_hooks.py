@@ -172,6 +172,7 @@ async def test_the_stores_own_files_are_closed_except_for_repair(project, agent)
     talk = Conversation(project)
 
     assert "user's to edit" in talk.denial(".tasks/config.toml")
+    assert "user's to edit" in talk.denial(".tasks/_templates/done.md")
     assert "write_checklist" in talk.denial(".tasks/new/CHECKLIST.json")
     for name in ("login/CHECKLIST.json", "login/TASK.json"):
         assert "directly" in talk.denial(f".tasks/{name}")

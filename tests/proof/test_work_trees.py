@@ -72,7 +72,7 @@ async def test_claude_code_is_followed_into_a_worktree_that_it_enters(work, tmp_
 
     home = tmp_path_factory.mktemp("home")
     work.project.cli("init", env={"PATH": os.defpath})
-    work.project.cli("trust", "--yes", env={"TASKFLOW_HOME": str(home / ".local/state/taskflow")})
+    work.project.cli("trust", "--yes", env={"TASKFLOW_HOME": str(home / "taskflow")})
     work.project.commit()
     script = Script(
         taskflow("write_investigation", content="It is negative."),

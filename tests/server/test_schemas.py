@@ -42,7 +42,7 @@ async def test_the_nine_tools_keep_their_parameters(tools):
         return " ".join(key + "?" * (key not in schema["required"]) for key in schema["properties"])
 
     expected = {
-        "write_investigation": "task_id content?",
+        "write_investigation": "task_id content? template?",
         "write_solution_plan": "task_id content?",
         "write_checklist": "task_id checklist?",
         "read_investigation": "task_id",

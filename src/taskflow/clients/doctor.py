@@ -76,6 +76,7 @@ def _store(workspace: Workspace) -> Iterator[Finding]:
         yield Finding(
             "Store", f"problems in {quote_list(troubled)}", f"Run {user_command(workspace, 'check')} for details."
         )
+    yield from (Finding("Templates", problem, "Fix that file.") for problem in inspection.template_problems(workspace))
 
 
 def _settings(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:

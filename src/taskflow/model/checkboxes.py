@@ -1,4 +1,4 @@
-"""Reading the checkboxes of a Markdown file, for queues and for imported plans.
+"""Reading the checkboxes of a Markdown file.
 
 This goes by indentation, as people do. CommonMark would pull the prose after an item into it, and would not see a
 numbered item that follows prose.

@@ -9,7 +9,8 @@ from taskflow.model.errors import InvalidInput
 from taskflow.model.text import byte_size, caseless_key, normalize_name, one_line, printable
 
 ARCHIVE = "_archive"
-_STORE_NAMES = re.compile(r"_archive|config\.toml|tool_actions\.log(\.\d+)?")
+TEMPLATES = "_templates"
+_STORE_NAMES = re.compile(r"_archive|_templates|config\.toml|tool_actions\.log(\.\d+)?")
 _EXAMPLE = "Use a name such as 'login-timeout' or 'auth/login'."
 
 

@@ -94,10 +94,16 @@ def unknown_labels(items: Sequence[Item], details: Details) -> list[str]:
     return list(dict.fromkeys(name for name in named if name not in labels))
 
 
-def waiting(items: Sequence[Item], details: Mapping[str, ItemDetails]) -> dict[str, list[str]]:
-    """The open items that wait, each with its unfinished predecessors. One that has left the list holds nothing up."""
-    unfinished = set(checklist.unfinished(items)) if details else set[str]()
+def waiting(items: Sequence[Item], details: Mapping[str, ItemDetails], last: Sequence[str]) -> dict[str, list[str]]:
+    """The open items that wait, each with its unfinished predecessors. One that has left the list holds nothing up.
+
+    The items in `last` wait for every other one that can be worked on, which can't make a cycle.
+    """
+    unfinished = dict.fromkeys(checklist.unfinished(items) if details or last else ())
     found = {label: [name for name in each.get("after", []) if name in unfinished] for label, each in details.items()}
+    if closing := dict.fromkeys(last):
+        others = [label for label in unfinished if label not in closing and not found.get(label)]
+        found |= {label: found.get(label) or others for label in closing}
     return {label: names for label, names in found.items() if names and label in unfinished}
 
 

@@ -29,7 +29,7 @@ _LONGEST_PLACEHOLDER = 200
 # No document is all headings for this long, so the rest needn't be parsed to know that it has text.
 _ENOUGH_TO_JUDGE = 4_000
 # The parser takes 20 s over a document of the largest size.
-_MOST_TO_PARSE_FOR_OUTLINE = 50_000
+_MOST_TO_PARSE_FOR_ADVICE = 50_000
 
 
 class Section(NamedTuple):
@@ -49,8 +49,11 @@ def blocks(text: str) -> list["Token"]:
 
 
 @lru_cache(maxsize=8)
-def sections(text: str) -> tuple[Section, ...]:
-    """The sections in order, after one of level 0 for the whole. Text in a subsection counts for its parents."""
+def sections(text: str, template: str = "") -> tuple[Section, ...]:
+    """The sections in order, after one of level 0 for the whole.
+
+    Text in a subsection counts for its parents. What the `template` says does not count as text.
+    """
     found = [Section(0, "", False)]
     enclosing = [0]
     tokens = iter(blocks(text))
@@ -59,7 +62,7 @@ def sections(text: str) -> tuple[Section, ...]:
             level = int(token.tag[1])
             enclosing = [*(n for n in enclosing if found[n].level < level), len(found)]
             found.append(Section(level, next(tokens).content, False))
-        elif not found[enclosing[-1]].has_text and _is_text(token.content):
+        elif not found[enclosing[-1]].has_text and _is_text(_without_template(token.content, template)):
             for n in enclosing:
                 found[n] = found[n]._replace(has_text=True)
     return tuple(found)
@@ -67,30 +70,63 @@ def sections(text: str) -> tuple[Section, ...]:
 
 def outline(text: str) -> list[str]:
     """The headings, each with its `#` marks."""
-    if len(text) <= _MOST_TO_PARSE_FOR_OUTLINE:
+    if len(text) <= _MOST_TO_PARSE_FOR_ADVICE:
         return [f"{'#' * level} {one_line(heading)}" for level, heading, _ in sections(text) if level]
     return [
         f"{marks} {one_line(heading)}" for _, marks, heading in _FENCE_OR_HEADING.findall(normalize_text(text)) if marks
     ]
 
 
-def has_text(text: str) -> bool:
-    return len(text.strip()) > _ENOUGH_TO_JUDGE or sections(text)[0].has_text
+def subheadings(text: str) -> list[str]:
+    """The headings, apart from a title on top."""
+    headings = [section.heading for section in sections(text) if section.level]
+    return headings[1:] if _TITLE.match(text) else headings
 
 
-def missing_sections(text: str, required: list[str]) -> list[str]:
+def has_text(text: str, template: str = "") -> bool:
+    return len(text.strip()) > _ENOUGH_TO_JUDGE + 2 * len(template) or sections(text, template)[0].has_text
+
+
+def untouched_sections(text: str, template: str) -> list[str]:
+    """The headings below which stand the template's words and nothing else."""
+    if len(text) > _MOST_TO_PARSE_FOR_ADVICE:
+        return []
+    pairs = zip(sections(text), sections(text, template), strict=True)
+    return [plain.heading for plain, own in pairs if plain.level and plain.has_text and not own.has_text]
+
+
+def missing_sections(text: str, required: list[str], template: str = "") -> list[str]:
     """The work on a text is remembered, so a call before taking a lock makes the call under it quick."""
-    return [heading for heading in required if _key(_NUMBER.sub("", _undecorated(heading))) not in _filled_keys(text)]
+    filled = _filled_keys(text, template)
+    return [heading for heading in required if _key(_NUMBER.sub("", _undecorated(heading))) not in filled]
 
 
 @lru_cache(maxsize=8)
-def _filled_keys(text: str) -> frozenset[str]:
+def _filled_keys(text: str, template: str) -> frozenset[str]:
     """The keys of the headings that have text, with and without their numbering and a remark after them."""
     keys: set[str] = set()
-    for heading in {_undecorated(section.heading) for section in sections(text) if section.level and section.has_text}:
+    filled = (section for section in sections(text, template) if section.level and section.has_text)
+    for heading in {_undecorated(section.heading) for section in filled}:
         for name in {heading, _NUMBER.sub("", heading), _OTHER_NUMBERING.sub("", heading)}:
             keys |= {_key(name), _key(_REMARK.split(name, maxsplit=1)[0])}
     return frozenset(keys)
+
+
+def _without_template(block: str, template: str) -> str:
+    """A paragraph that was only wrapped anew is still the template's, and so is what is left of one."""
+    if not template:
+        return block
+    block, known = _COMMENT.sub("", block), _passages(template)
+    if _key(caseless_key(block)) in known:
+        return ""
+    return "\n".join(line for line in block.splitlines() if _key(caseless_key(line)) not in known)
+
+
+@lru_cache(maxsize=8)
+def _passages(template: str) -> frozenset[str]:
+    """The keys of its blocks, and of each of their lines."""
+    contents = [caseless_key(_COMMENT.sub("", token.content)) for token in blocks(template)]
+    return frozenset(_key(passage) for content in contents for passage in (content, *content.splitlines()))
 
 
 def _undecorated(heading: str) -> str:

@@ -47,3 +47,11 @@ PHASES = {
     Phase.DONE: PhaseRule(Step(Action.NOTHING), tuple(map(_read, Document))),
 }
 PHASE_OF_DOCUMENT = {rule.next.document: phase for phase, rule in PHASES.items() if rule.next.document}
+
+ROLE_OF_PHASE = {
+    Phase.INVESTIGATE: "investigator",
+    Phase.PLAN: "architect",
+    Phase.CHECKLIST: "architect",
+    Phase.IMPLEMENT: "implementer",
+    Phase.REVIEW: "qa-specialist",
+}

@@ -99,6 +99,8 @@ class Record(TaskFields, total=False):
     format: int
     title: str
     status: Status
+    template: str
+    """The subfolder of `_templates` that it was started with."""
     cited_files: dict[str, str]
     plan_written_against: str
     checklist_written_against: str
@@ -107,6 +109,8 @@ class Record(TaskFields, total=False):
     proposal: Proposal
     flags: dict[str, Flag]
     item_details: dict[str, ItemDetails]
+    definition_of_done: list[str]
+    """The labels of the items that came from `done.md`."""
     follow_up_of: str
     follow_ups: list[str]
     removed_items: list[RemovedItem]

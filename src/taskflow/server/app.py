@@ -10,6 +10,7 @@ from mcp.server import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 
 from taskflow.registry import plug_in
+from taskflow.server import guidance
 from taskflow.server.call import Call
 from taskflow.server.dispatcher import Dispatcher
 from taskflow.server.lookups import Lookups
@@ -17,6 +18,7 @@ from taskflow.server.prompt_changes import PromptChanges
 from taskflow.server.tool_list import ToolList
 from taskflow.server.toolset import Toolset
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.templates import folder as templates
 
 
 class _Server(Server[Any]):
@@ -57,7 +59,7 @@ def create_server(
     server = _Server(
         "taskflow",
         version=version("taskflow-mcp"),
-        instructions=files("taskflow.server").joinpath(instructions).read_text(encoding="utf-8").strip(),
+        instructions=_instructions(workspace, instructions),
         on_list_tools=dispatcher.list,
         on_call_tool=dispatcher.call,
         on_get_prompt=lookups.get_prompt,
@@ -72,3 +74,8 @@ def create_server(
         # Registering this declares the logging capability; the constructor's argument for it is deprecated.
         server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, dispatcher.set_log_level)
     return server
+
+
+def _instructions(workspace: Workspace, file: str) -> str:
+    text = files("taskflow.server").joinpath(file).read_text(encoding="utf-8").strip()
+    return f"{text}\n\n{guidance.INSTRUCTION}" if templates.is_in_use(workspace) else text

@@ -12,9 +12,9 @@ from mcp import types
 from mcp.server import ServerRequestContext
 
 from taskflow.model.errors import EXPECTED, notices_of
-from taskflow.model.steps import Step
+from taskflow.model.steps import Result, Step
 from taskflow.roles import ROLES
-from taskflow.server import elicitation, form_layout
+from taskflow.server import elicitation, form_layout, guidance
 from taskflow.server.call import Call, as_progress
 from taskflow.server.elicitation import Form
 from taskflow.server.questions import question_for
@@ -115,7 +115,9 @@ class Dispatcher:
         @audited(self._workspace, "mcp", wording.describe, self._tool_list.task_named)
         def run(name: str, sent: Mapping[str, Any]) -> str:
             with locks.cancelled_by(ended):
-                return as_text(self._tool_list.call(name, sent, injected), wording)
+                outcome = self._tool_list.call(name, sent, injected)
+            reply = as_text(outcome, wording)
+            return guidance.after_change(reply, outcome.next, wording) if isinstance(outcome, Result) else reply
 
         try:
             sent, workers = params.arguments or {}, self._workers.get(params.name)

@@ -50,7 +50,7 @@ def _read(workspace: Workspace, path: str, derive: Derive[T]) -> _Entry[T]:
     task, subfolders = folders.scan_folder(workspace, path)
     if task and task.name_problem:
         task = None
-    files = [f"{path}{os.sep}{name}" for name in task.present] if task else []
+    files = [f"{path}{os.sep}{name}" for name in (*task.present, *task.attachments)] if task else []
     of_files = _signature(files)
     signature += of_files
     settled = all(_has_settled(changed, now) for changed in signature[1::4])

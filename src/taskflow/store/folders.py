@@ -16,16 +16,27 @@ from taskflow.store.workspace import LOCAL, Workspace, display_path
 class TaskFolder:
     """Where one task's files are, or would be."""
 
-    def __init__(self, workspace: Workspace, path: str, present: frozenset[str]) -> None:
+    def __init__(
+        self, workspace: Workspace, path: str, present: frozenset[str], attachments: tuple[str, ...] | None = None
+    ) -> None:
         self.workspace = workspace
         self.path = path  # Text, because pathlib would triple the time of a scan of all tasks.
         self.present = present
+        self._attachments = attachments
         relative = path[len(str(workspace.store)) + 1 :]
         self.id = normalize_name(relative.replace(os.sep, "/"))
 
     @property
     def exists(self) -> bool:
         return bool(self.present)
+
+    @property
+    def attachments(self) -> tuple[str, ...]:
+        """The names of its other Markdown files, such as DESIGN.md."""
+        if self._attachments is None:
+            scanned, _ = scan_folder(self.workspace, self.path)
+            self._attachments = scanned.attachments if scanned else ()
+        return self._attachments
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -50,7 +61,8 @@ class TaskFolder:
         return str(self.workspace.path(*self.parts, name))
 
     def read(self, name: str) -> str | None:
-        return files.read_text(self.file(name), self.display_path(name)) if name in self.present else None
+        is_there = name in (self.present if name in TASK_FILES else self.attachments)
+        return files.read_text(self.file(name), self.display_path(name)) if is_there else None
 
     def write(self, name: str, content: bytes) -> None:
         self.workspace.replace(Path(self.file(name)), content)
@@ -126,6 +138,7 @@ def scan_folder(workspace: Workspace, path: str) -> tuple[TaskFolder | None, lis
     store = str(workspace.store)
     archive = f"{store}{os.sep}{ids.ARCHIVE}"
     present: list[str] = []
+    attachments: list[str] = []
     subfolders: list[str] = []
     with suppress(OSError), os.scandir(path) as entries:
         for entry in entries:
@@ -134,8 +147,10 @@ def scan_folder(workspace: Workspace, path: str) -> tuple[TaskFolder | None, lis
                     subfolders.append(entry.path)
             elif entry.name in TASK_FILES:
                 present.append(entry.name)
+            elif entry.name.lower().endswith((".md", ".markdown")) and not entry.name.startswith("."):
+                attachments.append(entry.name)
     is_task = path not in (store, archive) and _is_task(workspace, path, present)
-    return TaskFolder(workspace, path, frozenset(present)) if is_task else None, subfolders
+    return TaskFolder(workspace, path, frozenset(present), tuple(sorted(attachments))) if is_task else None, subfolders
 
 
 def move(source: TaskFolder, target: TaskFolder) -> None:
@@ -171,11 +186,13 @@ def _prune(folder: TaskFolder) -> None:
 
 
 def _is_task(workspace: Workspace, path: str, present: list[str]) -> bool:
-    """In a feature's folder, a Markdown file is that feature's, whatever its name. 0.1.0 allowed a task there."""
+    """Among templates or a feature's files, Markdown makes no task, whatever its name. 0.1.0 allowed tasks there."""
     if any(name.endswith(".json") for name in present):
         return True
     name = path[len(str(workspace.store)) + 1 :].replace(os.sep, "/")
-    return bool(present) and not any(name in feature.data_folders for feature in workspace.features)
+    if not present or name.partition("/")[0] == ids.TEMPLATES:
+        return False
+    return not any(name in feature.data_folders for feature in workspace.features)
 
 
 def _is_task_file(folder: str, name: str) -> bool:

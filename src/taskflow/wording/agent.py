@@ -3,6 +3,7 @@
 import re
 
 from taskflow.model.documents import Document
+from taskflow.model.phases import PHASE_OF_DOCUMENT, ROLE_OF_PHASE
 from taskflow.model.steps import Action, Step
 from taskflow.roles import ROLES, Role
 from taskflow.store.workspace import Workspace
@@ -26,7 +27,6 @@ _PURPOSES = {
     Document.PLAN: "Choose a solution, and record it",
     Document.CHECKLIST: "Break the plan into steps",
 }
-_WRITERS = {Document.INVESTIGATION: "investigator", Document.PLAN: "architect", Document.CHECKLIST: "architect"}
 _OWNERS = {
     **dict.fromkeys((Action.START_TASK, Action.TAKE_WORK), "investigator"),
     **dict.fromkeys((Action.PROPOSE, Action.RENAME_ITEMS), "architect"),
@@ -138,6 +138,10 @@ class AgentWording(Wording):
         super().__init__(workspace)
         self._role = role
 
+    @property
+    def role_name(self) -> str:
+        return self._role.name if self._role else ""
+
     def step(self, step: Step) -> str:
         if self._role is None:
             return super().step(step)
@@ -161,7 +165,7 @@ class AgentWording(Wording):
 
 def role_for(step: Step) -> str | None:
     """Whose work a step is. None if it is the user's, or nobody's."""
-    return _WRITERS[step.document] if step.document else _OWNERS.get(step.action)
+    return ROLE_OF_PHASE[PHASE_OF_DOCUMENT[step.document]] if step.document else _OWNERS.get(step.action)
 
 
 def tool_for(step: Step) -> str | None:

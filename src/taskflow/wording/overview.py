@@ -1,6 +1,7 @@
 """A task as text: in full, within the size of a reply, or as a reminder of a few lines."""
 
 import sys
+from collections.abc import Sequence
 
 from taskflow.model import checklist
 from taskflow.model.errors import BrokenFile
@@ -8,7 +9,7 @@ from taskflow.model.phases import Phase
 from taskflow.model.proof import proof_flags
 from taskflow.model.status import Priority
 from taskflow.model.steps import Action, Step
-from taskflow.model.text import byte_size, clip_bytes, one_line, quote_list
+from taskflow.model.text import byte_size, clip_bytes, one_line, printable, quote_list
 from taskflow.wording import Wording
 from taskflow.wording.agent import role_for
 from taskflow.workflow import advice
@@ -21,9 +22,13 @@ from taskflow.workflow.tasks.task import Task
 MOST_BYTES = 12_000
 _HEAD_BYTES = 5_000
 _BRIEF_BYTES = 990
+_LEAST_SECTION_BYTES = 250  # Enough for a heading that says where the rest is.
 
 
-def describe(task: Task, wording: Wording, aside: str = "", *, whole: bool = False) -> str:
+def describe(
+    task: Task, wording: Wording, aside: str = "", *, first: Sequence[Section] = (), whole: bool = False
+) -> str:
+    """The sections in `first` go before the task's own, and share the room with them."""
     from taskflow.workflow.finding import resume  # Hooks need only `brief`.
 
     warnings = "\n".join(f"Warning: {one_line(wording.notice(warning), 600)}" for warning in resume.warnings(task))
@@ -32,11 +37,16 @@ def describe(task: Task, wording: Wording, aside: str = "", *, whole: bool = Fal
         clip_bytes(warnings, _HEAD_BYTES // 2),
         *_free_items(task),
         *follow_ups.lines(task),
+        *_attachments(task),
         *wording.next_line(advice.next_step(task)),
         aside,
     ]
     text = clip_bytes("\n".join(filter(None, head)), _HEAD_BYTES)
-    return text + _share(list(resume.sections(task)), sys.maxsize if whole else MOST_BYTES - byte_size(text), wording)
+    return with_sections(text, [*first, *resume.sections(task)], wording, sys.maxsize if whole else MOST_BYTES)
+
+
+def with_sections(text: str, sections: list[Section], wording: Wording, most_bytes: int = MOST_BYTES) -> str:
+    return text + _share(sections, max(most_bytes - byte_size(text), _LEAST_SECTION_BYTES * len(sections)), wording)
 
 
 def state(task: Task, wording: Wording) -> str:
@@ -80,6 +90,11 @@ def _free_items(task: Task) -> list[str]:
     if not (len(free) > 1 or (free and task.waiting_items)) or blockers.find(task, Work.CLAIM_ITEM):
         return []
     return [f"Can start now{', in parallel' if len(free) > 1 else ''}: {quote_list(free, 4, 70)}."]
+
+
+def _attachments(task: Task) -> list[str]:
+    names = [printable(name) for name in task.folder.attachments]
+    return [f"Also in {task.folder.display_path('')}: {quote_list(names, 10, 80)}."] if names else []
 
 
 def _headline(task: Task) -> str:

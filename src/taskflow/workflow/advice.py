@@ -9,6 +9,7 @@ from taskflow.model.steps import Action, Notice, Result, Step
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.task import Task
+from taskflow.workflow.templates import filling
 
 
 def result(headline: str, task: Task, warnings: Iterable[Notice] = (), *, routine: bool = False) -> Result:
@@ -25,6 +26,8 @@ def result(headline: str, task: Task, warnings: Iterable[Notice] = (), *, routin
 def next_step(task: Task) -> Step:
     if ids.is_archived(task.id):
         return Step(Action.UNARCHIVE, task.id)
+    if document := filling.waiting_document(task):
+        return Step(Action.WRITE, task.id, document)
     if step := _first_step(task, Work.ANY):
         has_no_steps = step.action is Action.APPROVE and not (task.items or task.proposal)
         return step._replace(action=Action.PROPOSE) if has_no_steps else step
@@ -41,6 +44,8 @@ def next_step(task: Task) -> Step:
 
 def empty_document_warnings(task: Task, document: Document) -> list[Notice]:
     text = task.text(document)
+    if filling.is_untouched(task, document):
+        return [Notice(f"{document.file} has nothing but the template's words yet.")]
     if document is Document.CHECKLIST or text is None or markdown.has_text(text):
         return []
     return [Notice(f"{document.file} has no text below its headings.")]

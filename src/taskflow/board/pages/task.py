@@ -9,22 +9,23 @@ from taskflow.board import task_form
 from taskflow.board.controls import BoardWording
 from taskflow.board.pages import proof
 from taskflow.board.rendering import Content
-from taskflow.model import ids
+from taskflow.model import ids, limits
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.status import TRANSITIONS, Status
 from taskflow.model.steps import Action
-from taskflow.model.text import caseless_key
+from taskflow.model.text import caseless_key, printable
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects, timers
 from taskflow.workflow.documents import doubts
 from taskflow.workflow.finding import resume
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.tasks import comments, journal
+from taskflow.workflow.tasks import attachments, comments, journal
 from taskflow.workflow.tasks.task import Task, load
 
 _CONFIRMABLE = (Action.REVISE_OR_CONFIRM, Action.REVISE_FLAGGED, Action.CONFIRM)
+_LEAST_ROOM_A_FILE = 10_000
 
 
 def new(workspace: Workspace, _request: Request) -> Content:
@@ -36,6 +37,7 @@ def overview(workspace: Workspace, request: Request) -> Content:
     values: dict[str, Any] = {
         "investigation": task.text(Document.INVESTIGATION),
         "plan": task.text(Document.PLAN),
+        "attachments": _attachments(task, request.query_params.get("file")),
         "has_checklist": task.has(Document.CHECKLIST) and Document.CHECKLIST.file not in task.problems,
         "earlier_notes": journal.earlier_notes(task),
         "earlier_closings": journal.of_kind(task, journal.Kind.CLOSED),
@@ -65,6 +67,16 @@ def about(task: Task, template: str, values: dict[str, Any]) -> Content:
     return Content(
         template, values | {"task": task, "has_plan": task.has(Document.PLAN), "archived": ids.is_archived(task.id)}
     )
+
+
+def _attachments(task: Task, chosen: str | None) -> list[tuple[str, attachments.Attachment | None]]:
+    """Each one's name, and the file if the page has room for it. The `chosen` one always has."""
+    room, found = limits.PROSE_CHARACTERS, list[tuple[str, attachments.Attachment | None]]()
+    for name in task.folder.attachments:
+        file = attachments.read(task.folder, name) if room > 0 or printable(name) == chosen else None
+        room -= max(len(file.text), _LEAST_ROOM_A_FILE) if file else 0
+        found.append((printable(name), file))
+    return found
 
 
 def _notices(task: Task) -> dict[str, Any]:

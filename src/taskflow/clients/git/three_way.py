@@ -13,7 +13,7 @@ Pick = Callable[[Any, Any], Any]
 Fields = Mapping[str, Any]
 
 _ABSENT: Any = object()
-_SETS = ("tags", "dependencies", "links", "follow_ups")
+_SETS = ("tags", "dependencies", "links", "follow_ups", "definition_of_done")
 _LOGS = ("evidence", "removed_items", "journal")
 
 

@@ -8,6 +8,7 @@ from taskflow.wording.agent import tool_for
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks.task import Task
+from taskflow.workflow.templates import filling
 
 Tools = tuple[str, ...]
 
@@ -38,6 +39,7 @@ def tools_for(task: Task) -> Tools:
 def _first_to_repair(task: Task) -> Document | None:
     """Waiting for approval names no document, so it doesn't hide the tool that is needed next."""
     named = {blocker.step.document for blocker in blockers.find(task, Work.ANY) if blocker.step}
+    named.add(filling.waiting_document(task))
     if task.open_request:
         named.add(Document.PLAN)
     return next((document for document in Document if document in named), None)

@@ -9,7 +9,7 @@ from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused, TaskflowError
 from taskflow.model.text import quote_list
 from taskflow.notes import notebook
-from taskflow.server import arguments
+from taskflow.server import arguments, guidance
 from taskflow.server.focus import stages
 from taskflow.server.focus.directions import way_to
 from taskflow.server.focus.stages import Tools
@@ -19,7 +19,6 @@ from taskflow.server.toolsets import load as load_toolsets
 from taskflow.server.toolsets import workflow as workflow_tools
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
-from taskflow.wording import overview
 from taskflow.wording.agent import AgentWording
 from taskflow.workflow.finding import resume
 from taskflow.workflow.progress import Progress
@@ -48,7 +47,9 @@ class FocusToolList(ToolList):
         super().__init__({**toolsets, **load_toolsets(["workflow", "notes"]), "": own})
         self._announced: Tools | None = self._names()
 
-    def start_task(self, workflow: str, task_id: Annotated[str | None, "For task and plan"] = None) -> str:
+    def start_task(
+        self, wording: AgentWording, workflow: str, task_id: Annotated[str | None, "For task and plan"] = None
+    ) -> str:
         """Open the tools for one kind of work. task: investigate, plan and implement, new or resumed. plan: revise a
         task's plan. more: a task's rarer tools. notes: project knowledge."""
         context = next((name for name in self._contexts if name.lower() == workflow.strip().lower()), None)
@@ -61,10 +62,10 @@ class FocusToolList(ToolList):
             task.require_text(Document.INVESTIGATION)
         if task and not task.folder.exists:
             folders.check_new(task.folder)
-            state = f"Task '{task.id}' is new. Begin with write_investigation."
+            state = guidance.with_new_task(f"Task '{task.id}' is new. Begin with write_investigation.", wording)
         elif context in ("task", "plan"):
             state = (
-                overview.describe(task, AgentWording(self._workspace))
+                guidance.resume(task, wording)
                 if task
                 else "Call write_investigation for new work, or resume_task with an id."
             )

@@ -14,6 +14,7 @@ from taskflow.model.status import Priority, Status
 from taskflow.model.steps import Action, Notice, Result, Step
 from taskflow.model.text import count, quote_list
 from taskflow.roles import ROLES, Role
+from taskflow.server import guidance
 from taskflow.server.parameters import schema_of
 from taskflow.server.toolset import UNFILLED, Handler, Toolset
 from taskflow.store.workspace import Workspace
@@ -48,17 +49,18 @@ class Outcome(StrEnum):
 @toolset.tool(destructive=True, idempotent=True, always_load=True)
 def write_investigation(
     workspace: Workspace,
-    task_id: Annotated[str, "A short name, such as login-timeout or auth/login"],
+    task_id: Annotated[str, "A short name, like login-timeout or auth/login"],
     content: str | None = None,
+    template: Annotated[str | None, "If a reply lists any"] = None,
 ) -> Result:
     """Phase 1. Start a task, or replace its findings, in Markdown: symptom, cause, and evidence as path:line."""
-    return writing.write(workspace, task_id, Document.INVESTIGATION, content)
+    return writing.write(workspace, task_id, Document.INVESTIGATION, content, (template or "").strip())
 
 
 @toolset.tool(destructive=True, idempotent=True)
 def write_solution_plan(workspace: Workspace, task_id: str, content: str | None = None) -> Result:
     """Phase 2. Write or replace the plan, in Markdown: approach, alternatives, how to verify. Needs the
-    investigation first."""
+    investigation."""
     return writing.write(workspace, task_id, Document.PLAN, content)
 
 
@@ -66,26 +68,26 @@ def write_solution_plan(workspace: Workspace, task_id: str, content: str | None 
 def write_checklist(
     workspace: Workspace, task_id: str, checklist: Annotated[list[object] | None, {"items": schema_of(Entry)}] = None
 ) -> Result:
-    """Phase 3. Write or replace the whole checklist; labels must be unique. Needs the plan first. Beside other
+    """Phase 3. Write or replace the whole checklist; labels must be unique. Needs the plan. Beside other
     agents, use the item tools."""
     return writing.write_checklist(workspace, task_id, checklist)
 
 
 @toolset.tool(read_only=True)
 def read_investigation(workspace: Workspace, task_id: str) -> str:
-    """Read a task's whole investigation."""
+    """Read the whole investigation."""
     return writing.read(workspace, task_id, Document.INVESTIGATION)
 
 
 @toolset.tool(read_only=True)
 def read_solution_plan(workspace: Workspace, task_id: str) -> str:
-    """Read a task's whole plan."""
+    """Read the whole plan."""
     return writing.read(workspace, task_id, Document.PLAN)
 
 
 @toolset.tool(read_only=True)
 def read_checklist(workspace: Workspace, task_id: str) -> str:
-    """Read a task's whole checklist, as JSON."""
+    """Read the whole checklist, as JSON."""
     return writing.read(workspace, task_id, Document.CHECKLIST)
 
 
@@ -127,10 +129,11 @@ def resume_task(
     else:
         task, others = resume.latest_open(workspace, caller.task_id)
     if task is None:
-        return wording.notice(Notice("No open task.", Step(Action.START_TASK)))
+        reply = wording.notice(Notice("No open task.", Step(Action.START_TASK)))
+        return reply if brief else guidance.with_new_task(reply, wording)
     if brief:
         return overview.state(task, wording)
-    return overview.describe(task, wording, f"Other open tasks: {quote_list(others)}." if others else "")
+    return guidance.resume(task, wording, f"Other open tasks: {quote_list(others)}." if others else "")
 
 
 @toolset.tool(read_only=True)
@@ -156,7 +159,9 @@ def list_tasks(
 
 
 @toolset.tool(read_only=True)
-def search_tasks(workspace: Workspace, query: str, limit: int | None = None, cursor: str | None = None) -> str:
+def search_tasks(
+    workspace: Workspace, wording: AgentWording, query: str, limit: int | None = None, cursor: str | None = None
+) -> str:
     """Find earlier tasks and notes by words or a symptom. Use it before investigating."""
     page = search.search(workspace, query, limit, cursor)
 
@@ -165,7 +170,9 @@ def search_tasks(workspace: Workspace, query: str, limit: int | None = None, cur
 
     exact = [hit for hit in page.entries if not hit.partial]
     text = _paged(Page(exact, page.total, page.next_cursor), lines(exact))
-    return "\n".join([text, "Partial matches:", *near]) if (near := lines(page.entries[len(exact) :])) else text
+    if near := lines(page.entries[len(exact) :]):
+        text = "\n".join([text, "Partial matches:", *near])
+    return guidance.after_search(text, wording)
 
 
 @toolset.tool(destructive=True)
@@ -194,7 +201,7 @@ def flag_document(workspace: Workspace, task_id: str, document: Prose, reason: s
 
 @toolset.tool(idempotent=True)
 def add_follow_up(workspace: Workspace, task_id: str, title: str, description: str | None = None) -> Result:
-    """Record work found along the way as a separate task for later."""
+    """Record work found along the way as a later task."""
     return follow_ups.add(workspace, task_id, title, description)
 
 
@@ -205,7 +212,7 @@ def claim_checklist_item(
     agent: Annotated[str, "Your name"],
     task_label: Annotated[str, "Omit to get the first free item"] | None = None,
 ) -> Result:
-    """Phase 4. Take an item before working on it. It becomes in-progress, and no other agent gets it."""
+    """Phase 4. Take an item before working on it. It becomes in-progress, and nobody else gets it."""
     return claims.claim(workspace, task_id, agent, task_label)
 
 
@@ -259,11 +266,11 @@ def _phase_prompt(role: Role) -> Handler:
             return (
                 f"{role.instructions}\n\n## The task now\n\nIts id is '{task_id}'. Unless it is new, call resume_task."
             )
-        task = load(workspace, task_id)
-        is_new = role.name == "investigator" and not task.folder.exists
-        state = f"Task '{task.id}' is new."
-        if not is_new:
-            state = overview.describe(task.require_existing(), AgentWording(workspace, role))
+        task, wording = load(workspace, task_id), AgentWording(workspace, role)
+        if role.name == "investigator" and not task.folder.exists:
+            state = guidance.with_new_task(f"Task '{task.id}' is new.", wording)
+        else:
+            state = guidance.resume(task.require_existing(), wording)
         return f"{role.instructions}\n\n## The task now\n\n{state}"
 
     return Handler(render, role.prompt, role.purpose)

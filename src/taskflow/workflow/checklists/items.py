@@ -28,6 +28,7 @@ from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks import journal, recent
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import reopen_for_new_work
+from taskflow.workflow.templates import definition_of_done
 
 _FILE = Document.CHECKLIST.file
 _GIVEN_BACK_FILE = "given-back.json"
@@ -44,7 +45,8 @@ def add(workspace: Workspace, task_id: str, label: str, details: ItemDetails | N
             details={label: details} if details else {},
         )
     after_change(task, are_first=not current)
-    return advice.result(f"Added item '{label}' to {task.folder.display_path(_FILE)}", task, routine=True)
+    result = advice.result(f"Added item '{label}' to {task.folder.display_path(_FILE)}", task, routine=True)
+    return result if current else replace(result, details=definition_of_done.announcement(task))
 
 
 def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatus, notes: str | None) -> Result:
@@ -113,9 +115,10 @@ def replace_all(task: Task, new: list[Item], details: Details | None = None) -> 
         "Set back to pending": [i["label"] for i in begun if statuses.get(i["label"]) is ItemStatus.PENDING],
         "Lost their notes": [i["label"] for i in previous if i.get("notes") and i["label"] in bare],
     }
-    held = _claims_on(task, [label for label in task.leases if statuses.get(label) is not ItemStatus.IN_PROGRESS])
+    warnings = _claims_on(task, [label for label in task.leases if statuses.get(label) is not ItemStatus.IN_PROGRESS])
+    warnings += definition_of_done.removal_warnings(task, new)
     save(task, new, details=details)
-    return held + [
+    return warnings + [
         Notice(f"{loss}: {quote_list(labels, 20)}. History has the old list.")
         for loss, labels in losses.items()
         if labels
@@ -143,7 +146,9 @@ def save(
     task: Task, new: list[Item], start: Mapping[str, str] = MappingProxyType({}), details: Details | None = None
 ) -> None:
     """`start` maps labels to agents: if in progress, those items take or renew a lease even when unchanged."""
-    previous = _previous_items(task)
+    previous, closing_items = _previous_items(task), []
+    if new and not previous:
+        new, details, closing_items = definition_of_done.complete(task, new, details or {})
     if len(new) > len(previous):
         limits.require_within(len(new), limits.CHECKLIST_ITEMS, "The checklist", "items")
     # Items with clashing labels may differ, so an item is compared with all that have its label.
@@ -161,6 +166,8 @@ def save(
     # In this order, a crash between two writes hides no removal, loses no notes and frees no item in progress.
     _reopen_if_done(task, previous, new)
     removals.record(task, new)
+    if closing_items:
+        task.save_record(task.record | {"definition_of_done": closing_items})
     if (replaced := _replaced_notes(previous, new)) or all_details != task.details:
         task.save_record(journal.extended(task, task.record | {"item_details": task.details | all_details}, *replaced))
     task.save_leases(task.leases | leases)

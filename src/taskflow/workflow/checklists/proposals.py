@@ -10,11 +10,14 @@ from taskflow.model.text import fingerprint, quote_list
 from taskflow.workflow.checklists import items
 from taskflow.workflow.documents import staleness
 from taskflow.workflow.tasks.task import Task
+from taskflow.workflow.templates import definition_of_done
 
 
 def keep(task: Task, new: list[Item], details: Details) -> None:
     """For use within `editing`. Whatever would keep it from being installed is refused now."""
     items.require_unique_labels(new)
+    if not task.items:
+        new, details, _ = definition_of_done.complete(task, new, details)
     current = {item["label"]: item for item in task.items}
     for item in new:
         checklist.check_text(item, current.get(item["label"]))

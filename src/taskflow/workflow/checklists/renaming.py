@@ -44,5 +44,6 @@ def rename(workspace: Workspace, task_id: str, label: str, new_label: str) -> Re
         task.save_record(journal.extended(task, task.record | {"item_details": task.details | details}, entry))
         task.save_leases(task.leases | leases)
         task.save_document(Document.CHECKLIST, text)
-        task.save_record(task.record | {"item_details": details})
+        closing_items = [*map(renamed, task.record.get("definition_of_done", []))]
+        task.save_record(task.record | {"item_details": details, "definition_of_done": closing_items})
     return Result(f"Renamed '{label}' to '{new_label}'")

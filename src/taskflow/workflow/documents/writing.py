@@ -23,6 +23,8 @@ from taskflow.workflow.proof import milestones, tracking, work_trees
 from taskflow.workflow.tasks import recent
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import reopen_for_new_work
+from taskflow.workflow.templates import definition_of_done, filling
+from taskflow.workflow.templates import folder as templates
 
 _SHORTEST_LOSS = 50  # Characters. Replacing a few words is an ordinary revision.
 _SHARE_OF_A_REVISION = 0.5  # A write that keeps less of the old text may be another agent's, under the same id.
@@ -48,21 +50,28 @@ def read_file(workspace: Workspace, task_id: str, file: str) -> str:
         return _as_json(task := load(workspace, task_id), task.require_items())
     folder = load(workspace, task_id).require_existing().folder
     if (text := folder.read(file)) is None:
-        raise NotFound(
-            f"{quote_list([file])} not found for task '{folder.id}'. It has {quote_list(sorted(folder.present))}."
-        )
+        there = quote_list([*sorted(folder.present), *folder.attachments], 15)
+        raise NotFound(f"{quote_list([file])} not found for task '{folder.id}'. It has {there}.")
     return text
 
 
-def write(workspace: Workspace, task_id: str, document: Document, content: str | None) -> Result:
-    """Write the investigation or the plan. Blank content never replaces a document."""
+def write(workspace: Workspace, task_id: str, document: Document, content: str | None, variant: str = "") -> Result:
+    """Write the investigation or the plan. Blank content never replaces what somebody has written.
+
+    `variant` names the subfolder of `_templates` that the task follows from now on.
+    """
+    variant = variant and templates.require_variant(workspace, variant)
+    is_blank = not (content and content.strip())
     with editing(workspace, task_id, partial(prepare, document)) as task:
         blockers.require_writable(task, document)
-        if task.has(document) and not (content and content.strip()):
+        if is_blank and task.has(document) and not (variant and filling.is_untouched(task, document)):
+            _choose_variant(task, variant)
             return _kept(task, document)
-        old, new = task.text(document) or "", document.template if content is None else content
+        old = "" if filling.is_untouched(task, document) else task.text(document) or ""
+        new = filling.starting_text(task, variant, document, content) if is_blank else content or ""
         is_new, is_begun = not task.folder.exists, task.has_documents
         save_text(task, document, new)
+        _choose_variant(task, variant)
         staleness.mark_current(task, document)
     if not is_begun:
         milestones.record_start(task, afresh=is_new)
@@ -103,7 +112,8 @@ def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | 
         staleness.mark_current(task, document)
         proposals.discard(task)
     items.after_change(task, are_first=not had_items)
-    return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
+    result = advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
+    return result if had_items or not task.items else replace(result, details=definition_of_done.announcement(task))
 
 
 def edit(workspace: Workspace, task_id: str, document: Document, old_text: str, new_text: str) -> Result:
@@ -147,6 +157,7 @@ def confirm(workspace: Workspace, task_id: str, document: Document, seen: str | 
 def prepare(document: Document, task: Task) -> None:
     """Do what is slow about replacing a document, before the lock is taken."""
     blockers.require_writable(task, document)
+    filling.is_untouched(task, document)
     if document is Document.CHECKLIST:
         removals.prepare(task)
 
@@ -169,10 +180,20 @@ def announce_plan(task: Task, document: Document) -> None:
             feature.on_approval_needed(task)
 
 
+def _choose_variant(task: Task, variant: str) -> None:
+    if variant:
+        task.save_record(task.record | {"template": variant})
+
+
 def _after_writing(task: Task, document: Document) -> list[Notice]:
-    announce_plan(task, document)
     recent.note(task)
-    return _record_citations(task, document) + advice.empty_document_warnings(task, document)
+    if filling.is_untouched(task, document):  # There is nothing to approve yet, and its examples are no citations.
+        return advice.empty_document_warnings(task, document)
+    announce_plan(task, document)
+    warnings = _record_citations(task, document) + advice.empty_document_warnings(task, document)
+    if untouched := filling.untouched_sections(task, document):
+        warnings.append(Notice(f"These sections hold only the template's words: {quote_list(untouched, 20)}."))
+    return warnings
 
 
 def _record_citations(task: Task, document: Document) -> list[Notice]:

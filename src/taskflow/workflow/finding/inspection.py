@@ -16,6 +16,8 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.tasks.task import Task, load
+from taskflow.workflow.templates import definition_of_done
+from taskflow.workflow.templates import folder as templates
 
 
 class Problem(NamedTuple):
@@ -34,7 +36,13 @@ def inspect(workspace: Workspace) -> list[Problem]:
         problems += (Problem(folder.id, message) for message in _problems_of(Task(folder)))
         if (twin := spellings.setdefault(caseless_key(folder.id), folder.path)) != folder.path:
             problems.append(Problem(folder.id, f"Its name differs from {twin} only by letter case or Unicode form."))
-    return problems + [Problem(None, text) for feature in features_of(workspace) for text in feature.problems()]
+    others = template_problems(workspace)
+    others += (text for feature in features_of(workspace) for text in feature.problems())
+    return problems + [Problem(None, text) for text in others]
+
+
+def template_problems(workspace: Workspace) -> list[str]:
+    return [*templates.problems(workspace), *definition_of_done.problems(workspace)]
 
 
 def done_by_hand(task: Task) -> Iterator[Notice]:

@@ -6,6 +6,7 @@ from functools import partial
 from taskflow.model import checklist, diffs, item_order, markdown
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
+from taskflow.model.errors import TaskflowError, explain
 from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import byte_size, count, last_bytes, normalize_text, one_line, quote_list
@@ -21,6 +22,7 @@ from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.proof import reporting
 from taskflow.workflow.tasks import journal, recent
 from taskflow.workflow.tasks.task import Task, load
+from taskflow.workflow.templates import folder as templates
 
 _MARKS = {ItemStatus.PENDING: "[ ]", ItemStatus.IN_PROGRESS: "[~]", ItemStatus.DONE: "[x]"}
 _IN_RECORD = Notice(f"the rest is in {RECORD_FILE}")
@@ -49,9 +51,10 @@ def warnings(task: Task) -> Iterator[Notice]:
         return
     for document in Document:
         yield from advice.empty_document_warnings(task, document)
+    yield from _missing_variant(task)
     if clashes := checklist.clashing_labels(task.items):
         yield Notice(f"Items share a label: {quote_list(clashes)}.", Step(Action.RENAME_ITEMS, task.id))
-    if lost := item_order.unknown_labels(task.items, task.details):
+    if task.items and (lost := item_order.unknown_labels(task.items, task.details)):
         cause = f"The order or detail in {RECORD_FILE} names {quote_list(lost)}, which the checklist lacks."
         yield Notice(f"{cause} If an item was renamed, its order and detail must be given again.")
     if changed := drift.changed_files(task):
@@ -94,6 +97,14 @@ def sections(task: Task) -> Iterator[Section]:
     if comments := normalize_text(task.file_text(COMMENTS_FILE) or "").strip():
         rest = Notice(f"earlier ones are in {COMMENTS_FILE}")
         yield Section("Comments", comments, rest, partial(last_bytes, comments))
+
+
+def _missing_variant(task: Task) -> Iterator[Notice]:
+    try:
+        if variant := task.record.get("template"):
+            templates.require_variant(task.workspace, variant)
+    except (TaskflowError, OSError) as error:
+        yield Notice(f"The task's own templates and rules can't be used. {explain(error)}")
 
 
 def _item_line(task: Task, item: Item, most: int | None = None) -> str:

@@ -15,6 +15,7 @@ from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.feature import Searchable, features_of
 from taskflow.workflow.finding.query import Field, Query, folded
+from taskflow.workflow.tasks import attachments
 from taskflow.workflow.tasks.task import Task
 
 _MOST_PARTIAL = 5
@@ -110,6 +111,7 @@ def _fields(found: Found) -> list[Field]:
         Field("items", 1, "\n".join(details.get("detail", "") for details in task.details.values()).strip()),
         Field("summary", 2, closure.get("summary", "") if closure else ""),
         Field("comments", 1, task.file_text(COMMENTS_FILE) or ""),
+        *(Field(each.name, 1, each.text) for each in attachments.read_all(found)),
         Field("journal", 1, "\n".join(entry["text"] for entry in task.record.get("journal", [])).strip()),
         Field("tags", 3, ", ".join(task.record.get("tags", []))),
         Field("title", 10, task.title),

@@ -17,6 +17,7 @@ from taskflow.model.text import one_line, quote_list
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import change_requests
 from taskflow.workflow.tasks.task import Task, load
+from taskflow.workflow.templates import filling
 
 _FLAG_CHARACTERS = 300
 
@@ -132,10 +133,14 @@ def _flag(document: Document, task: Task) -> Iterator[Notice]:
 
 def _missing_sections(document: Document, task: Task) -> Iterator[Notice]:
     text, required = task.text(document) or "", task.config.gates.sections(document)
-    if required and (
-        missing := task.memoized(f"lacks {required}", text, lambda: markdown.missing_sections(text, required))
+    if not required:
+        return
+    template = filling.template_of(task, document)
+    if missing := task.memoized(
+        f"lacks {required} {template}", text, lambda: markdown.missing_sections(text, required, template)
     ):
         fact = f"{document.file} needs text under these headings: {quote_list(missing, 20)}."
+        fact += " The template's own words don't count." if template else ""
         yield Notice(fact, Step(Action.ADD_SECTIONS, task.id, document))
 
 

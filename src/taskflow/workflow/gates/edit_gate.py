@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from taskflow.model import checklist, record
+from taskflow.model import checklist, ids, record
 from taskflow.model.config import EditGate, Gates
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, NewerFormat
@@ -74,7 +74,7 @@ def _source_denial(conversation: Conversation, gates: Gates, agent: Agent | None
 
 
 def _store_denial(path: Path, name: str) -> Notice | None:
-    if caseless_key(name) == CONFIG_FILE:
+    if caseless_key(name).partition("/")[0] in (CONFIG_FILE, ids.TEMPLATES):
         return Notice(f"{display_path(name)} is the user's to edit. Tell them what you would change, and why.")
     if caseless_key(name).startswith((f"{LOCAL}/", LOG_FILE)):
         return Notice(f"{display_path(name)} is taskflow's own record, and is not edited.", Step(Action.USE_TOOLS))

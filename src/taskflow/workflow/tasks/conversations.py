@@ -61,16 +61,17 @@ class Conversation:
 
     def join_thread(self, thread: str | None) -> None:
         """Become the conversation that the next fork of this thread takes over from."""
-        Conversation(self.workspace, f"thread {thread}").remember("latest", self._key)
+        if thread:
+            Conversation(self.workspace, f"thread {thread}").remember("latest", self._key)
 
     def mark_as_fork(self) -> None:
         self.remember("fork", True)
 
     def take_over_if_forked(self, thread: Callable[[], str | None]) -> None:
-        """A fork has a new id, and nothing to tell whose it is until after its start."""
-        if self.recall("fork", bool):
+        """A fork has a new id, and nothing to tell whose it is until its transcript has been written."""
+        if self.recall("fork", bool) and (name_of_thread := thread()):
             with self.workspace.lock(LOCK):
-                parent = Conversation(self.workspace, f"thread {thread()}").recall("latest", str)
+                parent = Conversation(self.workspace, f"thread {name_of_thread}").recall("latest", str)
                 for name in files.names_in(self.workspace.path(*_FOLDER)):
                     key, _, subject = name.partition(".")
                     if key == parent and (

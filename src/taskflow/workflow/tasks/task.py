@@ -142,7 +142,7 @@ class Task:
 
     @property
     def waiting_items(self) -> dict[str, list[str]]:
-        return item_order.waiting(self.items, self.details)
+        return item_order.waiting(self.items, self.details, self.record.get("definition_of_done", []))
 
     @property
     def free_items(self) -> list[str]:

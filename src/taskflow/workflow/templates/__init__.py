@@ -1,0 +1,1 @@
+"""A team's own templates, rules and definition of done."""
