@@ -183,13 +183,13 @@ def edit_document(
     old_text: Annotated[str, "Must occur exactly once"],
     new_text: str,
 ) -> Result:
-    """Replace one passage of the investigation or plan."""
+    """Replace one passage of a document."""
     return writing.edit(workspace, task_id, document, old_text, new_text)
 
 
 @toolset.tool(idempotent=True)
 def confirm_document(workspace: Workspace, task_id: str, document: Document) -> Result:
-    """Say that a stale or flagged document still holds."""
+    """Say that a stale or flagged document holds."""
     return writing.confirm(workspace, task_id, document)
 
 
