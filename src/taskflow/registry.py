@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from taskflow.importing.feature import ImportFeature
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.notes.feature import NotesFeature
 from taskflow.queues.feature import QueuesFeature
@@ -16,7 +17,7 @@ from taskflow.workflow.feature import features_of
 BUILT_IN = ("workflow", "tracker", "time", "inbox", "queues", "refine", "notes")
 ENTRY_POINT_GROUP = "taskflow.toolsets"
 VARIABLE = "TASKFLOW_TOOLSETS"
-_FEATURES = (QueuesFeature, TrackerFeature, RefineFeature, NotesFeature)
+_FEATURES = (QueuesFeature, TrackerFeature, RefineFeature, NotesFeature, ImportFeature)
 
 
 class ToolsetSelection(NamedTuple):

@@ -16,6 +16,7 @@ _SECTIONS = {
     "Pull requests": dict.fromkeys(["summary", "verify"], "review"),
     "Track": dict.fromkeys(["add", "edit", "report"], "track") | dict.fromkeys(["inbox", "answer", "dismiss"], "inbox"),
     "Small work": {"queue": "queue"},
+    "Plans from other tools": {"import": "importing"},
     "Undo and tidy": dict.fromkeys(["history", "diff", "restore", "archive", "unarchive"], "history"),
     "Set up": dict.fromkeys(["init", "doctor", "demo", "completion"], "setup"),
     "Called by other programs": dict.fromkeys(["hook", "statusline", "merge-driver"], "integrations"),

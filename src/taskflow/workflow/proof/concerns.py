@@ -71,7 +71,8 @@ def planned_names(task: Task) -> set[str]:
 
 def _named_by(task: Task) -> set[str]:
     items = "\n".join(f"{item['label']}\n{item.get('notes') or ''}" for item in task.items)
-    return planned_names(task) | file_kinds.mentions(items)
+    details = "\n".join(each.get("detail", "") for each in task.details.values())
+    return planned_names(task) | file_kinds.mentions(items) | file_kinds.mentions(details)
 
 
 def _changes_files_of(change: Change, other: Task) -> bool:

@@ -1,0 +1,1 @@
+"""Turning plans that were written with other tools into tasks."""

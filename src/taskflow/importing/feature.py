@@ -1,0 +1,30 @@
+"""How imported tasks plug into the core."""
+
+from collections.abc import Iterator
+
+from taskflow.importing import origins
+from taskflow.model.documents import RECORD_FILE
+from taskflow.model.steps import Notice
+from taskflow.workflow.feature import Feature, Section
+from taskflow.workflow.tasks.task import Task
+
+
+class ImportFeature(Feature):
+    def needs_checklist(self, task: Task) -> bool:
+        """An interrupted import may have left no documents, which would pass for small work."""
+        return origins.stored_in(task.record) is not None
+
+    def sections(self, task: Task) -> Iterator[Section]:
+        from taskflow.workflow.proof import tracking
+
+        if task.status.is_closed or not (origin := origins.stored_in(task.record)):
+            return
+        lines = [f"From {origin['source']} ({origin['kind']}). Progress is kept here, and not in those files."]
+        if origin.get("unfinished"):
+            lines.append("The import was interrupted. The user should run it again.")
+        if task.done_count:
+            lines.append("Steps that were ticked there came in as done, unchecked.")
+        # Other tasks hear this after their investigation is written.
+        if task.config.checks and not tracking.load(task).get("failures"):
+            lines.append("For a proof, write a test that fails and call run_checks before you change the source.")
+        yield Section("Imported", "\n".join(lines), Notice(f"the rest is in {RECORD_FILE}"))

@@ -1,0 +1,132 @@
+"""Which steps wait for which, as far as the plan says so."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import IntEnum, auto
+from graphlib import CycleError, TopologicalSorter
+from itertools import groupby, pairwise
+
+from taskflow.importing.steps import NUMBER, PlanStep
+from taskflow.model.checklist import ItemStatus
+
+# Each link repeats a label in TASK.json, and two parallel groups would need one for every pair of their steps.
+_MOST_LINKS_BETWEEN_GROUPS = 100
+_REFERENCE = re.compile(rf"({NUMBER})(?:\s*(?:[-–—~]|\.\.+|to|through)\s*({NUMBER}))?(?!\w|\.\d)", re.IGNORECASE)
+# A bare number that a word follows, as in "depends on 2 services", names no step.
+_DEPENDS = re.compile(
+    r"\b(?:(?:depends(?:\s+on)?|dependenc(?:y|ies)|deps|blocked\s+by)[\s:*_]+(?!\d+\s+(?!and\b|to\b|through\b)[a-z])"
+    r"|(?:after|requires)[\s:*_]+(?=T-?\d|(?:task|step)s?\s))"
+    rf"((?:(?:(?:task|step)s?\s+)?[#`]?(?:{NUMBER})(?![^\W_])`?(?:[\s,&+/~–—-]|\.\.+|and\b|to\b|through\b)*)+)",
+    re.IGNORECASE,
+)
+
+
+class _Basis(IntEnum):
+    """Why a step waits for another. Where these contradict each other, the lowest gives way."""
+
+    POSITION = auto()
+    DEPENDS_ON = auto()
+    NESTING = auto()
+
+
+class Order:
+    """Numbered steps follow each other, and so do phases. Neighbours that have `[P]` or no number run side by side."""
+
+    def __init__(self, steps: list[PlanStep]) -> None:
+        self.warnings: list[str] = []
+        self._steps = steps
+        self._links: dict[PlanStep, dict[PlanStep, _Basis]] = {step: {} for step in steps}
+        self._followers = defaultdict[tuple[PlanStep, ...], list[PlanStep]](list)
+        self._numbered = defaultdict[str, list[PlanStep]](list)
+        for step in steps:
+            self._numbered[_number_key(step.number or step.bullet_number)].append(step)
+        self._place([step for step in steps if step.parent is None], ())
+        for earlier, followers in self._followers.items():
+            self._link_groups(followers, earlier)
+        for step in steps:
+            for other in self._dependencies(step):
+                self._links[step][other] = max(_Basis.DEPENDS_ON, self._links[step].get(other, _Basis.POSITION))
+        self._break_cycles()
+
+    def before(self, step: PlanStep) -> list[PlanStep]:
+        return sorted(self._links[step], key=lambda other: other.line)
+
+    def _place(self, siblings: list[PlanStep], earlier: tuple[PlanStep, ...]) -> tuple[PlanStep, ...]:
+        """Put the steps after `earlier`. Returns what the next step must wait for, if that is no longer `earlier`.
+
+        A done or optional step holds nothing up, so the steps after it wait for the last open ones before it.
+        """
+        latest: tuple[PlanStep, ...] = ()
+        for _, group in groupby(siblings, _group_key):
+            start = latest or earlier
+            latest = tuple(last for step in group for last in self._place_one(step, start)) or latest
+        return latest
+
+    def _place_one(self, step: PlanStep, earlier: tuple[PlanStep, ...]) -> tuple[PlanStep, ...]:
+        last_children = self._place(step.children, earlier)
+        if step.status is ItemStatus.DONE:
+            return last_children
+        if last_children:
+            self._links[step] |= dict.fromkeys(last_children, _Basis.NESTING)
+        else:
+            self._followers[earlier].append(step)
+        is_required_here = not step.is_optional or (step.parent and step.parent.is_optional)
+        return (step,) if is_required_here else ()
+
+    def _link_groups(self, followers: list[PlanStep], earlier: tuple[PlanStep, ...]) -> None:
+        if min(len(followers), len(earlier)) > 1 and len(followers) * len(earlier) > _MOST_LINKS_BETWEEN_GROUPS:
+            first = min(followers, key=lambda step: step.is_optional)
+            self._link_groups([step for step in followers if step is not first], (first,))
+            self.warnings.append(
+                f"{len(followers)} steps come after the same {len(earlier)}. "
+                f"To keep that short, {first.name} waits for those, and the others wait for {first.name}."
+            )
+            followers = [first]
+        for step in followers:
+            self._links[step] |= dict.fromkeys(earlier, _Basis.POSITION)
+
+    def _dependencies(self, step: PlanStep) -> Iterator[PlanStep]:
+        for references in _DEPENDS.findall(f"{step.title}\n{step.detail}"):
+            for numbers in _REFERENCE.findall(references):
+                ends = [self._resolve(step, number) for number in numbers if number]
+                known = [end for end in ends if end]
+                if len(known) == 2:
+                    yield from (other for other in self._steps if known[0].line < other.line < known[1].line)
+                yield from known
+
+    def _resolve(self, step: PlanStep, number: str) -> PlanStep | None:
+        """Numbers may start again in each section, so the nearest step counts."""
+        candidates = self._numbered.get(_number_key(number), [])
+        if not candidates:
+            self.warnings.append(f"{step.name} depends on {number}, but no step has that number.")
+        return min(
+            candidates,
+            key=lambda other: (other.phase_line != step.phase_line, abs(other.line - step.line)),
+            default=None,
+        )
+
+    def _break_cycles(self) -> None:
+        while cycle := self._find_cycle():
+            other, step = min(pairwise(cycle), key=lambda link: (self._links[link[1]][link[0]], link[1].line))
+            del self._links[step][other]
+            self.warnings.append(f"The stated order has a cycle, so {step.name} doesn't wait for {other.name}.")
+
+    def _find_cycle(self) -> list[PlanStep]:
+        try:
+            TopologicalSorter(self._links).prepare()
+        except CycleError as error:
+            return error.args[1]
+        return []
+
+
+def _group_key(step: PlanStep) -> object:
+    """Neighbours with the same key run side by side."""
+    if step.is_parallel:
+        return step.heading_line
+    return step if step.number else step.phase_line
+
+
+def _number_key(number: str) -> str:
+    """T7 means T007."""
+    return re.sub(r"(?<!\d)0+(?=\d)|-", "", number.upper())

@@ -1,0 +1,74 @@
+"""What an import tells of one plan. A reader can account for every checkbox from it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from taskflow.importing.drafts import Draft
+from taskflow.importing.placing import Place
+from taskflow.importing.sources import STEPS_FILE
+from taskflow.model.checklist import ItemStatus
+from taskflow.model.documents import Document
+from taskflow.model.steps import Notice, Result
+from taskflow.model.text import count, one_line
+
+
+def of_import(verb: str, shown_path: str, draft: Draft, place: Place) -> Result:
+    warnings = list(draft.checklist.warnings)
+    if place.taken_id:
+        warnings.insert(0, f"The id '{place.taken_id}' belongs to another task.")
+    if place.earlier:
+        warnings.insert(0, "An earlier import was interrupted. The documents that it wrote stay as they are.")
+    lines = [*_documents(draft), *_steps(draft), *_other_files(draft)]
+    headline = f"{verb} {shown_path} ({draft.source.kind}) as '{place.task_id}'"
+    return Result(headline, [f"  {line}" for line in lines], [Notice(text) for text in dict.fromkeys(warnings)])
+
+
+def of_repeat(shown_path: str, draft: Draft, place: Place) -> Result:
+    headline = f"Skipped {shown_path}: already imported as '{place.task_id}', which stays as it is"
+    if place.earlier and place.earlier["content"] != draft.origin["content"]:
+        change = "Its text has changed since. To import it as a task of its own, name it alone and add --id NAME."
+        return Result(headline, warnings=[Notice(change)])
+    return Result(headline)
+
+
+def _documents(draft: Draft) -> Iterator[str]:
+    layout = draft.source.layout
+    expected = dict(zip(Document, (layout.investigation[0], layout.plan, STEPS_FILE), strict=True)) if layout else {}
+    for document, names in draft.made_from.items():
+        if document in draft.texts:
+            yield f"{document.file}: from {', '.join(names)}"
+        elif names:
+            yield f"{document.file}: missing, since {names[0]} gave no items"
+        elif layout:
+            yield f"{document.file}: missing, since {expected[document]} is absent or empty"
+        else:
+            yield f"{document.file}: missing, since a single file counts as the plan"
+
+
+def _steps(draft: Draft) -> Iterator[str]:
+    items, _, left_out, remarks, _ = draft.checklist
+    for name in draft.made_from[Document.CHECKLIST]:
+        statuses = Counter(item["status"] for item in items)
+        states = ", ".join(f"{statuses[status]} {status}" for status in ItemStatus if statuses[status])
+        carried = f"{count(len(items), 'item')} ({states})" if items else "no items"
+        yield f"{name}: {_checkboxes(len(items) + len(left_out))}, {carried}, {len(left_out)} left out"
+    for remark, lines in remarks.items():
+        yield f"  {remark}: {'line' if len(lines) == 1 else 'lines'} {', '.join(map(str, lines))}"
+    for line, text, reason in left_out:
+        yield f"  Left out ({reason}), line {line}: {one_line(text, 80)}"
+
+
+def _other_files(draft: Draft) -> Iterator[str]:
+    copied_to = {name: document for document, names in draft.made_from.items() for name in names}
+    unused: list[str] = []
+    for name, boxes in draft.other_checkboxes.items():
+        if name not in copied_to:
+            unused.append(name + (" (unreadable)" if boxes is None else f" ({_checkboxes(boxes)})" if boxes else ""))
+        elif boxes:
+            yield f"{name}: {_checkboxes(boxes)}, kept as text in {copied_to[name].file}"
+    if unused:
+        yield f"Not imported: {', '.join(unused)}"
+
+
+def _checkboxes(number: int) -> str:
+    return "1 checkbox" if number == 1 else f"{number} checkboxes"

@@ -1,0 +1,51 @@
+"""Writing a draft as a task.
+
+The documents are saved as they were found, as if a teammate had committed them. The gates judge what happens next.
+"""
+
+from taskflow.importing import origins
+from taskflow.importing.drafts import Draft
+from taskflow.model.documents import Document
+from taskflow.model.errors import Refused
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.documents import staleness, writing
+from taskflow.workflow.feature import features_of
+from taskflow.workflow.proof import tracking
+from taskflow.workflow.tasks.task import Task, editing
+
+
+class AlreadyImported(Refused):
+    """Another process has imported the plan since its id was chosen."""
+
+
+def store(workspace: Workspace, task_id: str, draft: Draft) -> Task:
+    """Create the task, or add what an interrupted import left out. No document is ever replaced."""
+    with editing(workspace, task_id, lambda _: None) as task:
+        if not task.folder.exists:
+            # First, so that whatever a kill leaves behind is known as this plan's.
+            task.save_record(origins.with_origin({"title": draft.title}, {**draft.origin, "unfinished": True}))
+        elif not (origin := origins.stored_in(task.record)) or not origin.get("unfinished"):
+            if origin == draft.origin:
+                raise AlreadyImported(f"Another process has just imported it as '{task.id}'.")
+            raise Refused(f"Another process has just created '{task.id}'. Run the import again.")
+        for document, text in draft.texts.items():
+            if not task.has(document):
+                _add(task, document, text, draft)
+            if document.upstream and task.has(document.upstream) and not task.baseline(document):
+                staleness.mark_current(task, document)
+        task.save_record(origins.with_origin(task.record, draft.origin))
+    # No snapshot is taken now: a plan may wait for weeks, and the work of those weeks isn't its own. The first claim or
+    # run of the checks takes it. What this machine saw of a deleted task of the same id must not stand in for that.
+    if tracking.load(task):
+        tracking.update(task, lambda _: {})
+    for feature in features_of(workspace):
+        feature.on_created([task])
+    if task.has(Document.PLAN):
+        writing.announce_plan(task, Document.PLAN)
+    return task
+
+
+def _add(task: Task, document: Document, text: str, draft: Draft) -> None:
+    if document is Document.CHECKLIST:
+        task.save_record(task.record | {"item_details": draft.checklist.details})
+    task.save_document(document, text)
