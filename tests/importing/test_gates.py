@@ -50,7 +50,7 @@ async def test_a_change_to_the_imported_plan_makes_the_checklist_stale(project, 
 
 
 async def test_a_plan_with_every_step_ticked_is_not_proved(project, agent):
-    Work(project, agent, PYTEST).configure(more='[gates]\nproof = "required"')
+    Work(project, agent, PYTEST).configure(more='[gates]\nproof = "require"')
     project.commit()
 
     plans.import_steps(project, "- [x] Done elsewhere\n")
@@ -75,7 +75,7 @@ async def prove(work):
 async def test_an_imported_task_is_proved_although_other_work_came_in_between(project):
     async with project.spawn() as agent:
         work = Work(project, agent, PYTEST)
-        work.configure(more='[gates]\nproof = "required"')
+        work.configure(more='[gates]\nproof = "require"')
         plans.write(project.root, KIRO, FIX)
         plans.write(project.root, plans.SPEC_KIT)
         project.commit()

@@ -23,7 +23,7 @@ class ImportFeature(Feature):
         if origin.get("unfinished"):
             lines.append("The import was interrupted. The user should run it again.")
         if task.done_count:
-            lines.append("Steps that were ticked there came in as done, unchecked.")
+            lines.append("Any step that was ticked there came in as done, without a check.")
         # Other tasks hear this after their investigation is written.
         if task.config.checks and not tracking.load(task).get("failures"):
             lines.append("For a proof, write a test that fails and call run_checks before you change the source.")

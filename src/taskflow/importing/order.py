@@ -65,14 +65,15 @@ class Order:
 
     def _place_one(self, step: PlanStep, earlier: tuple[PlanStep, ...]) -> tuple[PlanStep, ...]:
         last_children = self._place(step.children, earlier)
-        if step.status is ItemStatus.DONE:
-            return last_children
-        if last_children:
+        is_done = step.status is ItemStatus.DONE
+        if last_children and not is_done:
             self._links[step] |= dict.fromkeys(last_children, _Basis.NESTING)
-        else:
+        elif not is_done:
             self._followers[earlier].append(step)
-        is_required_here = not step.is_optional or (step.parent and step.parent.is_optional)
-        return (step,) if is_required_here else ()
+        # Within an optional step, its parts still follow each other.
+        if step.is_optional and not (step.parent and step.parent.is_optional):
+            return ()
+        return last_children if is_done else (step,)
 
     def _link_groups(self, followers: list[PlanStep], earlier: tuple[PlanStep, ...]) -> None:
         if min(len(followers), len(earlier)) > 1 and len(followers) * len(earlier) > _MOST_LINKS_BETWEEN_GROUPS:
