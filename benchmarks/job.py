@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import job_texts as texts
+import release
 from subjects import HERE
 from wire import Refusal, Server
 
-RELEASE = "56d127c"
 _CHECK = f"{shlex.quote(sys.executable)} -B -m unittest discover -s tests"
 _CONFIG = f"[gates]\napproval = true\n\n[checks.tests]\nrun = '''{_CHECK}'''\n"
 _FIX, _TEST = texts.STEPS
@@ -198,11 +198,9 @@ class ReleaseJob(Job):
 
 def both_jobs(folder: Path) -> tuple[list[Reply], list[Reply]]:
     """Today's replies, and the release's."""
-    archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=HERE.parent)
-    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
     ours = Job(folder / "a", HERE.parent / "src").run()
     assert "Verdict: proved\n" in ours[-1].text, ours[-2].text
-    return ours, ReleaseJob(folder / "b", folder / "src").run()
+    return ours, ReleaseJob(folder / "b", release.extract(folder)).run()
 
 
 if __name__ == "__main__":

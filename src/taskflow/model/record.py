@@ -2,7 +2,7 @@
 
 from typing import Annotated, NotRequired, TypedDict
 
-from taskflow.model import formats
+from taskflow.model import formats, ids
 from taskflow.model.item_order import Entry, ItemDetails
 from taskflow.model.proof import Proof
 from taskflow.model.shapes import dump_json
@@ -97,6 +97,8 @@ class Record(TaskFields, total=False):
     """Keys that aren't declared here are kept: they belong to an optional feature, or to a later version."""
 
     format: int
+    archived_dependencies: list[str]
+    """Only in the file; `parse` adds them to `dependencies`. There, version 1.0 would wait for them for ever."""
     title: str
     status: Status
     template: str
@@ -125,6 +127,8 @@ _KEY_ORDER = list(dict.fromkeys(["title", "description", "status", *Record.__ann
 def parse(text: str, name: str) -> Record:
     """Names come back in one Unicode form, so no other code has to think of that."""
     record = formats.load(text, name, Record, MIGRATIONS)
+    if archived := record.pop("archived_dependencies", None):
+        record["dependencies"] = list(dict.fromkeys([*record.get("dependencies", []), *archived]))
     for key in ("dependencies", "tags"):
         if key in record:
             record[key] = [normalize_name(entry) for entry in record.get(key, [])]
@@ -134,6 +138,12 @@ def parse(text: str, name: str) -> Record:
 
 
 def render(record: Record) -> str:
+    named = record.get("dependencies", [])
+    archived = [name for name in named if ids.is_archived(name)]
+    record = record | {
+        "dependencies": [name for name in named if name not in archived],
+        "archived_dependencies": archived,
+    }
     known = {key: record.get(key) for key in _KEY_ORDER if record.get(key) not in (None, "", [], {})}
     unknown = {key: value for key, value in record.items() if key not in _KEY_ORDER}
     return dump_json({"format": formats.latest(MIGRATIONS), **known, **unknown}) + "\n"
