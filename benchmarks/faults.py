@@ -1,9 +1,11 @@
 """Kill servers while they, the command line and the board write to one store. Exit 1 if anything was lost."""
 
 import argparse
+import compileall
 import http.client
 import itertools
 import json
+import math
 import os
 import random
 import re
@@ -16,11 +18,13 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
+import faults_gated as gated
 import faults_ledger as ledger
 import faults_stories as stories
+import release
 from faults_stories import Step, Story
 from wire import Gone, Refusal, Server
 
@@ -29,9 +33,10 @@ TASKFLOW = str(Path(sys.executable).with_name("taskflow"))
 LOCKS = Path("/proc/locks")
 MOST_SECONDS = 900
 MOST_STORIES_OF_A_PERSON = 300
+GATED_SHARE = 0.15  # Of the servers and the kills.
 # All that `git status` may show.
 TRACKED = re.compile(
-    r"\.tasks/(\.gitignore|_projects/[\w-]+\.json|(_notes|_queues/\w+)/[\w-]+\.md"
+    r"\.tasks/(\.gitignore|config\.toml|_projects/[\w-]+\.json|(_notes|_queues/\w+)/[\w-]+\.md"
     r"|[\w/-]+/((INVESTIGATION|SOLUTION_PLAN|COMMENTS)\.md|(CHECKLIST|TASK)\.json))"
 )
 
@@ -39,8 +44,10 @@ TRACKED = re.compile(
 class Run:
     """The seed fixes each writer's choices. How the writers interleave is up to the system."""
 
-    def __init__(self, folder: Path, seed: int) -> None:
-        self.folder, self.seed = folder, seed
+    def __init__(self, folder: Path, seed: int, mix: dict[Story, float]) -> None:
+        subprocess.run(["git", "init", "--quiet", folder], check=True)
+        self.folder, self.seed, self.mix = folder, seed, mix
+        self.people: dict[str, Send] = {"cli": self.command}
         self.calls: list[ledger.Call] = []
         self.kills: list[str] = []
         self.problems: list[str] = []
@@ -68,9 +75,9 @@ class Run:
             with self.start_server() as server:
                 self._live(server, f"a{number}-{life}", random.Random(chance.random()), doomed=life < kills)
 
-    def person(self, source: str, send: Send, story: Story) -> None:
+    def person(self, source: str, story: Story) -> None:
         for number in range(MOST_STORIES_OF_A_PERSON):
-            self.tell(source, send, story, f"{source}-{number}")
+            self.tell(source, self.people[source], story, f"{source}-{number}")
             if self.over.wait(0.5):
                 return
 
@@ -86,13 +93,22 @@ class Run:
         )
 
     @contextmanager
-    def board(self) -> Generator[Send]:
-        def send(step: Step) -> str:
-            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+    def teammate(self, source: Path) -> Generator[None]:
+        command = ["env", f"PYTHONPATH={source}", sys.executable, "-m", "taskflow.cli.serve", "--toolsets", "all"]
+        with Server(command, self.folder) as server:
+            self.people["release"] = lambda step: server.call(step.tool, **step.arguments)
+            yield
+
+    @contextmanager
+    def board(self) -> Generator[None]:
+        def request(method: str, path: str, body: str | None = None) -> str:
             headers = {"Authorization": f"Bearer {os.environ['TASKFLOW_BOARD_TOKEN']}"}
-            connection.request("POST", f"/actions/{step.tool}", json.dumps(step.arguments), headers)
-            reply = json.load(connection.getresponse())
-            connection.close()
+            with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
+                connection.request(method, path, body, headers)
+                return connection.getresponse().read().decode()
+
+        def send(step: Step) -> str:
+            reply = json.loads(request("POST", f"/actions/{step.tool}", json.dumps(step.arguments)))
             if "error" in reply:
                 raise Refusal(reply["error"])
             return reply["message"]
@@ -101,7 +117,8 @@ class Run:
         with subprocess.Popen(words, cwd=self.folder, stdout=subprocess.PIPE, text=True) as process:
             try:
                 port = int(re.findall(r"127\.0\.0\.1:(\d+)", process.stdout.readline())[0])
-                yield send
+                self.people |= {"board": send, "page": lambda step: request("GET", step.tool)}
+                yield
             finally:
                 process.kill()
 
@@ -116,12 +133,20 @@ class Run:
         return thread
 
     def _make(self, source: str, send: Send, step: Step) -> str | None:
+        if step.source:
+            source, send = step.source, self.people[step.source]
+        if source == "page":
+            return send(step)  # Looking changes nothing, and isn't logged.
         began, reply = time.monotonic(), None
         try:
             reply = send(step)
+            if step.refusal:
+                self.problems.append(f"{source} {step.tool} should have been refused: {reply:.300}")
         except Refusal as refusal:
+            if step.refusal and step.refusal in str(refusal):
+                reply = str(refusal)
             # Another agent may have cleared the notification. Nothing else has a reason to fail.
-            if not (step.tool == "mark_notification_read" and "not found" in str(refusal)):
+            elif not (step.tool == "mark_notification_read" and "not found" in str(refusal)):
                 self.problems.append(f"{source} {step.tool} was refused: {refusal!s:.300}")
         finally:
             call = (source, step.tool, step.arguments, step.facts)
@@ -148,7 +173,7 @@ class Run:
 
         with suppress(Gone):
             while (doomed or lifetime > 0) and not self.over.is_set():
-                (story,) = chance.choices([*stories.AGENTS], [*stories.AGENTS.values()])
+                (story,) = chance.choices([*self.mix], [*self.mix.values()])
                 self.tell("mcp", send, story, f"{name}-{next(calls)}", lambda: chance.random() > 0.12)
             return
         if killer:
@@ -185,25 +210,21 @@ def undisturbed(run: Run, *told: Story) -> set[str]:
     return {tool["name"] for tool in tools if not tool["annotations"].get("readOnlyHint")}
 
 
-def storm(run: Run, servers: int, kills: int) -> None:
+def storm(run: Run, servers: int, kills: int, told_by_people: dict[str, Story]) -> None:
     deadline = time.monotonic() + MOST_SECONDS
-    with run.board() as board:
-        people = [
-            run.thread(run.person, "board", board, stories.at_the_board),
-            run.thread(run.person, "cli", run.command, stories.at_the_terminal),
-        ]
-        agents = [run.thread(run.agent, number, len(range(number, kills, servers))) for number in range(servers)]
-        try:
-            for agent in agents:
-                agent.join(max(deadline - time.monotonic(), 0))
-            if any(agent.is_alive() for agent in agents):
-                run.problems.append(f"The agents were not finished after {MOST_SECONDS} s")
-        finally:
-            run.over.set()
-            for server in run.servers:
-                server.process.kill()
-        for person in people:
-            person.join()
+    people = [run.thread(run.person, source, story) for source, story in told_by_people.items() if source in run.people]
+    agents = [run.thread(run.agent, number, len(range(number, kills, servers))) for number in range(servers)]
+    try:
+        for agent in agents:
+            agent.join(max(deadline - time.monotonic(), 0))
+        if any(agent.is_alive() for agent in agents):
+            run.problems.append(f"The agents were not finished after {MOST_SECONDS} s")
+    finally:
+        run.over.set()
+        for server in run.servers:
+            server.process.kill()
+    for person in people:
+        person.join()
 
 
 def store_faults(run: Run) -> Iterator[str]:
@@ -226,25 +247,50 @@ def counted(names: list[str]) -> str:
 @contextmanager
 def private_folder() -> Generator[Path]:
     """From here on, nothing that we start sees or changes the settings of whoever runs this."""
+    # Where PYTHONDONTWRITEBYTECODE is set, each server would compile the source again.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=2)
     with tempfile.TemporaryDirectory(prefix="taskflow-faults-") as folder:
         for name in [name for name in os.environ if name.startswith(("TASKFLOW_", "NOTION_", "GIT_"))]:
             del os.environ[name]
-        os.environ |= {"TASKFLOW_HOME": f"{folder}/home", "GIT_CONFIG_GLOBAL": os.devnull}
+        os.environ |= {"TASKFLOW_HOME": f"{folder}/home", "TMPDIR": folder, "GIT_CONFIG_GLOBAL": os.devnull}
         yield Path(folder).resolve()
 
 
-def report(run: Run, writing_tools: set[str]) -> None:
-    acknowledged = [call for call in run.calls if call.acknowledged]
-    used = {call.tool for call in acknowledged if call.source == "mcp"}
+def with_every_tool(folder: Path, servers: int, kills: int, seed: int) -> Run:
+    run = Run(folder / "open", seed, stories.AGENTS)
+    people = {"board": stories.at_the_board, "cli": stories.at_the_terminal, "release": stories.on_the_release}
+    with run.board(), run.teammate(release.extract(folder)) if release.is_in_history() else nullcontext():
+        writing_tools = undisturbed(run, stories.set_up, *run.mix)
+        storm(run, servers, kills, people)
+        undisturbed(run, stories.wind_up)
+    used = {call.tool for call in run.calls if call.acknowledged and call.source == "mcp"}
     run.problems += (f"The mix never calls {tool}" for tool in sorted(writing_tools - used))
-    run.problems += list(store_faults(run))
-
-    print(f"Kills:               {counted(run.kills)}")
-    print(f"Acknowledged calls:  {counted([call.source for call in acknowledged])}")
     print(f"Writing tools used:  {len(writing_tools & used)} of {len(writing_tools)}")
-    print(f"Half-made files:     {len([*run.folder.rglob('.*.tmp')])} left by kills")
-    print(f"Values checked:      {sum(len(key) > 1 for key in ledger.writes_by_key(run.calls)):,}")
-    print(f"Problems:            {len(run.problems)}", *[*dict.fromkeys(run.problems)][:20], sep="\n- ")
+    if "release" not in run.people:
+        print(f"The release took no part, since git's history here lacks {release.RELEASE}.")
+    return run
+
+
+def with_every_gate(folder: Path, servers: int, kills: int, seed: int) -> Run:
+    run = Run(folder / "gated", seed, gated.AGENTS)
+    (run.folder / ".tasks").mkdir()
+    (run.folder / ".tasks/config.toml").write_text(gated.SETTINGS, encoding="utf-8")
+    with run.board():
+        undisturbed(run, gated.set_up, *run.mix)
+        storm(run, servers, kills, {})
+    return run
+
+
+def report(runs: list[Run]) -> bool:
+    """Returns whether all went well."""
+    problems = [f"{run.folder.name}: {each}" for run in runs for each in [*store_faults(run), *run.problems]]
+    sources = [call.source for run in runs for call in run.calls if call.acknowledged]
+    print(f"Kills:               {counted([kill for run in runs for kill in run.kills])}")
+    print(f"Acknowledged calls:  {counted(sources)}")
+    print(f"Half-made files:     {sum(len([*run.folder.rglob('.*.tmp')]) for run in runs)} left by kills")
+    print(f"Values checked:      {sum(len(key) > 1 for run in runs for key in ledger.writes_by_key(run.calls)):,}")
+    print(f"Problems:            {len(problems)}", *[*dict.fromkeys(problems)][:20], sep="\n- ")
+    return not problems
 
 
 def main() -> None:
@@ -256,14 +302,15 @@ def main() -> None:
     print(f"{options.servers} servers, the command line and the board; seed {options.seed}", flush=True)
     with private_folder() as folder:
         os.environ["TASKFLOW_BOARD_TOKEN"] = secrets.token_urlsafe(32)
-        subprocess.run(["git", "init", "--quiet", folder / "project"], check=True)
-        run = Run(folder / "project", options.seed)
-        writing_tools = undisturbed(run, stories.set_up, *stories.AGENTS)
-        storm(run, options.servers, options.kills)
-        undisturbed(run, stories.wind_up)
-        report(run, writing_tools)
+        gated_kills = math.ceil(options.kills * GATED_SHARE)
+        is_sound = report(
+            [
+                with_every_tool(folder, options.servers, options.kills - gated_kills, options.seed),
+                with_every_gate(folder, math.ceil(options.servers * GATED_SHARE), gated_kills, options.seed),
+            ]
+        )
     print(f"Took {time.monotonic() - began:.0f} s on {os.cpu_count()} cores")
-    sys.exit(bool(run.problems))
+    sys.exit(not is_sound)
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def log_faults(calls: list[Call], store: Path) -> Iterator[str]:
             entries.append(json.loads(line))
     if len(lines) - len(entries) > sum(not call.acknowledged for call in calls):
         yield f"The log has {len(lines) - len(entries)} lines that don't parse"
-    logged = Counter(_signature(e["source"], e["tool"], e["arguments"]) for e in entries if "result" in e)
+    logged = Counter(_signature(e["source"], e["tool"], e["arguments"]) for e in entries)
     sent = Counter(_signature(*call[:3]) for call in calls)
     acknowledged = Counter(_signature(*call[:3]) for call in calls if call.acknowledged)
     yield from (f"The log lacks {call:.200}" for call in acknowledged - logged)
@@ -114,13 +114,29 @@ def _file_facts(path: Path, text: str) -> Iterator[tuple[Key, object]]:
     elif path.name == "claims.json":
         yield from ((("claim", label), lease["agent"]) for label, lease in data.items())
     elif path.name == "TASK.json":
-        yield from ((("field", folder, name), value) for name, value in data.items())
-        yield from ((("tag", folder, tag), True) for tag in data.get("tags", []))
-        yield from ((("line", folder, line), 1) for line in data.get("description", "").splitlines())
+        yield from _record_facts(folder, data)
     else:
         yield ("project", path.stem), data.get("description")
 
 
+def _record_facts(task: str, record: Json) -> Iterator[tuple[Key, object]]:
+    yield from ((("field", task, name), value) for name, value in record.items())
+    yield from ((("tag", task, tag), True) for tag in record.get("tags", []))
+    yield from ((("line", task, line), 1) for line in record.get("description", "").splitlines())
+    yield from ((("flag", task, name), flag["reason"]) for name, flag in record.get("flags", {}).items())
+    for label, details in record.get("item_details", {}).items():
+        yield from (((key, task, label), value) for key, value in details.items())
+    said = Counter(entry["text"] for entry in record.get("journal", []))
+    yield from ((("journal", task, text), copies) for text, copies in said.items())
+    yield ("evidence", task), len(record.get("evidence", [])) or None
+    yield ("approved via", task), record.get("approval", {}).get("via")
+    if proposal := record.get("proposal"):
+        yield ("proposal", task), [item["label"] for item in proposal["items"]]
+    if proof := record.get("closed", {}).get("proof"):
+        yield ("verdict", task), (proof["verdict"], proof.get("unproved_reason"))
+
+
 def _signature(source: str, tool: str, arguments: Json) -> str:
+    source = "mcp" if source == "release" else source
     # The command line logs its parsed options, which aren't the words that were typed.
     return f"{source} {tool} {'' if source == 'cli' else json.dumps(arguments, sort_keys=True)}"

@@ -5,6 +5,7 @@ A story may be left after any call, so that early writes are checked too and not
 
 import json
 from collections.abc import Callable, Generator
+from typing import Self
 
 from faults_ledger import Facts
 from wire import Json
@@ -13,6 +14,26 @@ from wire import Json
 class Step:
     def __init__(self, tool: str, facts: Facts | None = None, /, **arguments: object) -> None:
         self.tool, self.facts, self.arguments = tool, facts or {}, arguments
+        self.source: str | None = None
+        self.refusal: str | None = None
+
+    def by(self, source: str) -> Self:
+        """Another than the story's own writer takes this step."""
+        self.source = source
+        return self
+
+    def refused_with(self, words: str) -> Self:
+        """Such a refusal is an acknowledgement."""
+        self.refusal = words
+        return self
+
+
+def at_board(action: str, facts: Facts | None = None, /, **fields: object) -> Step:
+    return Step(action, facts, **fields).by("board")
+
+
+def at_terminal(command: str, facts: Facts, *words: str) -> Step:
+    return Step(command, facts, words=words).by("cli")
 
 
 Steps = Generator[Step, str]
@@ -48,13 +69,14 @@ def own_task(name: str) -> Steps:
     yield Step("write_checklist", {("item", name, first): PENDING}, task_id=name, checklist=listed)
     change = {"document": "investigation", "old_text": "Old", "new_text": "New"}
     yield Step("edit_document", text(FIND, f"New {BALLAST}"), task_id=name, **change)
-    yield Step("flag_document", task_id=name, document="plan", reason="Too slow")
+    flagged: Facts = {("flag", name, "plan"): "Too slow", ("journal", name, f"{PLAN}: Too slow"): 1}
+    yield Step("flag_document", flagged, task_id=name, document="plan", reason="Too slow")
     # The next claim is refused unless this was stored.
-    yield Step("confirm_document", task_id=name, document="plan")
+    yield Step("confirm_document", {("flag", name, "plan"): None}, task_id=name, document="plan")
     yield Step("claim_checklist_item", {("item", name, first): STARTED, ("claim", first): name}, id=name, agent=name)
     yield Step("add_checklist_item", {("item", name, second): PENDING}, task_id=name, task_label=second)
     yield Step("remove_checklist_item", {("item", name, second): None}, task_id=name, task_label=second)
-    yield _finish_item(name, first)
+    yield finish_item(name, first)
     later = f"{name}-later"
     links = {("field", name, "follow_ups"): [later], ("field", later, "follow_up_of"): name}
     yield Step("add_follow_up", links, task_id=name, title=later)
@@ -71,8 +93,39 @@ def shared_item(name: str) -> Steps:
     yield Step("add_checklist_item", {item: PENDING}, task_id="shared", task_label=name)
     yield Step("claim_checklist_item", {item: STARTED, ("claim", name): name}, id="shared", agent=name, task_label=name)
     yield Step("read_checklist", task_id="shared")
-    yield _finish_item("shared", name)
+    yield finish_item("shared", name)
     yield Step("remove_checklist_item", {item: None}, task_id="shared", task_label=name)
+
+
+def ordered_items(name: str) -> Steps:
+    """Each of these calls writes both the checklist and the record."""
+    first, second, renamed = f"{name}-1", f"{name}-2", f"{name}-3"
+
+    def item(label: str, state: object, **details: object) -> Facts:
+        return {("item", "shared", label): state} | {(key, "shared", label): value for key, value in details.items()}
+
+    def change(tool: str, facts: Facts, label: str, **arguments: object) -> Step:
+        return Step(tool, facts, task_id="shared", task_label=label, **arguments)
+
+    yield change("add_checklist_item", item(first, PENDING, detail=name), first, detail=name)
+    yield change("add_checklist_item", item(second, PENDING, after=[first]), second, after=[first])
+    yield change("set_checklist_item_status", item(second, ("pending", name)), second, status="pending", notes=name)
+    replaced = item(second, ("pending", "Later")) | {("journal", "shared", name): 1}
+    yield change("set_checklist_item_status", replaced, second, status="pending", notes="Later")
+    moved = item(first, None, detail=None) | item(renamed, PENDING, detail=name)
+    moved[("after", "shared", second)] = [renamed]
+    yield change("rename_checklist_item", moved, first, new_label=renamed).by("board")
+    yield change("remove_checklist_item", item(second, None, after=None), second).by("board")
+    yield change("remove_checklist_item", item(renamed, None, detail=None), renamed)
+
+
+def archived_dependency(name: str) -> Steps:
+    old, waits = f"{name}-old", ("field", name, "dependencies")
+    yield Step("create_task", title=old)
+    yield Step("create_task", {waits: [old]}, title=name, dependencies=[old])
+    yield at_board(
+        "archive_task", {waits: None, ("field", name, "archived_dependencies"): [f"_archive/{old}"]}, task_id=old
+    )
 
 
 def shared_texts(name: str) -> Steps:
@@ -121,6 +174,8 @@ def question(name: str) -> Steps:
     for news in json.loads((yield Step("list_notifications")))["notifications"]:
         if news["message"].endswith(f": {name}"):
             yield Step("mark_notification_read", {("unread", name): None}, notification_id=news["id"])
+            yield at_board("mark_notification_read", notification_id=str(news["id"]))
+            yield at_board("remove_notification", {("notified", name): None}, notification_id=str(news["id"]))
 
 
 def tidying(_name: str) -> Steps:
@@ -133,7 +188,7 @@ def at_the_board(name: str) -> Steps:
     yield Step("add_checklist_item", {("item", "shared", name): PENDING}, task_id="shared", task_label=name)
     yield Step("add_comment", {("line", "shared", name): 1}, task_id="shared", comment=name)
     yield Step("create_task", {("field", name, "title"): name, ("activity", name): 1}, title=name)
-    yield _finish_item("shared", name)
+    yield finish_item("shared", name)
 
 
 def at_the_terminal(name: str) -> Steps:
@@ -142,7 +197,13 @@ def at_the_terminal(name: str) -> Steps:
     yield Step("add", {("field", name, "title"): name, ("activity", name): 1}, words=[name])
 
 
-def _finish_item(task: str, label: str) -> Step:
+def on_the_release(name: str) -> Steps:
+    """A teammate who hasn't upgraded rewrites the same checklist and record as everyone else."""
+    yield from shared_item(name)
+    yield from shared_texts(name)
+
+
+def finish_item(task: str, label: str) -> Step:
     facts: Facts = {("item", task, label): ("done", label), ("claim", label): None}
     return Step("set_checklist_item_status", facts, task_id=task, task_label=label, status="done", notes=label)
 
@@ -151,11 +212,13 @@ def _finish_item(task: str, label: str) -> Step:
 AGENTS: dict[Story, float] = {
     shared_item: 6,
     shared_texts: 4,
+    ordered_items: 3,
     shared_queue: 3,
     own_task: 2,
     timed_task: 2,
     project: 2,
     note: 1,
+    archived_dependency: 1,
     question: 2,
     tidying: 0.1,
 }
