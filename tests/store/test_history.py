@@ -92,3 +92,18 @@ async def test_swapping_two_lines_of_a_very_long_plan_is_never_shown_as_no_chang
     for text in (lines, [*lines[:10], lines[11], lines[10], *lines[12:]]):
         await agent.call("write_solution_plan", task_id="t", content="".join(text))
     assert "too long to show in full; from line 11 on" in project.cli("diff", "t")
+
+
+@pytest.mark.parametrize("tear", [lambda text: b"", lambda text: text[:3], lambda text: bytes(len(text))])
+async def test_a_copy_that_power_loss_has_torn_is_never_shown_and_the_replaced_text_is_kept(project, agent, tear):
+    for text in ("First text", "Second text", "Third text"):
+        await agent.call("write_investigation", task_id="t", content=text)
+    first, _, third = sorted(project.store.glob(".local/tasks/*/INVESTIGATION.md/*"))
+    for copy in (first, third):
+        copy.write_bytes(tear(copy.read_bytes()))
+
+    assert "no version 1" in project.cli("restore", "t", "investigation", "1", status=1)
+    await agent.call("write_investigation", task_id="t", content="Fourth text")
+    project.cli("restore", "t", "investigation")
+
+    assert project.text("t/INVESTIGATION.md") == "Third text"

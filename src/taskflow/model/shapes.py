@@ -44,9 +44,11 @@ def parse_choice(choices: type[Member], word: str, subject: str) -> Member:
 
 def parse_as(value: object, shape: type[T], where: str = "") -> T:
     """Return `value` as `shape`. A dataclass refuses keys that it doesn't know; a TypedDict keeps them."""
-    origin: Any = get_origin(shape) or shape
+    if type(value) is shape and isinstance(value, str | int):  # Most values, and every call reads some.
+        return cast(T, value)
+    origin, inner = _parts(shape)
     if origin is UnionType:  # `X | None`, where None is spelt by leaving the key out.
-        return parse_as(value, get_args(shape)[0], where)
+        return parse_as(value, inner[0], where)
     if origin is object:
         return cast(T, value)
     if is_typeddict(origin) or dataclasses.is_dataclass(origin):
@@ -55,9 +57,9 @@ def parse_as(value: object, shape: type[T], where: str = "") -> T:
         return cast(T, parse_choice(origin, _expect(value, str, where), where))
     checked = _expect(value, origin, where)
     if origin is list:
-        return cast(T, [parse_as(entry, get_args(shape)[0], f"{where}[{n}]") for n, entry in enumerate(checked)])
+        return cast(T, [parse_as(entry, inner[0], f"{where}[{n}]") for n, entry in enumerate(checked)])
     if origin is dict:
-        return cast(T, {key: parse_as(entry, get_args(shape)[1], f"{where}.{key}") for key, entry in checked.items()})
+        return cast(T, {key: parse_as(entry, inner[1], f"{where}.{key}") for key, entry in checked.items()})
     return checked
 
 
@@ -127,6 +129,11 @@ def _expect(value: object, kind: type, where: str) -> Any:
     if not endless and (type(value) is kind or (kind is float and type(value) is int)):
         return value
     raise InvalidInput(f"{where or 'The top level'} must be {_WORDS[kind]} (got {_brief(value)}).")
+
+
+@cache
+def _parts(shape: Any) -> tuple[Any, tuple[Any, ...]]:
+    return get_origin(shape) or shape, get_args(shape)
 
 
 @cache

@@ -63,10 +63,10 @@ def require_storable(text: str, name: str) -> None:
     encode(text, name)
 
 
-def write(path: Path, content: bytes | BinaryIO, *, mode: int = 0o666) -> None:
-    """Replace `path` durably. Hold the lock that covers it."""
+def write(path: Path, content: bytes | BinaryIO, *, mode: int = 0o666, durable: bool = True) -> None:
+    """Replace `path`. Hold the lock that covers it. A file that isn't `durable` survives a kill, but not power loss."""
     # Under the lock one name will do, and the next write clears what a killed process left.
-    retry_if_removed(lambda: _write(path, path.with_name(f".{path.name}.tmp"), content, mode))
+    retry_if_removed(lambda: _write(path, path.with_name(f".{path.name}.tmp"), content, mode, durable=durable))
 
 
 def write_via(draft: Path, path: Path, content: bytes) -> None:
@@ -78,7 +78,7 @@ def write_via(draft: Path, path: Path, content: bytes) -> None:
 
     def step() -> None:
         make_folder(draft.parent)
-        _write(path, draft, content, 0o666)
+        _write(path, draft, content, 0o666, durable=True)
 
     try:
         retry_if_removed(step)
@@ -141,7 +141,7 @@ def remove(path: Path) -> None:
 
 
 def make_folder(folder: Path) -> None:
-    if not folder.is_dir():
+    if not os.path.isdir(folder):
         make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
         share(folder, folder.parent)
@@ -161,7 +161,7 @@ def named_files(folder: Path, ending: str) -> dict[str, str]:
     return {caseless_key(name[: -len(ending)]): name for name in names}
 
 
-def _write(path: Path, draft: Path, content: bytes | BinaryIO, mode: int) -> None:
+def _write(path: Path, draft: Path, content: bytes | BinaryIO, mode: int, *, durable: bool) -> None:
     make_folder(path.parent)
     try:
         draft.unlink(missing_ok=True)
@@ -171,8 +171,9 @@ def _write(path: Path, draft: Path, content: bytes | BinaryIO, mode: int) -> Non
             else:
                 content.seek(0)
                 file.writelines(iter(lambda: content.read(1 << 20), b""))
-            file.flush()
-            _sync(file.fileno())
+            if durable:
+                file.flush()
+                _sync(file.fileno())
         try:
             draft.chmod(stat.S_IMODE(path.stat().st_mode))
         except FileNotFoundError:
@@ -183,7 +184,8 @@ def _write(path: Path, draft: Path, content: bytes | BinaryIO, mode: int) -> Non
             draft.unlink()
         raise OSError(error.errno, error.strerror, str(path)) from error
     _changed.get([]).append(path)
-    _sync_folder(path.parent)
+    if durable:
+        _sync_folder(path.parent)
 
 
 def _replace(source: Path, target: Path) -> None:

@@ -41,7 +41,7 @@ def resolve_inside(top: Path, top_name: str, *parts: str) -> Path:
                 raise _refusal(top_name, parts, f"leads outside {top_name}, by a link")
     if crossed_link and not _is_like(parts, Path(path), top):
         raise _refusal(top_name, parts, "is a link to or among the store's own files, or to another kind of file")
-    return Path(path)
+    return Path(path) if crossed_link else top.joinpath(*parts)
 
 
 def _is_like(parts: tuple[str, ...], target: Path, top: Path) -> bool:

@@ -34,7 +34,7 @@ class Repository(NamedTuple):
     @classmethod
     def holding(cls, folder: Path) -> "Repository | None":
         """The nearest one at or above a resolved path."""
-        return next((cls(top) for top in (folder, *folder.parents) if os.path.lexists(top / ".git")), None)
+        return next((cls(top) for top in (folder, *folder.parents) if os.path.lexists(f"{top}/.git")), None)
 
     def attempt(
         self, *arguments: str, stdin: str = "", variables: Mapping[str, str] | None = None, timeout: float = 60

@@ -41,13 +41,14 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self._tops: dict[tuple[str, int, int], Path] = {}
-        self.store = self.root / STORE
+        self.store = self._usual_store = self.root / STORE
         with suppress(BrokenFile):  # Every use will say so.
             self.path()
         self.launch_folder: Path | None = None
         """Where the server or the command was started, which may be another work tree of the repository."""
         self.features: Sequence[StoreLayout] = ()
         self._locks: dict[str, Lock] = {}
+        self._config: tuple[object, Config] | None = None
         self._shared: dict[object, Any] = {}
 
     def path(self, *parts: str, top: str = STORE) -> Path:
@@ -70,7 +71,10 @@ class Workspace:
     def config(self) -> Config:
         """Read afresh each time, so that an edit needs no restart."""
         tables = dict(feature.config_table for feature in self.features if feature.config_table)
-        return config.parse(self.read(CONFIG_FILE) or "", display_path(CONFIG_FILE), tables)
+        source = (self.read(CONFIG_FILE) or "", tables)
+        if (parsed := self._config) is None or parsed[0] != source:
+            parsed = self._config = source, config.parse(source[0], display_path(CONFIG_FILE), tables)
+        return parsed[1]
 
     def lock(
         self, name: str = "tasks", folder: Callable[[], Path] | None = None, seconds: float | None = None
@@ -105,12 +109,13 @@ class Workspace:
 
     def _top(self, name: str) -> Path:
         """Looked at on every use, since a checkout may put a link there under a running server."""
+        place = self._usual_store if name == STORE else self.root / name
         try:
-            entry = os.lstat(f"{self.root}/{name}")
+            entry = os.lstat(place)
         except OSError:
-            return self.root / name
+            return place
         if not (stat.S_ISLNK(entry.st_mode) or getattr(entry, "st_reparse_tag", 0)):
-            return self.root / name
+            return place
         if (key := (name, entry.st_ino, entry.st_ctime_ns)) not in self._tops:
             self._tops[key] = links.resolve_top(self.root, name)
         return self._tops[key]

@@ -23,7 +23,7 @@ class Caller(NamedTuple):
 def announce(workspace: Workspace, call_id: str, caller: Caller) -> None:
     if call_id and any(caller):
         with workspace.lock("callers"):
-            files.write(path := _path(workspace, call_id), json.dumps(caller).encode())
+            files.write(path := _path(workspace, call_id), json.dumps(caller).encode(), durable=False)
             for other in path.parent.iterdir():
                 if other.lstat().st_mtime < time.time() - _KEPT_SECONDS:
                     other.unlink()

@@ -29,7 +29,7 @@ def note(task: Task) -> None:
         if _load(workspace)[:1] != [entry]:
             with workspace.lock("recent"):
                 entries = [entry, *(other for other in _load(workspace) if other != entry)]
-                files.write(workspace.path(*_FILE), json.dumps(entries[:_MOST_KEPT]).encode())
+                files.write(workspace.path(*_FILE), json.dumps(entries[:_MOST_KEPT]).encode(), durable=False)
 
 
 def open_tasks(workspace: Workspace) -> Iterator[Task]:
