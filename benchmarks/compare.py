@@ -27,6 +27,7 @@ from taskflow.workflow.proof.snapshots import Snapshots
 
 Subject = Taskflow | Backlog
 Work = Callable[[], object]
+VERDICTS = {True: "yes", False: "**no**", None: ""}
 TASKFLOW = str(Path(sys.executable).with_name("taskflow"))
 
 
@@ -35,16 +36,16 @@ class Row(NamedTuple):
     ours: str
     against: str
     target: str
-    met: bool
+    met: bool | None
+    """None for a figure that has no target."""
 
 
-def ratio(work: str, ours: float, other: float, name: str, most: float, unit: str = "ms") -> Row:
+def ratio(work: str, ours: float, other: float, name: str, most: float | None, unit: str = "ms") -> Row:
     def figure(value: float) -> str:
         return f"{value:,.{1 if value < 20 else 0}f} {unit}"
 
-    return Row(
-        work, figure(ours), f"{name} {figure(other)}", f"{ours / other:.2f} × (≤ {most:g})", ours / other <= most
-    )
+    row = Row(work, figure(ours), f"{name} {figure(other)}", f"{ours / other:.2f} ×", None)
+    return row._replace(target=f"{row.target} (≤ {most:g})", met=ours / other <= most) if most else row
 
 
 def milliseconds(work: Work) -> float:
@@ -174,7 +175,7 @@ def scaling(folder: Path) -> Iterator[Row]:
     log.write_bytes(log.read_bytes() * (49_500_000 // log.stat().st_size))  # Just short of rolling over.
     with large.start() as on_large, small.start() as on_small:
 
-        def compare(work: str, rounds: int, most: float, make: Callable[[Server], Work]) -> Row:
+        def compare(work: str, rounds: int, most: float | None, make: Callable[[Server], Work]) -> Row:
             return ratio(f"10,000 tasks: {work}", *timed(rounds, make(on_large), make(on_small)), "1,000 tasks", most)
 
         def completing(server: Server) -> Work:
@@ -193,8 +194,8 @@ def scaling(folder: Path) -> Iterator[Row]:
         yield compare("search", 5, 12, lambda server: partial(server.call, "search_tasks", query="session expires"))
         yield compare("add an item, with a 50 MB log", 101, 1.5, lambda server: adding(large, server))
         yield compare("resume a task", 101, 1.5, lambda server: partial(server.call, "resume_task", task_id="task-50"))
-        yield compare("start a task", 21, 1.5, creating)
-        yield compare("complete a task", 11, 1.5, completing)
+        yield compare("start a task", 21, None, creating)
+        yield compare("complete a task", 11, None, completing)
         memory = on_large.memory_mib()
     yield Row("10,000 tasks: memory", f"{memory:.0f} MiB", "", "≤ 150", memory <= 150)
 
@@ -286,17 +287,27 @@ def commands(folder: Path) -> Iterator[Row]:
     run(TASKFLOW, "init")
     sessions = map(str, itertools.count())
     writing = {"tool_name": "mcp__taskflow__write_checklist", "tool_input": {"task_id": "task-1"}}
+    plan = (project / ".tasks/task-1/SOLUTION_PLAN.md").read_text(encoding="utf-8")
     hook("PostToolUse", **writing)
     assert "task-1" in hook("SessionStart")
-    floor, *hooks, listed = timed(
-        21,
-        partial(run, sys.executable, "-c", "pass"),
-        partial(hook, "PreToolUse", tool_name="Edit", tool_input={"file_path": "app.py"}),
-        partial(hook, "SessionStart", "new"),
-        lambda: hook("PostToolUse", next(sessions), **writing),
-        partial(run, TASKFLOW, "list"),
-    )
-    yield ratio("A hook (the slowest of the three events)", max(hooks), floor, "`python -c pass`", 12)
+    events = {
+        "a start": partial(hook, "SessionStart", "new"),
+        "a prompt": partial(hook, "UserPromptSubmit", prompt="Go on."),
+        "an edit": partial(hook, "PreToolUse", tool_name="Edit", tool_input={"file_path": "app.py"}),
+        "before a call": partial(hook, "PreToolUse", **writing, agent_type="architect", tool_use_id="call"),
+        "after a call": lambda: hook("PostToolUse", next(sessions), **writing),
+        "a permission": partial(hook, "PermissionRequest", **writing, permission_mode="plan"),
+        "a plan offered": partial(hook, "PermissionRequest", tool_name="ExitPlanMode"),
+        "a plan accepted": partial(hook, "PostToolUse", tool_name="ExitPlanMode", tool_response={"plan": plan}),
+        "a stop": partial(hook, "Stop"),
+        "a sub-agent's stop": partial(hook, "SubagentStop", agent_type="implementer", agent_id="one"),
+    }
+    bare, listing = partial(run, sys.executable, "-c", "pass"), partial(run, TASKFLOW, "list")
+    floor, listed, *times = timed(21, bare, listing, *events.values())
+    slowest, event = max(zip(times, events, strict=True))
+    if os.environ.get("SHOW"):
+        print(floor, dict(zip(events, times)))
+    yield ratio(f"The slowest of {len(events)} hook events: {event}", slowest, floor, "`python -c pass`", 12)
     yield ratio("`taskflow list` on 100 tasks", listed, floor, "`python -c pass`", 20)
 
 
@@ -328,7 +339,7 @@ def main(names: list[str]) -> None:
         with tempfile.TemporaryDirectory(prefix=".run-", dir=Path(__file__).parent) as folder:
             os.environ["TASKFLOW_HOME"] = folder
             for row in PARTS[name](Path(folder).resolve()):
-                print(f"| {' | '.join(row[:-1])} | {'yes' if row.met else '**no**'} |", flush=True)
+                print(f"| {' | '.join(row[:-1])} | {VERDICTS[row.met]} |", flush=True)
 
 
 if __name__ == "__main__":

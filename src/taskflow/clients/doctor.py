@@ -14,6 +14,7 @@ from taskflow.clients.served_project import UntrustedFolder, served_root
 from taskflow.host import trust
 from taskflow.host.home import home_folder
 from taskflow.host.invocation import join, user_command
+from taskflow.model.config import Gates
 from taskflow.model.errors import TaskflowError
 from taskflow.model.text import count, quote_list
 from taskflow.refine.notion.settings import KEYS, notion_settings
@@ -79,6 +80,15 @@ def _store(workspace: Workspace) -> Iterator[Finding]:
     yield from (Finding("Templates", problem, "Fix that file.") for problem in inspection.template_problems(workspace))
 
 
+def _gate_settings(gates: Gates) -> Iterator[str]:
+    """A list is left out unless the project has set it."""
+    for key, value in asdict(gates).items():
+        if isinstance(value, bool | str):
+            yield f"{key} = {str(value).lower()}"
+        elif value != getattr(Gates(), key):
+            yield f"{key} = {value}"
+
+
 def _settings(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
     config = workspace.config()
     has_file = workspace.read(CONFIG_FILE) is not None
@@ -86,7 +96,7 @@ def _settings(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
         "Settings",
         f"from {display_path(CONFIG_FILE)}" if has_file else f"the defaults, without {display_path(CONFIG_FILE)}",
     )
-    yield Finding("Gates", ", ".join(f"{key} = {str(value).lower()}" for key, value in asdict(config.gates).items()))
+    yield Finding("Gates", ", ".join(_gate_settings(config.gates)))
     choice = choose_toolsets(
         workspace, launch and launch.option("--toolsets"), os.environ | (launch.env if launch else {})
     )
