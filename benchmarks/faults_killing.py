@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from faults_stepping import CHECK
+from faults_stepping import CHECK, REPLACE
 
 
 class Victim(StrEnum):
@@ -48,7 +48,9 @@ def choose(steps: list[str], number: int, chance: random.Random) -> list[Kill]:
             for victim in Victim:
                 kinds.setdefault(victim, []).append(Kill(step, victim, 0))
         else:
-            delay = chance.choice([0, chance.uniform(0, 0.005), chance.uniform(0, 0.05)])
+            # What matters about an atomic step is which of them had been taken, so that is left to no chance.
+            longest = 0 if step.startswith(REPLACE) else chance.choice([0, 0.005, 0.05])
+            delay = chance.uniform(0, longest)
             kinds.setdefault(step.partition(" #")[0], []).append(Kill(step, chance.choice(_OF_ANY_STEP), delay))
     turns = [
         (turn, chance.random(), kill)

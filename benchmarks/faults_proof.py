@@ -49,7 +49,7 @@ class Trials:
         stored = project.stored()
         yield from (f"{name} was lost" for name, value in self._stored.items() if stored.get(name) != value)
         # What was acknowledged isn't sent again, so the verdict shows whether it was kept.
-        if not (is_verify or reply.startswith("Completed") or "Recorded as the failure" in reply):
+        if not is_verify and (not reply or (kill and kill.victim in (Victim.CHECK, Victim.SUPERVISOR))):
             project.server.call(scene.tool, **scene.arguments)
         if (verdict := scene.finish(project)) != scene.verdict:
             yield f"the verdict is {verdict!r}, and should be {scene.verdict!r}"
@@ -103,7 +103,7 @@ def play(folder: Path, name: str, options: argparse.Namespace) -> tuple[list[Kil
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=16, help="for each scene")
+    parser.add_argument("--kills", type=int, default=15, help="for each scene")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scene", action="append", choices=SCENES, help="play only this one; may be repeated")
     parser.add_argument("--step", default="", metavar="REGEX", help="kill only at these steps, such as 'check|replace'")

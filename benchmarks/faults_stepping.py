@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-CHECK = "check"
+CHECK, REPLACE = "check", "replace"
 _CHANGES = {"os.chmod": "chmod", "os.remove": "remove", "shutil.copyfile": "copy", "shutil.rmtree": "clear"}
 
 
@@ -26,7 +26,7 @@ def kind_of(event: str, arguments: tuple[Any, ...]) -> str | None:
             return "git " + next(word for word in words[1:] if re.fullmatch(r"[a-z][a-z-]+", word))
         return CHECK if words[2].endswith("supervisor.py") else "python"
     if event == "os.rename" and not str(arguments[1]).endswith(".pyc"):
-        return "replace " + re.sub(r"[-\d]*[\da-f]{8,}", "*", Path(arguments[1]).name)
+        return f"{REPLACE} " + re.sub(r"[-\d]*[\da-f]{8,}", "*", Path(arguments[1]).name)
     return _CHANGES.get(event)
 
 
