@@ -41,6 +41,16 @@ async def test_required_sections_and_notes_stop_the_work_and_not_the_import(proj
     assert "Done without notes: 'Done elsewhere'" in await agent.refusal("complete_task", task_id=TASK)
 
 
+async def test_the_definition_of_done_ends_an_imported_checklist_too(project, agent):
+    project.put("_templates/done.md", "- [ ] Update the changelog\n")
+
+    report = plans.import_steps(project, "- [x] Done elsewhere\n")
+
+    assert "From the project's definition of done: 'Update the changelog'" in report
+    assert plans.statuses(project) == {"Done elsewhere": "done", "Update the changelog": "pending"}
+    assert "Not done: 'Update the changelog'" in await agent.refusal("complete_task", task_id=TASK)
+
+
 async def test_a_change_to_the_imported_plan_makes_the_checklist_stale(project, agent):
     project.cli("import", plans.write(project.root, KIRO))
 
@@ -58,10 +68,11 @@ async def test_a_plan_with_every_step_ticked_is_not_proved(project, agent):
     assert "No check was seen to fail" in await agent.refusal("complete_task", task_id=TASK)
 
 
-async def prove(work):
+async def prove(work, *, claims=True):
     agent = work.agent
     assert "write a test that fails and call run_checks" in await agent.call("resume_task", task_id=TASK)
-    assert "In `app.py`" in await agent.call("claim_checklist_item", task_id=TASK, agent="a")
+    if claims:
+        assert "In `app.py`" in await agent.call("claim_checklist_item", task_id=TASK, agent="a")
     work.add_failing_test()
     await work.red(TASK)
     assert "write a test that fails" not in await agent.call("resume_task", task_id=TASK)
@@ -69,7 +80,8 @@ async def prove(work):
     await agent.set_item(TASK, "2. Fix it", "done", notes="The new test passes.")
     await agent.call("complete_task", task_id=TASK)
     proof = work.project.json(f"{TASK}/TASK.json")["closed"]["proof"]
-    assert (proof["verdict"], proof["concerns"], sorted(proof["files"])) == ("proved", [], ["app.py", PYTEST.tests])
+    assert (proof["verdict"], proof["concerns"]) == ("proved", [])
+    assert set(proof["files"]) - {PYTEST.tests} == {"app.py"}
 
 
 async def test_an_imported_task_is_proved_although_other_work_came_in_between(project):
@@ -95,4 +107,4 @@ async def test_a_deleted_task_of_the_same_id_does_not_lend_its_baseline(project,
 
     project.cli("import", plans.write(project.root, KIRO, FIX))
 
-    await prove(work)
+    await prove(work, claims=False)

@@ -11,10 +11,8 @@ from taskflow.importing.origins import Origin
 from taskflow.importing.sources import STEPS_FILE, Source
 from taskflow.model import markdown
 from taskflow.model.conflicts import conflict_line, describe_conflict
-from taskflow.model.documents import RECORD_FILE, Document
+from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, parsing
-from taskflow.model.shapes import dump_json
-from taskflow.store import files
 
 # The tools head their documents with the kind of document, and some add the feature's name.
 _NAMED_TITLE = re.compile(r"[^:：]{1,40}[:：]\s*(.+)")
@@ -28,6 +26,7 @@ class Draft(NamedTuple):
     """What the task's id is made from."""
     title: str
     texts: dict[Document, str]
+    """The investigation and the plan."""
     made_from: dict[Document, list[str]]
     """The source's files. A document that is missing has none."""
     checklist: Converted
@@ -50,11 +49,6 @@ def read(root: Path, source: Source, *, skip_optional: bool) -> Draft:
         raise BrokenFile(describe_conflict(steps_file, line))
     with parsing(steps_file):
         checklist = entries.convert(steps_text, skip_optional=skip_optional)
-    if checklist.items:
-        texts[Document.CHECKLIST] = dump_json(checklist.items)
-    for document, text in texts.items():
-        files.require_storable(text, document.file)
-    files.require_storable(dump_json({"item_details": checklist.details}), RECORD_FILE)
     name, title = _name_and_title(source, list(contents.values()))
     others = {name: _checkboxes_in(folder / name) for name in names if name != steps_file}
     return Draft(source, origins.of(root, source, contents.values()), name, title, texts, made_from, checklist, others)

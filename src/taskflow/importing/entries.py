@@ -7,7 +7,7 @@ from typing import NamedTuple
 from taskflow.importing import steps as plan_steps
 from taskflow.importing.order import Order
 from taskflow.importing.steps import LeftOut, PlanStep
-from taskflow.model import item_order, limits
+from taskflow.model import limits
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.item_order import Details, ItemDetails
 from taskflow.model.text import caseless_key, one_line, printable
@@ -53,7 +53,7 @@ def convert(text: str, *, skip_optional: bool) -> Converted:
         warnings.append(f"These have no checkbox, so they were not imported: {', '.join(unboxed)}.")
     if lines := _repeated_numbers(steps):
         remarks[_REPEATED_NUMBER] = lines
-    return Converted(items, item_order.updated(items, {}, details), sorted(left_out), remarks, warnings)
+    return Converted(items, details, sorted(left_out), remarks, warnings)
 
 
 def _repeated_numbers(steps: list[PlanStep]) -> list[int]:

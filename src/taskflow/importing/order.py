@@ -15,7 +15,7 @@ _MOST_LINKS_BETWEEN_GROUPS = 100
 _REFERENCE = re.compile(rf"({NUMBER})(?:\s*(?:[-–—~]|\.\.+|to|through)\s*({NUMBER}))?(?!\w|\.\d)", re.IGNORECASE)
 # A bare number that a word follows, as in "depends on 2 services", names no step.
 _DEPENDS = re.compile(
-    r"\b(?:(?:depends(?:\s+on)?|dependenc(?:y|ies)|deps|blocked\s+by)[\s:*_]+(?!\d+\s+(?!and\b|to\b|through\b)[a-z])"
+    r"(?<![^\W_])(?:(?:depends(?:\s+on)?|dependenc(?:y|ies)|deps|blocked\s+by)[\s:*_]+(?!\d+\s+(?!and\b|to\b|through\b)[a-z])"
     r"|(?:after|requires)[\s:*_]+(?=T-?\d|(?:task|step)s?\s))"
     rf"((?:(?:(?:task|step)s?\s+)?[#`]?(?:{NUMBER})(?![^\W_])`?(?:[\s,&+/~–—-]|\.\.+|and\b|to\b|through\b)*)+)",
     re.IGNORECASE,

@@ -6,19 +6,22 @@ from collections.abc import Iterator
 from taskflow.importing.drafts import Draft
 from taskflow.importing.placing import Place
 from taskflow.importing.sources import STEPS_FILE
+from taskflow.importing.storing import Contents
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.steps import Notice, Result
-from taskflow.model.text import count, one_line
+from taskflow.model.text import count, one_line, quote_list
 
 
-def of_import(verb: str, shown_path: str, draft: Draft, place: Place) -> Result:
+def of_import(verb: str, shown_path: str, draft: Draft, place: Place, contents: Contents) -> Result:
     warnings = list(draft.checklist.warnings)
     if place.taken_id:
         warnings.insert(0, f"The id '{place.taken_id}' belongs to another task.")
     if place.earlier:
         warnings.insert(0, "An earlier import was interrupted. The documents that it wrote stay as they are.")
-    lines = [*_documents(draft), *_steps(draft), *_other_files(draft)]
+    lines = [*_documents(draft, contents), *_steps(draft), *_other_files(draft)]
+    if closing := contents.item_fields.get("definition_of_done"):
+        lines.append(f"From the project's definition of done: {quote_list(closing, 20)}")
     headline = f"{verb} {shown_path} ({draft.source.kind}) as '{place.task_id}'"
     return Result(headline, [f"  {line}" for line in lines], [Notice(text) for text in dict.fromkeys(warnings)])
 
@@ -31,11 +34,11 @@ def of_repeat(shown_path: str, draft: Draft, place: Place) -> Result:
     return Result(headline)
 
 
-def _documents(draft: Draft) -> Iterator[str]:
+def _documents(draft: Draft, contents: Contents) -> Iterator[str]:
     layout = draft.source.layout
     expected = dict(zip(Document, (layout.investigation[0], layout.plan, STEPS_FILE), strict=True)) if layout else {}
     for document, names in draft.made_from.items():
-        if document in draft.texts:
+        if document in contents.texts:
             yield f"{document.file}: from {', '.join(names)}"
         elif names:
             yield f"{document.file}: missing, since {names[0]} gave no items"

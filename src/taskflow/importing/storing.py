@@ -3,22 +3,49 @@
 The documents are saved as they were found, as if a teammate had committed them. The gates judge what happens next.
 """
 
+from typing import NamedTuple
+
 from taskflow.importing import origins
 from taskflow.importing.drafts import Draft
-from taskflow.model.documents import Document
+from taskflow.model import item_order, limits, record
+from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import Refused
+from taskflow.model.record import Record
+from taskflow.model.shapes import dump_json
+from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.documents import staleness, writing
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.proof import tracking
 from taskflow.workflow.tasks.task import Task, editing
+from taskflow.workflow.templates import definition_of_done
 
 
 class AlreadyImported(Refused):
     """Another process has imported the plan since its id was chosen."""
 
 
-def store(workspace: Workspace, task_id: str, draft: Draft) -> Task:
+class Contents(NamedTuple):
+    texts: dict[Document, str]
+    item_fields: Record
+    """What TASK.json says about the checklist."""
+
+
+def prepare(task: Task, draft: Draft) -> Contents:
+    """All that would be written, with the project's definition of done. What is too large is refused now."""
+    contents = Contents(dict(draft.texts), Record())
+    if draft.checklist.items:
+        items, details, closing = definition_of_done.complete(task, draft.checklist.items, draft.checklist.details)
+        limits.require_within(len(items), limits.CHECKLIST_ITEMS, "The checklist", "items")
+        contents.texts[Document.CHECKLIST] = dump_json(items)
+        contents.item_fields.update(item_details=item_order.updated(items, {}, details), definition_of_done=closing)
+    for document, text in contents.texts.items():
+        files.require_storable(text, document.file)
+    files.require_storable(record.render(contents.item_fields), RECORD_FILE)
+    return contents
+
+
+def store(workspace: Workspace, task_id: str, draft: Draft, contents: Contents) -> Task:
     """Create the task, or add what an interrupted import left out. No document is ever replaced."""
     with editing(workspace, task_id, lambda _: None) as task:
         if not task.folder.exists:
@@ -28,9 +55,11 @@ def store(workspace: Workspace, task_id: str, draft: Draft) -> Task:
             if origin == draft.origin:
                 raise AlreadyImported(f"Another process has just imported it as '{task.id}'.")
             raise Refused(f"Another process has just created '{task.id}'. Run the import again.")
-        for document, text in draft.texts.items():
+        for document, text in contents.texts.items():
             if not task.has(document):
-                _add(task, document, text, draft)
+                if document is Document.CHECKLIST:
+                    task.save_record(task.record | contents.item_fields)
+                task.save_document(document, text)
             if document.upstream and task.has(document.upstream) and not task.baseline(document):
                 staleness.mark_current(task, document)
         task.save_record(origins.with_origin(task.record, draft.origin))
@@ -43,9 +72,3 @@ def store(workspace: Workspace, task_id: str, draft: Draft) -> Task:
     if task.has(Document.PLAN):
         writing.announce_plan(task, Document.PLAN)
     return task
-
-
-def _add(task: Task, document: Document, text: str, draft: Draft) -> None:
-    if document is Document.CHECKLIST:
-        task.save_record(task.record | {"item_details": draft.checklist.details})
-    task.save_document(document, text)

@@ -16,6 +16,7 @@ from taskflow.model.text import count
 from taskflow.store.workspace import Workspace
 from taskflow.wording.person import PersonWording
 from taskflow.workflow import advice
+from taskflow.workflow.tasks.task import load
 
 
 @click.command("import")
@@ -41,10 +42,8 @@ def import_plans(workspace: Workspace, path: str, dry_run: bool, task_id: str | 
             if place.earlier and not place.earlier.get("unfinished"):
                 terminal.say(wording.describe(report.of_repeat(_shown(source.path), draft, place)))
                 skipped += 1
-            elif dry_run:
-                terminal.say(wording.describe(report.of_import("Would import", _shown(source.path), draft, place)))
             else:
-                _import(workspace, draft, place)
+                _import(workspace, draft, place, dry_run=dry_run)
         except storing.AlreadyImported as cause:
             terminal.say(f"Skipped {_shown(source.path)}: {cause}")
             skipped += 1
@@ -62,15 +61,18 @@ def import_plans(workspace: Workspace, path: str, dry_run: bool, task_id: str | 
         raise SystemExit(1)
 
 
-def _import(workspace: Workspace, draft: Draft, place: Place) -> None:
-    shown = _shown(draft.source.path)
+def _import(workspace: Workspace, draft: Draft, place: Place, *, dry_run: bool) -> None:
+    shown, contents = _shown(draft.source.path), storing.prepare(load(workspace, place.task_id), draft)
+    result = report.of_import("Would import" if dry_run else "Imported", shown, draft, place, contents)
 
     def change() -> Result:
-        task = storing.store(workspace, place.task_id, draft)
-        result = report.of_import("Imported", shown, draft, place)
+        task = storing.store(workspace, place.task_id, draft, contents)
         return replace(advice.result(result.headline, task, result.warnings), details=result.details)
 
-    run_logged(workspace, change, starts_store=True, path=shown, task_id=place.task_id, dry_run=None)
+    if dry_run:
+        terminal.say(PersonWording(workspace).describe(result))
+    else:
+        run_logged(workspace, change, starts_store=True, path=shown, task_id=place.task_id, dry_run=None)
 
 
 def _shown(path: Path) -> str:
