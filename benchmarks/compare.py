@@ -305,8 +305,6 @@ def commands(folder: Path) -> Iterator[Row]:
     bare, listing = partial(run, sys.executable, "-c", "pass"), partial(run, TASKFLOW, "list")
     floor, listed, *times = timed(21, bare, listing, *events.values())
     slowest, event = max(zip(times, events, strict=True))
-    if os.environ.get("SHOW"):
-        print(floor, dict(zip(events, times)))
     yield ratio(f"The slowest of {len(events)} hook events: {event}", slowest, floor, "`python -c pass`", 12)
     yield ratio("`taskflow list` on 100 tasks", listed, floor, "`python -c pass`", 20)
 
