@@ -45,8 +45,12 @@ class BoardWording(PersonWording):
         return []
 
 
+def in_address(task_id: str) -> str:
+    return quote(task_id, errors="replace")
+
+
 def page_of(task_id: str) -> str:
-    return f"/tasks/{quote(task_id, errors='replace')}"
+    return f"/tasks/{in_address(task_id)}"
 
 
 def control_for(outcome: Result | Exception) -> dict[str, str] | None:
@@ -56,5 +60,5 @@ def control_for(outcome: Result | Exception) -> dict[str, str] | None:
     for step in filter(None, steps):
         if control := _CONTROLS.get(step.action):
             task_id = step.task_id.removeprefix("_archive/") if step.action is Action.UNARCHIVE else step.task_id
-            return {"label": control.label, "href": control.href.format(quote(task_id, errors="replace"))}
+            return {"label": control.label, "href": control.href.format(in_address(task_id))}
     return None

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from taskflow.board import diff_rows, markup, waiting
-from taskflow.board.controls import BoardWording, control_for
+from taskflow.board.controls import BoardWording, control_for, in_address
 from taskflow.model.errors import NotFound, TaskflowError
 from taskflow.model.status import Priority
 from taskflow.model.text import count, duration
@@ -35,7 +35,7 @@ class Renderer:
             loader=jinja2.PackageLoader("taskflow.board"), autoescape=True, trim_blocks=True, lstrip_blocks=True
         )
         filters: dict[str, Any] = self._templates.filters
-        filters |= {"markdown": markup.render, "duration": duration, "counted": count, "ago": _ago, "path": _path}
+        filters |= {"markdown": markup.render, "duration": duration, "counted": count, "ago": _ago, "path": in_address}
         filters |= {"diff_rows": diff_rows.rows}
 
     def endpoint(self, page: PageFunction) -> Callable[[Request], HTMLResponse]:
@@ -72,10 +72,6 @@ class Renderer:
 
 def _status_for(error: Exception) -> int:
     return 404 if isinstance(error, NotFound) else 400 if isinstance(error, TaskflowError) else 500
-
-
-def _path(task_id: str) -> str:
-    return quote(task_id, errors="replace")
 
 
 def _ago(moment: str) -> str:

@@ -60,7 +60,7 @@ def task_argument(name: str = "task_id", **settings: Any) -> Callable[[Callable[
 
 def logged(workspace: Workspace, change: Callable[[], T], *, starts_store: bool = False, **override: object) -> T:
     """Make a change, with a line in the audit log under this command's name."""
-    from taskflow.store.audit import audited
+    from taskflow.store.audit import run_audited
 
     if not workspace.path().is_dir():
         if not starts_store:
@@ -69,9 +69,7 @@ def logged(workspace: Workspace, change: Callable[[], T], *, starts_store: bool 
     context = click.get_current_context()
     name = context.command_path.removeprefix(f"{context.find_root().command_path} ")
     arguments = {key: value for key, value in (context.params | override).items() if value not in (None, ())}
-    return audited(workspace, "cli", PersonWording(workspace).describe)(lambda _name, _arguments: change())(
-        name, arguments
-    )
+    return run_audited(workspace, "cli", PersonWording(workspace).describe, name, arguments, change)
 
 
 def run_logged(

@@ -8,15 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files as package_files
 from pathlib import Path
-from typing import Any
 
 from taskflow.clients.json_files import read_json
+from taskflow.clients.json_members import Json
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.text import fingerprint, normalize_text
 from taskflow.store import files
 from taskflow.store.repository import is_tracked
-
-Json = dict[str, Any]
 
 _NOTICE = "From taskflow init ({}), which leaves this file alone once you edit it."
 _COMMENTS = {".md": "<!-- {} -->", ".js": "// {}"}

@@ -49,13 +49,14 @@ def clients_in_use(root: Path) -> list[Client]:
 
 def diagnose(
     workspace: Workspace,
+    subject: str,
     client: str,
     hook_commands: Sequence[str] | None,
     additions: Sequence[Change],
     command: str = "/taskflow",
 ) -> Finding:
     """`additions` is what `init` would do. `hook_commands` are the installed shell lines, or None without hooks."""
-    subject, init = load_client(client).title, install_command(workspace, client)
+    init = install_command(workspace, client)
     if hook_commands is None:
         # A pasted entry is a complete set-up too, where that is all that plain `init` offers.
         is_pasted = client != DEFAULT_CLIENT and not _has_generated_file(additions)

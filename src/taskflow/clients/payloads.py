@@ -13,5 +13,12 @@ def object_in(payload: Payload, key: str) -> Payload:
     return as_object(payload.get(key))
 
 
+def reply_text(content: object) -> str:
+    """A tool's reply, given as text or as MCP's list of blocks."""
+    if isinstance(content, list):
+        return "".join(text_in(as_object(block), "text") for block in cast(list[object], content))
+    return content if isinstance(content, str) else ""
+
+
 def as_object(value: object) -> Payload:
     return cast(Payload, value) if isinstance(value, dict) else {}

@@ -1,5 +1,7 @@
 """A plan that the person accepts in their client's plan mode becomes the task's plan, with their approval."""
 
+from functools import partial
+
 from taskflow.clients.adapter import AddContext, PlanAccepted, PlanOffered
 from taskflow.model.documents import Document
 from taskflow.model.errors import EXPECTED, Refused
@@ -47,21 +49,20 @@ def was_cleared(conversation: Conversation) -> bool:
 
 def _store(task: Task, text: str, *, was_shown: bool) -> Result:
     # Hooks can't afford these imports on every event.
-    from taskflow.store.audit import audited
+    from taskflow.store.audit import run_audited
     from taskflow.workflow.documents import writing
     from taskflow.workflow.gates import approval
 
     workspace, via = task.workspace, approval.Via.PLAN_MODE
+    logged = partial(run_audited, workspace, via, AgentWording(workspace).describe)
 
-    @audited(workspace, via, AgentWording(workspace).describe)
-    def write(_name: str, _arguments: object) -> Result:
+    def write() -> Result:
         return writing.write(workspace, task.id, Document.PLAN, text)
 
-    @audited(workspace, via, AgentWording(workspace).describe)
-    def approve(_name: str, _arguments: object) -> Result:
+    def approve() -> Result:
         if (written := load(workspace, task.id)).text(Document.PLAN) != text:
             raise Refused("Somebody changed the plan just after it was accepted.")
         return approval.approve(workspace, task.id, via, seen=approval.review_fingerprint(written))
 
-    result = write("write_solution_plan", {"task_id": task.id, "content": text})
-    return approve("approve", {"task_id": task.id}) if was_shown else result
+    result = logged("write_solution_plan", {"task_id": task.id, "content": text}, write)
+    return logged("approve", {"task_id": task.id}, approve) if was_shown else result

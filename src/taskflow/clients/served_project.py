@@ -24,19 +24,13 @@ def served_root(client: Client, launch: Launch, folder: Path, environment: Mappi
     repository = Repository.holding(place)
     if (
         repository is None
-        or _in_a_work_tree_of(repository, root)
+        or any(map(root.is_relative_to, repository.work_trees()))
         or _is_users_choice(client, repository, place, environment)
     ):
         return root
     raise UntrustedFolder(
         f"the committed {client.entry_file} names {root}, outside this repository, so hooks and init don't follow it"
     )
-
-
-def _in_a_work_tree_of(repository: Repository, root: Path) -> bool:
-    lines = repository.attempt("worktree", "list", "--porcelain").stdout.splitlines()
-    tops = [Path(line.removeprefix("worktree ")).resolve() for line in lines if line.startswith("worktree ")]
-    return any(root.is_relative_to(top) for top in (repository.top, *tops))
 
 
 def _is_users_choice(client: Client, repository: Repository, place: Path, environment: Mapping[str, str]) -> bool:

@@ -7,7 +7,8 @@ from taskflow.host import home
 from taskflow.model.config import Check
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import dump_json, load_json, parse_as
-from taskflow.model.text import fingerprint
+from taskflow.model.steps import Result
+from taskflow.model.text import count, fingerprint, quote_list
 from taskflow.store.repository import copies_of
 from taskflow.store.workspace import Workspace
 
@@ -20,9 +21,10 @@ def untrusted(workspace: Workspace, checks: dict[str, Check]) -> list[str]:
     return [name for name, check in checks.items() if check.identity not in trusted]
 
 
-def grant(workspace: Workspace, checks: dict[str, Check]) -> None:
+def grant(workspace: Workspace, checks: dict[str, Check]) -> Result:
     """Trust exactly these commands, and no longer any that were trusted in this folder before."""
     _update(workspace.root, lambda _: [check.identity for check in checks.values()])
+    return Result(f"Trusted {count(len(checks), 'check')}: {quote_list(list(checks))}")
 
 
 def add(workspace: Workspace, check: Check) -> None:

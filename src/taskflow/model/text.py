@@ -37,6 +37,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", normalize_text(text))
 
 
+def without_surrogates(text: str) -> str:
+    """A file name that isn't UTF-8 reaches us with lone surrogates, which can be neither saved nor sent."""
+    return text.encode(errors="replace").decode()
+
+
 def one_line(text: str, limit: int = 120) -> str:
     line = " ".join(text[: limit * 4].split())
     return line if len(line) <= limit and len(text) <= limit * 4 else line[: limit - 1] + "…"

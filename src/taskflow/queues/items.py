@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple, TypedDict
 
 from taskflow.model import limits
-from taskflow.model.errors import InvalidInput, NotFound, Refused
+from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.shapes import View
 from taskflow.model.steps import for_agent
 from taskflow.model.text import closest_matches, count, normalize_text, quote_list
@@ -186,8 +186,7 @@ def _pass_checks(workspace: Workspace, progress: Progress) -> list[str]:
     checks.require_trust(workspace, wanted, _ATTEMPT)
     outcomes = checks.run_each(workspace, wanted, work_trees.of_caller(workspace), progress)
     checks.require_passing(workspace, outcomes, _ATTEMPT, None)
-    if workspace.config().checks != wanted:
-        raise Refused(f"Cannot {_ATTEMPT}. The checks changed while they ran. Try again.")
+    checks.require_unchanged(workspace, wanted, _ATTEMPT)
     return list(wanted)
 
 

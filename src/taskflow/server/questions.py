@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from taskflow.host import trust
 from taskflow.model.errors import Refused
 from taskflow.model.steps import Action, Step, for_agent
-from taskflow.model.text import count, printable, quote_list
-from taskflow.store.audit import audited
+from taskflow.model.text import printable
+from taskflow.store.audit import run_audited
 from taskflow.store.workspace import Workspace
 from taskflow.wording import decisions
 from taskflow.wording.person import PersonWording
@@ -51,13 +51,9 @@ def _checks(workspace: Workspace) -> Question:
     checks = workspace.config().checks
     heading = printable(f"Trust these checks? Agents can then have them run as you, in {workspace.root}.")
 
-    def grant() -> str:
-        trust.grant(workspace, checks)
-        return f"Trusted {count(len(checks), 'check')}: {quote_list(list(checks))}"
-
     def decide(approves: bool, reason: str) -> None:
         arguments: dict[str, object] = {"commands": [check.run for check in checks.values()], "message": reason}
-        _logged(workspace, "trust", arguments, grant if approves else lambda: "Not trusted")
+        _logged(workspace, "trust", arguments, lambda: trust.grant(workspace, checks) if approves else "Not trusted")
         if not approves:
             step = for_agent("Don't ask again until they say so.")
             raise Refused(f"The user doesn't trust the checks, so none ran. Their reason: {reason}\n", step=step)
@@ -66,4 +62,4 @@ def _checks(workspace: Workspace) -> Question:
 
 
 def _logged(workspace: Workspace, name: str, arguments: dict[str, object], change: Callable[[], object]) -> None:
-    audited(workspace, Via.FORM, PersonWording(workspace).describe)(lambda _name, _arguments: change())(name, arguments)
+    run_audited(workspace, Via.FORM, PersonWording(workspace).describe, name, arguments, change)

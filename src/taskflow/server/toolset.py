@@ -11,6 +11,7 @@ from mcp import types
 from mcp.shared.uri_template import UriTemplate
 
 from taskflow.model.steps import Result
+from taskflow.model.text import without_surrogates
 from taskflow.server import arguments
 from taskflow.server.call import Call
 from taskflow.server.parameters import object_schema, parameters_of, schema_of
@@ -173,5 +174,4 @@ def as_text(outcome: object, wording: Wording) -> str:
 
 
 def text_block(text: str) -> types.TextContent:
-    # A file name that isn't UTF-8 reaches us with lone surrogates, which can't be sent.
-    return types.TextContent(type="text", text=text.encode(errors="replace").decode())
+    return types.TextContent(type="text", text=without_surrogates(text))

@@ -71,6 +71,18 @@ def audited(
     return decorate
 
 
+def run_audited(
+    workspace: Workspace,
+    source: str,
+    describe: Callable[[object], str],
+    tool: str,
+    arguments: Mapping[str, Any],
+    change: Callable[[], T],
+) -> T:
+    """`audited`, for a single call."""
+    return audited(workspace, source, describe)(lambda _tool, _arguments: change())(tool, arguments)
+
+
 def log_files(workspace: Workspace) -> list[Path]:
     """The rolled files, oldest first, then the current one."""
     names = [f"{LOG_FILE}.{number}" for number in sorted(_rolled_numbers(workspace))]

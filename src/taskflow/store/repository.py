@@ -21,6 +21,7 @@ REDIRECTING_VARIABLES = frozenset(
     f"GIT_{name}"
     for name in ("DIR", "WORK_TREE", "COMMON_DIR", "INDEX_FILE", "OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES")
 )
+SUBMODULE_MODE = "160000"
 
 
 class GitFailed(TaskflowError):
@@ -83,6 +84,10 @@ class Repository(NamedTuple):
         lines = self.attempt("worktree", "list", "--porcelain").stdout.split("\n")
         tops = (Path(line.removeprefix("worktree ")).resolve() for line in lines if line.startswith("worktree "))
         return list(dict.fromkeys([self.top, *(top for top in tops if (top / ".git").exists())]))
+
+    def prefix_of(self, folder: Path) -> str:
+        """What git puts before the names of the files in that folder."""
+        return "".join(f"{part}/" for part in folder.relative_to(self.top).parts)
 
     def pathspec(self, path: Path) -> str:
         """Not --literal-pathspecs, which the user's hooks would inherit."""

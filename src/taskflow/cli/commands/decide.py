@@ -10,7 +10,6 @@ from taskflow.cli.choices import EnumChoice
 from taskflow.cli.project import for_each_task, run_logged, task_argument, with_workspace
 from taskflow.host import trust
 from taskflow.model.documents import Document
-from taskflow.model.text import count, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.wording import decisions
 from taskflow.workflow.documents import doubts, writing
@@ -85,12 +84,8 @@ def trust_checks(workspace: Workspace, yes: bool) -> None:
     terminal.say(decisions.commands(checks))
     if not yes:
         click.confirm("\nTrust them?", abort=True)
-
-    def grant() -> str:
-        trust.grant(workspace, checks)
-        return f"Trusted {count(len(checks), 'check')}: {quote_list(list(checks))}"
-
-    return run_logged(workspace, grant, commands=[check.run for check in checks.values()])
+    commands = [check.run for check in checks.values()]
+    return run_logged(workspace, lambda: trust.grant(workspace, checks), commands=commands)
 
 
 @click.command()

@@ -9,10 +9,11 @@ from taskflow.cli import terminal, verify_guard
 from taskflow.cli.project import task_argument, with_workspace
 from taskflow.model import ids
 from taskflow.model.errors import Refused
-from taskflow.model.text import one_line, quote_list
+from taskflow.model.text import one_line
 from taskflow.store.workspace import Workspace
 from taskflow.wording.summary import render
 from taskflow.workflow.finding.latest import latest_task
+from taskflow.workflow.gates import checks
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.proof import replay
 from taskflow.workflow.tasks.task import load
@@ -74,7 +75,7 @@ def _lines(found: replay.Verification) -> Iterator[str]:
         if not outcome.passed:
             yield outcome.ending
     if found.skipped:
-        yield f"Skipped, as no changed file is in their paths: {quote_list(found.skipped, 20)}."
+        yield checks.describe_skipped(found.skipped)
     elif not found.outcomes:
         yield "No checks are configured, so none ran."
     for task in found.tasks:

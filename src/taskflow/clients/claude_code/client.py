@@ -1,8 +1,7 @@
 """The adapter for Claude Code."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from taskflow.clients.adapter import (
     AddContext,
@@ -11,36 +10,22 @@ from taskflow.clients.adapter import (
     Deny,
     Event,
     Payload,
-    Plan,
     PlanAccepted,
     SendBack,
 )
 from taskflow.clients.claude_code import entry, events, guests, transcript
+from taskflow.clients.installable import InstallableClient, Installer
 from taskflow.clients.launch import Launch
-from taskflow.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from taskflow.clients.findings import Finding
 
 
-class ClaudeCode:
+class ClaudeCode(InstallableClient):
     title = "Claude Code"
     entry_file = entry.FILE
 
-    def install(self, root: Path, *, force: bool) -> Plan:
-        from taskflow.clients.claude_code.install import install
+    def load_installer(self) -> Installer:
+        from taskflow.clients.claude_code import install
 
-        return install(root, force=force)
-
-    def remove(self, root: Path, *, force: bool) -> Plan:
-        from taskflow.clients.claude_code.install import remove
-
-        return remove(root, force=force)
-
-    def diagnose(self, workspace: Workspace) -> "Iterable[Finding]":
-        from taskflow.clients.claude_code.install import diagnose
-
-        yield diagnose(workspace, self.title)
+        return install
 
     def server_entry(self, folder: Path, environment: Mapping[str, str], *, inherited: bool = True) -> Launch | None:
         places = (folder, *folder.parents) if inherited else (folder,)

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 from taskflow.clients import peoples_commands
 from taskflow.clients.adapter import (
@@ -19,39 +18,43 @@ from taskflow.clients.adapter import (
     ToolRequested,
     TurnStarted,
 )
-from taskflow.clients.claude_code import guests, names, settings, transcript
+from taskflow.clients.claude_code import names, settings, transcript
+from taskflow.clients.payloads import as_object, object_in, reply_text, text_in
 from taskflow.store.discovery import find_project
 
 
 def read(payload: Payload, launch_folder: Path, *, from_guest: bool) -> Event | None:
-    conversation_id, tool = _field(payload, "session_id"), _field(payload, "tool_name")
-    arguments, ours = guests.arguments_of(payload), names.our_tool(tool)
-    agent, agent_id = _field(payload, "agent_type").removeprefix(names.PLUGIN_AGENT_PREFIX), _field(payload, "agent_id")
-    folder = Path(_field(payload, "cwd") or launch_folder)
+    conversation_id, tool = text_in(payload, "session_id"), text_in(payload, "tool_name")
+    arguments, ours = object_in(payload, "tool_input"), names.our_tool(tool)
+    agent, agent_id = (
+        text_in(payload, "agent_type").removeprefix(names.PLUGIN_AGENT_PREFIX),
+        text_in(payload, "agent_id"),
+    )
+    folder = Path(text_in(payload, "cwd") or launch_folder)
     match event := payload.get("hook_event_name"):
         case "SessionStart":
             return SessionStarted(conversation_id, payload.get("source") == "fork", payload.get("source") == "clear")
         # A background agent's report goes on with the turn that started it.
-        case "UserPromptSubmit" if not _field(payload, "prompt").startswith("<task-notification>"):
+        case "UserPromptSubmit" if not text_in(payload, "prompt").startswith("<task-notification>"):
             return TurnStarted(conversation_id)
         case "PreToolUse" if ours:
             is_plugins = tool.startswith(names.PLUGIN_TOOL_PREFIX)
-            return ToolRequested(conversation_id, arguments, folder, agent, _field(payload, "tool_use_id"), is_plugins)
+            return ToolRequested(conversation_id, arguments, folder, agent, text_in(payload, "tool_use_id"), is_plugins)
         case "PermissionRequest" if ours and payload.get("permission_mode") == "plan":
             return PlanningToolRequested(conversation_id, ours)
         case "PostToolUse" if ours:
-            return ToolCalled(conversation_id, ours, arguments, _text(payload.get("tool_response")), agent_id)
+            return ToolCalled(conversation_id, ours, arguments, reply_text(payload.get("tool_response")), agent_id)
         case "PreToolUse" if tool in names.EDITING_TOOLS:
-            name = _field(arguments, "file_path") or _field(arguments, "notebook_path")
+            name = text_in(arguments, "file_path") or text_in(arguments, "notebook_path")
             if not name or _is_plan_file(path := folder / name, payload, launch_folder):
                 return None
             return EditRequested(conversation_id, [path], _work_tree(path, launch_folder), agent, not from_guest)
-        case "PreToolUse" if tool in names.SHELLS and peoples_commands.is_among(_field(arguments, "command")):
+        case "PreToolUse" if tool in names.SHELLS and peoples_commands.is_among(text_in(arguments, "command")):
             return CommandRequested(conversation_id)
         case "PreToolUse" | "PermissionRequest" if tool == names.EXIT_PLAN_MODE and not agent_id:
             return PlanOffered(conversation_id, is_shown=event == "PermissionRequest")
         case "PostToolUse" if tool == names.EXIT_PLAN_MODE and not agent_id:
-            return PlanAccepted(conversation_id, _field(payload.get("tool_response"), "plan"))
+            return PlanAccepted(conversation_id, text_in(object_in(payload, "tool_response"), "plan"))
         case "Stop" if not _has_agents_at_work(payload):
             return Stopping(conversation_id, bool(payload.get("stop_hook_active")))
         case "SubagentStop" if agent_id:
@@ -60,17 +63,11 @@ def read(payload: Payload, launch_folder: Path, *, from_guest: bool) -> Event | 
             return None
 
 
-def _field(fields: Any, name: str) -> str:
-    """Empty unless it is text, whatever the sender put there."""
-    value = fields.get(name) if hasattr(fields, "get") else None
-    return value if isinstance(value, str) else ""
-
-
 def _is_plan_file(path: Path, payload: Payload, launch_folder: Path) -> bool:
     """Where the plans' folder is set by a flag or a policy, only the transcript names the file."""
     if path.suffix != ".md":
         return False
-    chosen = next(filter(None, (_field(each, "plansDirectory") for each in settings.in_force(launch_folder))), None)
+    chosen = next(filter(None, (text_in(each, "plansDirectory") for each in settings.in_force(launch_folder))), None)
     folder = launch_folder / chosen if chosen else settings.user_folder() / "plans"
     if Path(os.path.realpath(path)).parent == Path(os.path.realpath(folder)):
         return True
@@ -78,7 +75,9 @@ def _is_plan_file(path: Path, payload: Payload, launch_folder: Path) -> bool:
 
 
 def _has_agents_at_work(payload: Payload) -> bool:
-    return any(_field(task, "type") not in ("shell", "monitor") for task in payload.get("background_tasks") or ())
+    return any(
+        text_in(as_object(task), "type") not in ("shell", "monitor") for task in payload.get("background_tasks") or ()
+    )
 
 
 def _work_tree(path: Path, launch_folder: Path) -> Path:
@@ -86,9 +85,3 @@ def _work_tree(path: Path, launch_folder: Path) -> Path:
     launched_in = find_project(None, {}, launch_folder).root
     parents = Path(os.path.realpath(path)).parents
     return next((folder for folder in parents if folder.parent == launched_in / ".claude/worktrees"), launched_in)
-
-
-def _text(response: str | list[Payload] | Payload | None) -> str:
-    if isinstance(response, list):
-        return "".join(_field(block, "text") for block in response)
-    return response if isinstance(response, str) else ""

@@ -5,11 +5,11 @@ This follows their documentation. None of them has been run.
 
 import re
 from enum import Enum, auto
-from typing import Any
 
 from taskflow.clients.adapter import AddContext, Decision, Deny, Payload, SendBack
 from taskflow.clients.claude_code.names import TOOL_PREFIX
 from taskflow.clients.launch import SERVER_NAME
+from taskflow.clients.payloads import object_in
 
 _VSCODE_EDITORS = ("create_file", "replace_string_in_file", "insert_edit_into_file", "edit_notebook_file")
 _OUR_TOOL = re.compile(rf"^(?:mcp_{SERVER_NAME}_|{SERVER_NAME}-)")
@@ -24,18 +24,13 @@ class Guest(Enum):
 def sender(payload: Payload) -> Guest | None:
     if "conversation_id" in payload or "cursor_version" in payload:
         return Guest.CURSOR
-    names_path = not {"path", "filePath"}.isdisjoint(arguments_of(payload))
+    names_path = not {"path", "filePath"}.isdisjoint(object_in(payload, "tool_input"))
     return Guest.COPILOT if names_path or not {"hookEventName", "sessionId", "timestamp"}.isdisjoint(payload) else None
-
-
-def arguments_of(payload: Payload) -> Payload:
-    arguments: Any = payload.get("tool_input")
-    return arguments if hasattr(arguments, "items") else {}
 
 
 def in_claudes_shape(payload: Payload) -> Payload:
     event, tool = _event_name(payload), str(payload.get("tool_name"))
-    arguments = arguments_of(payload)
+    arguments = object_in(payload, "tool_input")
     path = arguments.get("file_path") or arguments.get("filePath") or arguments.get("path")
     return {
         **payload,

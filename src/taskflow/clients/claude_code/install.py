@@ -43,16 +43,16 @@ def remove(root: Path, *, force: bool) -> Plan:
     return Plan([server, settings, *generated])
 
 
-def diagnose(workspace: Workspace, subject: str) -> Finding:
+def diagnose(workspace: Workspace, subject: str) -> list[Finding]:
     root = workspace.root
     commands = _HOOKS.commands(changes.read_json(root, PROJECT_FILE))
     if not commands:
         if plugin.is_enabled(root):
-            return plugin.diagnose(workspace, subject)
-        return installation.diagnose(workspace, _HOOKS.client, None, [])
+            return [plugin.diagnose(workspace, subject)]
+        return [installation.diagnose(workspace, subject, _HOOKS.client, None, [])]
     if off := [name for name in PROJECT_FILES if changes.read_json(root, name).get("disableAllHooks")]:
-        return Finding(subject, "the hooks are switched off", f"Take disableAllHooks out of {off[0]}.")
-    return installation.diagnose(workspace, _HOOKS.client, commands, _additions(root, force=False))
+        return [Finding(subject, "the hooks are switched off", f"Take disableAllHooks out of {off[0]}.")]
+    return [installation.diagnose(workspace, subject, _HOOKS.client, commands, _additions(root, force=False))]
 
 
 def _additions(root: Path, *, force: bool) -> list[Change]:

@@ -1,10 +1,9 @@
 """The adapter for Codex."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 from taskflow.clients.adapter import (
     Client,
@@ -12,7 +11,6 @@ from taskflow.clients.adapter import (
     EditRequested,
     Event,
     Payload,
-    Plan,
     SessionStarted,
     Stopping,
     ToolCalled,
@@ -22,34 +20,21 @@ from taskflow.clients.adapter import (
 from taskflow.clients.claude_code.client import CLAUDE_CODE
 from taskflow.clients.codex import entry
 from taskflow.clients.codex.entry import TOOL_PREFIX
+from taskflow.clients.installable import InstallableClient, Installer
 from taskflow.clients.launch import Launch
 from taskflow.clients.patches import touched_files
-from taskflow.clients.payloads import as_object, object_in, text_in
+from taskflow.clients.payloads import as_object, object_in, reply_text, text_in
 from taskflow.store.discovery import find_project
-from taskflow.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from taskflow.clients.findings import Finding
 
 
-class _Codex:
+class _Codex(InstallableClient):
     title = "Codex"
     entry_file = entry.FILE
 
-    def install(self, root: Path, *, force: bool) -> Plan:
-        from taskflow.clients.codex.install import install
+    def load_installer(self) -> Installer:
+        from taskflow.clients.codex import install
 
-        return install(root, force=force)
-
-    def remove(self, root: Path, *, force: bool) -> Plan:
-        from taskflow.clients.codex.install import remove
-
-        return remove(root, force=force)
-
-    def diagnose(self, workspace: Workspace) -> "Iterable[Finding]":
-        from taskflow.clients.codex.install import diagnose
-
-        yield from diagnose(workspace, self.title)
+        return install
 
     def server_entry(self, folder: Path, environment: Mapping[str, str], *, inherited: bool = True) -> Launch | None:
         places = (folder, *folder.parents) if inherited else (folder,)
@@ -77,7 +62,8 @@ class _Codex:
                 result = object_in(payload, "tool_response")
                 if result.get("isError"):
                     return None  # A refused call binds nothing.
-                return ToolCalled(conversation_id, tool.removeprefix(TOOL_PREFIX), arguments, _reply(result), agent_id)
+                reply = reply_text(result.get("content"))
+                return ToolCalled(conversation_id, tool.removeprefix(TOOL_PREFIX), arguments, reply, agent_id)
             case "Stop" | "SubagentStop":
                 return Stopping(conversation_id, bool(payload.get("stop_hook_active")), agent, agent_id)
             case _:
@@ -97,9 +83,3 @@ class _Codex:
 
 
 CODEX: Client = _Codex()
-
-
-def _reply(result: Payload) -> str:
-    content = result.get("content")
-    blocks = cast(list[object], content) if isinstance(content, list) else []
-    return "".join(text_in(as_object(block), "text") for block in blocks)

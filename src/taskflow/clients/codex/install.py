@@ -50,7 +50,7 @@ def diagnose(workspace: Workspace, subject: str) -> Iterator[Finding]:
     root = workspace.root
     commands = _HOOKS.commands(changes.read_json(root, HOOKS_FILE))
     additions = _additions(root, force=False)
-    yield installation.diagnose(workspace, _HOOKS.client, commands or None, additions, command="$taskflow")
+    yield installation.diagnose(workspace, subject, _HOOKS.client, commands or None, additions, command="$taskflow")
     if commands:
         yield hook_trust.diagnose(root, _MATCHERS, subject)
 

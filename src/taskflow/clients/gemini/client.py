@@ -1,10 +1,9 @@
 """The adapter for Gemini CLI. Its hook events don't say which sub-agent, if any, is at work."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from taskflow.clients.adapter import (
     AddContext,
@@ -14,7 +13,6 @@ from taskflow.clients.adapter import (
     EditRequested,
     Event,
     Payload,
-    Plan,
     SendBack,
     SessionStarted,
     Stopping,
@@ -24,33 +22,20 @@ from taskflow.clients.adapter import (
 )
 from taskflow.clients.gemini import entry
 from taskflow.clients.gemini.names import EDITING_TOOLS, TOOL_PREFIX
+from taskflow.clients.installable import InstallableClient, Installer
 from taskflow.clients.launch import Launch
 from taskflow.clients.payloads import object_in, text_in
 from taskflow.store.discovery import find_project
-from taskflow.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from taskflow.clients.findings import Finding
 
 
-class _Gemini:
+class _Gemini(InstallableClient):
     title = "Gemini CLI"
     entry_file = entry.FILE
 
-    def install(self, root: Path, *, force: bool) -> Plan:
-        from taskflow.clients.gemini.install import install
+    def load_installer(self) -> Installer:
+        from taskflow.clients.gemini import install
 
-        return install(root, force=force)
-
-    def remove(self, root: Path, *, force: bool) -> Plan:
-        from taskflow.clients.gemini.install import remove
-
-        return remove(root, force=force)
-
-    def diagnose(self, workspace: Workspace) -> "Iterable[Finding]":
-        from taskflow.clients.gemini.install import diagnose
-
-        yield diagnose(workspace, self.title)
+        return install
 
     def server_entry(self, folder: Path, environment: Mapping[str, str], *, inherited: bool = True) -> Launch | None:
         # Gemini CLI reads no settings of parent folders.

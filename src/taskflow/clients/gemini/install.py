@@ -49,14 +49,18 @@ def remove(root: Path, *, force: bool) -> Plan:
     return Plan([settings, *(changes.generated(root, name, None, force=force) for name in _files(ROLES.values()))])
 
 
-def diagnose(workspace: Workspace, subject: str) -> Finding:
+def diagnose(workspace: Workspace, subject: str) -> list[Finding]:
     settings = read_json(workspace.root, entry.FILE, comments=True)
     commands = _HOOKS.commands(settings)
     if commands and object_in(settings, "hooksConfig").get("enabled") is False:
-        return Finding(subject, "the hooks are switched off", f"Take hooksConfig.enabled out of {entry.FILE}.")
+        return [Finding(subject, "the hooks are switched off", f"Take hooksConfig.enabled out of {entry.FILE}.")]
     if commands and "taskflow" in (object_in(settings, "hooksConfig").get("disabled") or ()):
-        return Finding(subject, "the hooks are switched off", "Type /hooks enable taskflow in Gemini CLI.")
-    return installation.diagnose(workspace, _HOOKS.client, commands or None, _additions(workspace.root, force=False))
+        return [Finding(subject, "the hooks are switched off", "Type /hooks enable taskflow in Gemini CLI.")]
+    return [
+        installation.diagnose(
+            workspace, subject, _HOOKS.client, commands or None, _additions(workspace.root, force=False)
+        )
+    ]
 
 
 def _additions(root: Path, *, force: bool) -> list[Change]:

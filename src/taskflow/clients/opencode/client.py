@@ -1,8 +1,7 @@
 """The adapter for OpenCode. The hook events come from our plug-in, templates/opencode-plugin.js."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from taskflow.clients import patches
 from taskflow.clients.adapter import (
@@ -13,7 +12,6 @@ from taskflow.clients.adapter import (
     EditRequested,
     Event,
     Payload,
-    Plan,
     SendBack,
     SessionStarted,
     Stopping,
@@ -21,35 +19,22 @@ from taskflow.clients.adapter import (
     ToolRequested,
     TurnStarted,
 )
+from taskflow.clients.installable import InstallableClient, Installer
 from taskflow.clients.launch import Launch
 from taskflow.clients.opencode import entry
 from taskflow.clients.opencode.names import EDITING_TOOLS, TOOL_PREFIX
 from taskflow.clients.payloads import object_in, text_in
 from taskflow.store.discovery import find_project
-from taskflow.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from taskflow.clients.findings import Finding
 
 
-class _OpenCode:
+class _OpenCode(InstallableClient):
     title = "OpenCode"
     entry_file = entry.FILE
 
-    def install(self, root: Path, *, force: bool) -> Plan:
-        from taskflow.clients.opencode.install import install
+    def load_installer(self) -> Installer:
+        from taskflow.clients.opencode import install
 
-        return install(root, force=force)
-
-    def remove(self, root: Path, *, force: bool) -> Plan:
-        from taskflow.clients.opencode.install import remove
-
-        return remove(root, force=force)
-
-    def diagnose(self, workspace: Workspace) -> "Iterable[Finding]":
-        from taskflow.clients.opencode.install import diagnose
-
-        yield diagnose(workspace)
+        return install
 
     def server_entry(self, folder: Path, environment: Mapping[str, str], *, inherited: bool = True) -> Launch | None:
         for place in (folder, *folder.parents) if inherited else (folder,):

@@ -33,11 +33,15 @@ def remove(root: Path, *, force: bool) -> Plan:
     return Plan([server, *(changes.generated(root, name, None, force=force) for name in names)])
 
 
-def diagnose(workspace: Workspace) -> Finding:
+def diagnose(workspace: Workspace, subject: str) -> list[Finding]:
     root = workspace.root
     commands = [shlex.join([taskflow, "hook"])] if (taskflow := _plugins_program(root)) else []
     has_plugin = (root / _PLUGIN_FILE).exists()
-    return installation.diagnose(workspace, "opencode", commands if has_plugin else None, _additions(root, force=False))
+    return [
+        installation.diagnose(
+            workspace, subject, "opencode", commands if has_plugin else None, _additions(root, force=False)
+        )
+    ]
 
 
 def _additions(root: Path, *, force: bool) -> list[Change]:

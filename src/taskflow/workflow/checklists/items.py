@@ -21,7 +21,7 @@ from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.checklists import removals
-from taskflow.workflow.documents import drift
+from taskflow.workflow.documents import cited_changes
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.proof import milestones
@@ -99,7 +99,7 @@ def prepare(task: Task) -> None:
 def after_change(task: Task, *, are_first: bool = False) -> None:
     """Call this once the lock is released. `are_first` says that the task had no items before."""
     milestones.record_items(task, are_first=are_first)
-    drift.note_as_left(task)
+    cited_changes.note_as_left(task)
     recent.note(task)
 
 

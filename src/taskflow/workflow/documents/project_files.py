@@ -9,14 +9,13 @@ from pathlib import Path
 
 from taskflow.model.text import normalize_name
 from taskflow.store.discovery import STORE
-from taskflow.store.repository import Repository
+from taskflow.store.repository import SUBMODULE_MODE, Repository
 
 # Without git, the root may be a whole home folder.
 _MOST_ENTRIES_TO_WALK = 50_000
 _NOT_SOURCE = frozenset(
     {STORE, ".git", ".hg", ".svn", ".venv", "venv", ".tox", "site-packages", "node_modules", "__pycache__"}
 )
-_SUBMODULE_MODE = "160000 "
 
 
 class ProjectFiles:
@@ -47,13 +46,13 @@ class ProjectFiles:
             return [], [""]
         options = ("-z", "-t", "--stage", "--others", "--exclude-standard")
         listing = repository.attempt("ls-files", *options, "--", repository.pathspec(self.root), timeout=10)
-        prefix = "".join(f"{part}/" for part in self.root.relative_to(repository.top).parts)
+        prefix = repository.prefix_of(self.root)
         paths: list[str] = []
         folders: list[str] = []
         for row in listing.stdout.split("\0")[:-1]:
             tag, _, entry = row.partition(" ")
             path = (entry if tag == "?" else entry.partition("\t")[2]).removeprefix(prefix)
-            if tag != "?" and entry.startswith(_SUBMODULE_MODE):
+            if tag != "?" and entry.startswith(SUBMODULE_MODE):
                 folders.append(f"{path}/")
             elif not path.startswith(f"{STORE}/"):
                 (folders if path.endswith("/") else paths).append(path)

@@ -15,7 +15,7 @@ from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.checklists import items, proposals, removals
-from taskflow.workflow.documents import citations, doubts, drift, flags, staleness
+from taskflow.workflow.documents import citations, cited_changes, doubts, flags, staleness
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
@@ -207,7 +207,7 @@ def _record_citations(task: Task, document: Document) -> list[Notice]:
             if latest.text(document) == text:  # Otherwise the later writer records its own.
                 latest.save_record(latest.record | {"cited_files": findings.fingerprints})
             task.record = latest.record
-    drift.note_confirmed(task)
+    cited_changes.note_confirmed(task)
     return [Notice(warning) for warning in findings.warnings]
 
 

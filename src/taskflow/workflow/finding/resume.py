@@ -13,7 +13,7 @@ from taskflow.model.text import byte_size, count, last_bytes, normalize_text, on
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.checklists import proposals, removals
-from taskflow.workflow.documents import drift, staleness
+from taskflow.workflow.documents import cited_changes, staleness
 from taskflow.workflow.feature import Section, features_of
 from taskflow.workflow.finding import inspection
 from taskflow.workflow.finding.catalog import Catalog
@@ -57,7 +57,7 @@ def warnings(task: Task) -> Iterator[Notice]:
     if task.items and (lost := item_order.unknown_labels(task.items, task.details)):
         cause = f"The order or detail in {RECORD_FILE} names {quote_list(lost)}, which the checklist lacks."
         yield Notice(f"{cause} If an item was renamed, its order and detail must be given again.")
-    if changed := drift.changed_files(task):
+    if changed := cited_changes.changed_files(task):
         step = Step(Action.CONFIRM, task.id, Document.INVESTIGATION)
         yield Notice(f"Cited files changed since the investigation: {quote_list(changed)}.", step)
 

@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Hashable, Sequence
 from typing import Generic, TypeVar
 
+from taskflow.model.text import without_surrogates
 from taskflow.workflow.finding.query import Field
 
 Key = TypeVar("Key", bound=Hashable)
@@ -60,7 +61,7 @@ def terms_of(words: Sequence[str]) -> list[str]:
 def _columns(fields: Sequence[Field]) -> list[str]:
     headings = [field.text for field in fields if field.weight >= _HEADING_WEIGHT]
     others = [field.text for field in fields if field.weight < _HEADING_WEIGHT]
-    return [_in_pairs("\n".join(texts)).encode(errors="replace").decode() for texts in (headings, others)]
+    return [without_surrogates(_in_pairs("\n".join(texts))) for texts in (headings, others)]
 
 
 def _in_pairs(text: str) -> str:

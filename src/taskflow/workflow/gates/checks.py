@@ -85,6 +85,16 @@ def require_trust(workspace: Workspace, checks: dict[str, Check], attempt: str) 
         raise Refused(f"Cannot {attempt}. {cause}", step=Step(Action.TRUST))
 
 
+def require_unchanged(workspace: Workspace, checks: dict[str, Check], attempt: str) -> None:
+    """After a run: it vouches only for the checks that the config still names."""
+    if workspace.config().checks != checks:
+        raise Refused(f"Cannot {attempt}. The checks changed while they ran. Try again.")
+
+
+def describe_skipped(names: list[str]) -> str:
+    return f"Skipped, as no changed file is in their paths: {quote_list(names, 20)}."
+
+
 def touched_by(checks: dict[str, Check], paths: list[str]) -> dict[str, Check]:
     """Those without `paths`, and those whose `paths` match a changed file."""
     return {

@@ -68,8 +68,7 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
         check_completable(task.require_existing())
         if task.status is Status.DONE:
             return _already(task, closing)
-        if task.config.checks != wanted:
-            raise Refused(f"Cannot {_ATTEMPT}. Its checks changed while they ran. Try again.")
+        checks.require_unchanged(workspace, wanted, _ATTEMPT)
         if evidence and _scope(task) != scope:
             raise Refused(f"Cannot {_ATTEMPT}. Its plan or its items changed while the checks ran. Try again.")
         if closing.change:
@@ -132,8 +131,7 @@ def check_small_work(workspace: Workspace, progress: Progress) -> Record:
     root = work_trees.of_caller(workspace)
     outcomes = checks.run_each(workspace, config.checks, root, progress)
     checks.require_passing(workspace, outcomes, _ATTEMPT, None)
-    if workspace.config().checks != config.checks:
-        raise Refused(f"Cannot {_ATTEMPT}. Its checks changed while they ran. Try again.")
+    checks.require_unchanged(workspace, config.checks, _ATTEMPT)
     kind = Verdict.CHECKED if outcomes else Verdict.UNCHECKED
     proof = Proof(verdict=kind, explanation="It was created as done, so its change wasn't seen.", concerns=[], files={})
     evidence = observation.evidence(workspace, root, outcomes, None)

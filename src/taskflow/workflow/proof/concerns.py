@@ -9,7 +9,8 @@ from taskflow.model import file_kinds
 from taskflow.model.documents import Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.proof import Concern, ConcernKind
-from taskflow.model.text import quote_list
+from taskflow.model.text import quote_list, without_surrogates
+from taskflow.store.repository import SUBMODULE_MODE
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.proof.change import Change, Differences
 from taskflow.workflow.proof.tracking import Failure
@@ -22,7 +23,7 @@ _ASSERTS_NOTHING = re.compile(
 
 
 def concern(kind: ConcernKind, message: str) -> Concern:
-    return Concern(kind=kind.value, message=message.encode(errors="replace").decode())
+    return Concern(kind=kind.value, message=without_surrogates(message))
 
 
 def of_items(task: Task) -> list[Concern]:
@@ -142,4 +143,4 @@ def _is_hidden(change: Change) -> bool:
         return True
     if not (repository.top / ".gitmodules").exists():
         return False
-    return ":160000" in repository.attempt("diff-files", "--ignore-submodules=none").stdout
+    return f":{SUBMODULE_MODE}" in repository.attempt("diff-files", "--ignore-submodules=none").stdout

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from taskflow.model import file_kinds
 from taskflow.model.proof import Proof
+from taskflow.model.text import without_surrogates
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.proof.change import observing
 from taskflow.workflow.proof.snapshots import Snapshots
@@ -20,11 +21,7 @@ def since(workspace: Workspace, proof: Proof) -> Drift:
     with observing():
         snapshots = Snapshots(workspace, workspace.root)
         now = snapshots.take()
-        blobs = {
-            path.encode(errors="replace").decode(): new.id
-            for path, (_, new) in snapshots.compare("", now).items()
-            if new
-        }
+        blobs = {without_surrogates(path): new.id for path, (_, new) in snapshots.compare("", now).items() if new}
         own = [path for path, start in proof["files"].items() if blobs.get(path, "")[: len(start) or None] != start]
         # Reports and build output that the checks leave behind were no part of the tested tree.
         leftovers = {

@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 
 from taskflow.model import file_kinds, test_runners
-from taskflow.model.checklist import ItemStatus
 from taskflow.workflow.proof import baseline, concerns, tracking, work_trees
 from taskflow.workflow.proof.change import Change, observing, with_start
 from taskflow.workflow.proof.snapshots import Snapshots, Unobservable
@@ -37,7 +36,7 @@ def record_planned(task: Task) -> None:
 
 
 def record_approved(task: Task) -> None:
-    if task.config.gates.approval and all(item["status"] is ItemStatus.PENDING for item in task.items):
+    if task.config.gates.approval and not task.has_begun:
         record_planned(task)
 
 
@@ -45,7 +44,7 @@ def record_items(task: Task, *, are_first: bool = False) -> None:
     """After a change to the items. `are_first` says that the task had none before."""
     if are_first and task.items:
         record_planned(task)
-    if task.status.is_closed or all(item["status"] is ItemStatus.PENDING for item in task.items):
+    if task.status.is_closed or not task.has_begun:
         return
     with suppress(Unobservable), observing():
         seen = tracking.load(task)

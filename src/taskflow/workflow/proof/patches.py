@@ -6,7 +6,7 @@ from taskflow.model.file_kinds import FileKinds
 from taskflow.model.proof import Proof
 from taskflow.workflow.proof import tracking
 from taskflow.workflow.proof.change import Change, Differences, observing, tests_among
-from taskflow.workflow.proof.snapshots import Difference, Snapshots, Unobservable
+from taskflow.workflow.proof.snapshots import Difference, Snapshots, Unobservable, short_id
 from taskflow.workflow.tasks.task import Task
 
 _MOST_FILES_SHOWN = 60
@@ -45,7 +45,7 @@ def of_completed(task: Task, proof: Proof) -> Patches:
             compared = snapshots.compare(finish["baseline"], finish["tree"])
             found = {path: compared[path] for path in finish["files"] if path in compared}
             # The task may have been completed again on another machine.
-            if {new.id[:12] if new else "" for _, new in found.values()} >= set(proof["files"].values()):
+            if {short_id(new) for _, new in found.values()} >= set(proof["files"].values()):
                 return _patches(task, snapshots, found)
     raise Unobservable("The task was completed on another machine, so this one can't show the lines. Git has them.")
 

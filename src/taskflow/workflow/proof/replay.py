@@ -72,9 +72,7 @@ def _replay(workspace: Workspace, snapshots: Snapshots, base: str, progress: Pro
     @cache
     def run_without(paths: _Paths) -> list[Outcome]:
         if paths:
-            progress.report(
-                f"With {count(len(paths), 'file')} as at the base. After a crash, verify again to undo that."
-            )
+            progress.report(f"With {count(len(paths), 'file')} as at the base.")
         elif wanted:
             progress.report("On the branch.")
         with swapping.reverted(workspace, snapshots, base, paths, progress):

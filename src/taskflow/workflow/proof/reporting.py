@@ -62,7 +62,7 @@ def _report(task: Task, wanted: dict[str, Check], seen: Observation, progress: P
 
 
 def place_and_skips(task: Task, seen: Observation) -> list[str]:
-    lines = [f"Skipped, as no changed file is in their paths: {quote_list(seen.skipped, 20)}."] if seen.skipped else []
+    lines = [checks.describe_skipped(seen.skipped)] if seen.skipped else []
     return lines + ([f"Work tree: {seen.root}"] if seen.root != task.workspace.root else [])
 
 

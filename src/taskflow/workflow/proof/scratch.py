@@ -13,6 +13,7 @@ from pathlib import Path
 from taskflow.host.temporary import temporary_folder
 from taskflow.model import file_kinds
 from taskflow.model.config import Check
+from taskflow.store.repository import SUBMODULE_MODE
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.gates import checks
 from taskflow.workflow.gates.checks import Outcome
@@ -54,7 +55,7 @@ def _left_out(snapshots: Snapshots, current: str) -> list[str]:
     paths = [path.removesuffix("/") for path in others.split("\0") if path]
     if (snapshots.repository.top / ".gitmodules").exists():
         listed = snapshots.git("ls-tree", "-r", "-z", snapshots.checked(current)).split("\0")
-        paths += (entry.partition("\t")[2] for entry in listed if entry.startswith("160000"))
+        paths += (entry.partition("\t")[2] for entry in listed if entry.startswith(SUBMODULE_MODE))
     return [path for path in paths if not is_no_ones_work(path)]
 
 
@@ -69,7 +70,10 @@ def _provide(source: Path, target: Path, name: str, top: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     is_dependency = any(fnmatch.fnmatch(source.name, pattern) for pattern in DEPENDENCIES)
     if not (is_dependency or source.is_symlink()) and _is_small(source.rglob("*") if source.is_dir() else [source]):
-        shutil.copytree(source, target, symlinks=True) if source.is_dir() else shutil.copy2(source, target)
+        if source.is_dir():
+            shutil.copytree(source, target, symlinks=True)
+        else:
+            shutil.copy2(source, target)
     elif not file_kinds.is_build_output(name):
         target.symlink_to(source, target_is_directory=source.is_dir())
 

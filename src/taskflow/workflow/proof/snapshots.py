@@ -20,7 +20,7 @@ from taskflow.host.temporary import remove_abandoned, temporary_folder
 from taskflow.model.errors import TaskflowError
 from taskflow.store import files
 from taskflow.store.discovery import STORE
-from taskflow.store.repository import Repository, is_tracked
+from taskflow.store.repository import SUBMODULE_MODE, Repository, is_tracked
 from taskflow.store.workspace import LOCAL, Workspace
 
 LARGEST_UNTRACKED_BYTES = 5 * 1024 * 1024
@@ -48,6 +48,10 @@ class Blob(NamedTuple):
     mode: str
     id: str
 
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == SUBMODULE_MODE
+
 
 class Difference(NamedTuple):
     """None stands for no file."""
@@ -63,7 +67,7 @@ class Snapshots:
         if (repository := Repository.holding(root)) is None:
             raise Unobservable("The project is not in a git repository, so its change can't be seen.")
         self.root, self.repository = root, repository
-        self.prefix = "".join(f"{part}/" for part in root.relative_to(repository.top).parts)
+        self.prefix = repository.prefix_of(root)
         self._objects = workspace.path(LOCAL, "objects")
         self._index, theirs = repository.run("rev-parse", "--git-path", "index", "--git-path", "objects").splitlines()
         self._variables = {
@@ -135,7 +139,7 @@ class Snapshots:
     def texts(self, blobs: Iterable[Blob | None]) -> dict[Blob | None, str]:
         """A file that is missing, or a submodule, reads as empty."""
         found: dict[Blob | None, str] = dict.fromkeys(blobs, "")
-        if wanted := [blob for blob in found if blob and blob.mode != "160000"]:
+        if wanted := [blob for blob in found if blob and not blob.is_submodule]:
             output = self.git("cat-file", "--batch", stdin="".join(f"{blob.id}\n" for blob in wanted))
             content, position = output.encode(errors="surrogateescape"), 0
             for blob in wanted:
@@ -200,6 +204,11 @@ class Snapshots:
 
 def _blob(mode: str, blob_id: str) -> Blob | None:
     return Blob(mode, blob_id) if mode.strip("0") else None
+
+
+def short_id(blob: Blob | None) -> str:
+    """As a recorded proof has it. Empty for a file that was deleted."""
+    return blob.id[:12] if blob else ""
 
 
 def is_no_ones_work(path: str) -> bool:

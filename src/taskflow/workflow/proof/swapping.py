@@ -18,7 +18,6 @@ from taskflow.workflow.progress import Progress
 from taskflow.workflow.proof.snapshots import Blob, Snapshots
 
 _PATCH_FILE = "verify.patch"
-_SUBMODULE = "160000"
 
 
 class _Note(TypedDict):
@@ -41,7 +40,7 @@ def reverted(
     swapped = {
         path: difference
         for path, difference in snapshots.compare(base, head).items()
-        if path in paths and not any(blob and blob.mode == _SUBMODULE for blob in difference)
+        if path in paths and not any(blob and blob.is_submodule for blob in difference)
         # A file that the branch has stopped tracking may still be there, and git couldn't bring it back.
         if difference.new or not os.path.lexists(snapshots.root / path)
     }
@@ -103,7 +102,7 @@ def _set_aside_edits(
     """The tracked files that changed meanwhile, as they were. A person may have done it, so a patch keeps that."""
     now = snapshots.take()
     changed = snapshots.compare(expected, now).items()
-    edited = {path: old for path, (old, _) in changed if old and old.mode != _SUBMODULE and back.get(path, old)}
+    edited = {path: old for path, (old, _) in changed if old and not old.is_submodule and back.get(path, old)}
     if edited:
         patch = snapshots.git("diff-tree", "-p", "--binary", snapshots.replaced(now, edited), now)
         with workspace.path(LOCAL, _PATCH_FILE).open("ab") as file:

@@ -56,14 +56,20 @@ class Tracking(TypedDict, total=False):
     """The work may have begun before the start was recorded."""
     planned_at: float
     began_at: float
+    """When the first item was taken or ticked."""
     edited_early: list[str]
+    """The source that had changed before the task had its checklist, or its approval."""
     failures: list[Failure]
     artifacts: list[str]
     """Files that the checks write."""
     touched_once: list[str]
+    """Files that changed during a run. If one does so again, the checks write it."""
     passed_in_scratch: list[str]
+    """Fingerprints of the latest scratch runs that passed."""
     cited_as_left: dict[str, str]
+    """The fingerprint of each cited file, at the last change to the items."""
     confirmed_baseline: str
+    """The baseline when the investigation was last checked against the code."""
     finish: Finish
 
 

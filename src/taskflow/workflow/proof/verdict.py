@@ -1,18 +1,19 @@
 """The verdict: did a check fail on the source as it was, and do the very same tests pass now?"""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from taskflow.model import file_kinds, test_runners
 from taskflow.model.config import Check
 from taskflow.model.proof import Concern, ConcernKind, Proof, SeenFailure, Verdict
 from taskflow.model.steps import Action
-from taskflow.model.text import fingerprint, quote_list
+from taskflow.model.text import fingerprint, quote_list, without_surrogates
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.proof import concerns, packages, scratch, tracking
 from taskflow.workflow.proof.change import Change, observing
 from taskflow.workflow.proof.observation import Observation
-from taskflow.workflow.proof.snapshots import Unobservable
+from taskflow.workflow.proof.snapshots import Unobservable, short_id
 from taskflow.workflow.proof.tracking import Failure
 from taskflow.workflow.tasks.task import Task
 
@@ -59,10 +60,10 @@ def judge(task: Task, seen: Observation, progress: Progress) -> Judgement:
 
 def describe(change: Change) -> Proof:
     """All that is known without running a check."""
-    files = {path: new.id[:12] if new else "" for path, (_, new) in list(change.files.items())[:_MOST_FILES]}
+    files = {without_surrogates(path): short_id(new) for path, (_, new) in islice(change.files.items(), _MOST_FILES)}
     failures = valid_failures(change) or change.tracking.get("failures", [])
     found: list[Concern] = list(concerns.of_change(change, failures[-1] if failures else None))
-    return Proof(verdict=Verdict.CHECKED, explanation="", concerns=found, files=_storable(files), tree=change.code_id())
+    return Proof(verdict=Verdict.CHECKED, explanation="", concerns=found, files=files, tree=change.code_id())
 
 
 def valid_failures(change: Change) -> list[Failure]:
@@ -184,7 +185,3 @@ def _changed_inline_tests(change: Change, failures: list[Failure]) -> list[str]:
         for path, (old, new) in source.items()
         if set(test_runners.inline_tests(path, texts[old])) - set(test_runners.inline_tests(path, texts[new]))
     ]
-
-
-def _storable(files: dict[str, str]) -> dict[str, str]:
-    return {path.encode(errors="replace").decode(): blob for path, blob in files.items()}

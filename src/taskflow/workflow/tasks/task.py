@@ -97,6 +97,11 @@ class Task:
         return any(map(self.has, Document))
 
     @property
+    def has_begun(self) -> bool:
+        """Whether an item is in progress or done."""
+        return any(item["status"] is not ItemStatus.PENDING for item in self.items)
+
+    @property
     def done_count(self) -> int:
         return sum(item["status"] is ItemStatus.DONE for item in self.items)
 

@@ -18,12 +18,12 @@ def changed_files(task: Task) -> list[str]:
         return []
     root = work_trees.choose(task).root
     changed = citations.changed_files(root, cited)
-    statuses = {item["status"] for item in task.items}
-    if not changed or statuses <= {ItemStatus.PENDING}:
+    if not (changed and task.has_begun):
         return changed
     seen, by_others = tracking.load(task), set[str]()
     # With an item in progress, an edit after the last call may still be the task's own.
-    if ItemStatus.IN_PROGRESS not in statuses and time.time() - task.folder.changed_at() > _IDLE_SECONDS:
+    is_in_progress = any(item["status"] is ItemStatus.IN_PROGRESS for item in task.items)
+    if not is_in_progress and time.time() - task.folder.changed_at() > _IDLE_SECONDS:
         as_left = seen.get("cited_as_left", {})
         by_others = {
             path for path in changed if path in as_left and citations.fingerprint_of(root, path) != as_left[path]
@@ -38,9 +38,7 @@ def changed_files(task: Task) -> list[str]:
 
 def note_as_left(task: Task) -> None:
     """After a change to the items: whatever has changed by now counts as the task's own."""
-    if (cited := task.record.get("cited_files")) and any(
-        item["status"] is not ItemStatus.PENDING for item in task.items
-    ):
+    if (cited := task.record.get("cited_files")) and task.has_begun:
         with suppress(Unobservable), observing():
             root = work_trees.choose(task).root
             as_left = {path: citations.fingerprint_of(root, path) for path in list(cited)[: citations.MOST_FILES]}
