@@ -46,6 +46,16 @@ def test_steps_without_numbers_are_ordered_only_by_phases(project):
     assert plans.order(project) == {"C": ["A", "B"], "D": ["A", "B"]}
 
 
+def test_a_heading_with_a_step_number_orders_and_names_the_checkboxes_below_it(project):
+    text = "## Phase 1\n### T001: Cart\n- [ ] A\n- [ ] B\n### **T002** Receipt\n- [ ] C\n### T003: Refund\nLater.\n"
+
+    report = import_steps(project, text)
+
+    assert plans.order(project) == {"C": ["A", "B"]}
+    assert plans.details(project)["A"]["detail"] == "Part of: T001: Cart"
+    assert "These have no checkbox, so they were not imported: T003." in report
+
+
 def test_a_ticked_step_does_not_let_later_ones_pass_an_open_one(project):
     report = import_steps(project, "- [ ] 1. A\n- [x] 2. B\n- [x] 3. C\n  - [ ] 3.1 D\n- [ ] 4. E\n")
 
@@ -59,6 +69,7 @@ def test_a_ticked_step_does_not_let_later_ones_pass_an_open_one(project):
         ("(depends on T001–T003)", ["T001", "T002", "T003"]),
         ("(Depends on: T1 and T3)", ["T001", "T003"]),
         ("(after T002)", ["T002"]),
+        ("*Dep:* T-02.", ["T002"]),
         ("\n  - _Depends: T002, T003_", ["T002", "T003"]),
         ("after 3 attempts, which depends on 2 settings", None),
     ],

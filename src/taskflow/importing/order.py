@@ -13,12 +13,22 @@ from taskflow.model.checklist import ItemStatus
 # Each link repeats a label in TASK.json, and two parallel groups would need one for every pair of their steps.
 _MOST_LINKS_BETWEEN_GROUPS = 100
 _REFERENCE = re.compile(rf"({NUMBER})(?:\s*(?:[-–—~]|\.\.+|to|through)\s*({NUMBER}))?(?!\w|\.\d)", re.IGNORECASE)
-# A bare number that a word follows, as in "depends on 2 services", names no step.
 _DEPENDS = re.compile(
-    r"(?<![^\W_])(?:(?:depends(?:\s+on)?|dependenc(?:y|ies)|deps|blocked\s+by)[\s:*_]+(?!\d+\s+(?!and\b|to\b|through\b)[a-z])"
-    r"|(?:after|requires)[\s:*_]+(?=T-?\d|(?:task|step)s?\s))"
-    rf"((?:(?:(?:task|step)s?\s+)?[#`]?(?:{NUMBER})(?![^\W_])`?(?:[\s,&+/~–—-]|\.\.+|and\b|to\b|through\b)*)+)",
-    re.IGNORECASE,
+    rf"""
+    (?<![^\W_])  # The start of a word, which may be in italics.
+    (?:
+        (?:depends(?:\s+on)?|dependenc(?:y|ies)|deps?|blocked\s+by)[\s:*_]+
+        (?!\d+\s+(?!and\b|to\b|through\b)[a-z])  # "depends on 2 services" names no step.
+    |
+        (?:after|requires)[\s:*_]+
+        (?=T-?\d|(?:task|step)s?\s)  # Nor does "after 3 attempts".
+    )
+    ((?:
+        (?:(?:task|step)s?\s+)?[\#`]?(?:{NUMBER})(?![^\W_])`?  # A step's number,
+        (?:[\s,&+/~–—-]|\.\.+|and\b|to\b|through\b)*  # and what joins it to the next.
+    )+)
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 

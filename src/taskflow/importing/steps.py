@@ -25,7 +25,8 @@ _SAID_TO_BE_OPTIONAL = re.compile(r"^(?:\S+\s+)?\(optional\)|\(optional\)\W*$", 
 _STEP_WITHOUT_BOX = re.compile(r"\s*(?:[-*+]|#+|\d+[.)])\s+[*\[]*(T-?\d{3}[a-z]?)\b")
 _NUMBERED_BULLET = re.compile(r"\s*(\d+)[.)]")
 _PHASE = re.compile(
-    r"[\W_]*(?:\d|(?:phase|stage|step|task|part|group|layer|milestone|wave|sprint)\s+(?:\d|[a-z]\b|[ivx]+\b))", re.I
+    r"[\W_]*(?:\d|T-?\d|(?:phase|stage|step|task|part|group|layer|milestone|wave|sprint)\s+(?:\d|[a-z]\b|[ivx]+\b))",
+    re.IGNORECASE,
 )
 
 
@@ -104,10 +105,14 @@ def read(text: str) -> tuple[list[PlanStep], list[LeftOut]]:
 
 
 def numbers_without_checkbox(text: str, steps: list[PlanStep]) -> list[str]:
-    """Some spec-kit lists give a step as a plain bullet or a heading, such as "- T004 Run the tests"."""
-    numbers = (match[1].upper() for line in text.split("\n") if (match := _STEP_WITHOUT_BOX.match(line)))
-    known = {step.number for step in steps}
-    return [number for number in dict.fromkeys(numbers) if number not in known]
+    """Some spec-kit lists give a step as a plain bullet or a heading, such as "- T004 Run the tests".
+
+    A heading with checkboxes below it is not among them, since those are its steps.
+    """
+    lines = enumerate(text.split("\n"), start=1)
+    numbers = {line: match[1].upper() for line, content in lines if (match := _STEP_WITHOUT_BOX.match(content))}
+    imported = {step.number for step in steps} | {numbers.get(step.phase_line) for step in steps}
+    return [number for number in dict.fromkeys(numbers.values()) if number not in imported]
 
 
 def _step_box(line: str) -> Box | None:
