@@ -180,6 +180,14 @@ def test_a_file_as_people_save_it_gives_the_same_checklist(project, saved):
     assert project.text("saved/SOLUTION_PLAN.md") == "How"
 
 
+def test_control_characters_stay_out_of_the_title(project):
+    import_steps(project, "# Steps: Wish\x07 list\x00\n\n- [ ] A\n")
+
+    title = project.json("wish-list/TASK.json")["title"]
+    assert title.startswith("Wish")
+    assert title.isprintable()
+
+
 def test_escape_sequences_in_a_plan_do_not_reach_the_terminal(project):
     files = {"tasks.md": "- [ ] \x1b]0;title\x07A\n> [ ] \x1b]0;title\x07B\n", "design.md": "How", "\x1b]x.md": ""}
 

@@ -13,6 +13,7 @@ from taskflow.model import markdown
 from taskflow.model.conflicts import conflict_line, describe_conflict
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, parsing
+from taskflow.model.text import printable
 
 # The tools head their documents with the kind of document, and some add the feature's name.
 _NAMED_TITLE = re.compile(r"[^:：]{1,40}[:：]\s*(.+)")
@@ -77,7 +78,7 @@ def _joined(names: list[str], contents: dict[str, str]) -> str:
 
 
 def _name_and_title(source: Source, texts: list[str]) -> tuple[str, str]:
-    titles = [markdown.title(text) for text in texts]
+    titles = [printable(markdown.title(text)) for text in texts]
     if source.layout:
         name = source.path_before_archiving.name
         return name, next((named[1] for named in map(_NAMED_TITLE.fullmatch, titles) if named), name)
