@@ -32,19 +32,20 @@ class Draft(NamedTuple):
     """The source's files. A document that is missing has none."""
     checklist: Converted
     other_checkboxes: dict[str, int | None]
-    """For every file but the one with the steps. None for an unused file that can't be read."""
+    """How many there are in each file but the one with the steps. None for an unused file that can't be read."""
 
 
 def read(root: Path, source: Source, *, skip_optional: bool) -> Draft:
     folder = source.path if source.layout else source.path.parent
     names = sources.markdown_files(folder) if source.layout else [source.path.name]
-    roles = _roles(source, names)
-    contents = {name: sources.read(folder / name, name) for chosen in roles.values() for name in chosen}
-    made_from = {document: [name for name in chosen if contents[name].strip()] for document, chosen in roles.items()}
+    files = _files_by_document(source, names)
+    contents = {name: sources.read(folder / name, name) for chosen in files.values() for name in chosen}
+    made_from = {document: [name for name in chosen if contents[name].strip()] for document, chosen in files.items()}
     if not any(made_from.values()):
         raise InvalidInput("Its documents are empty.")
     texts = {document: _joined(chosen, contents) for document, chosen in made_from.items() if chosen}
-    steps_text, steps_file = texts.pop(Document.CHECKLIST, ""), "".join(made_from[Document.CHECKLIST])
+    steps_text = texts.pop(Document.CHECKLIST, "")
+    steps_file = next(iter(made_from[Document.CHECKLIST]), "")
     # Both sides of a conflict would become items, and nothing would show it afterwards.
     if line := conflict_line(steps_text, may_be_quoted=True):
         raise BrokenFile(describe_conflict(steps_file, line))
@@ -55,8 +56,7 @@ def read(root: Path, source: Source, *, skip_optional: bool) -> Draft:
     return Draft(source, origins.of(root, source, contents.values()), name, title, texts, made_from, checklist, others)
 
 
-def _roles(source: Source, names: list[str]) -> dict[Document, list[str]]:
-    """The files that each document is made from."""
+def _files_by_document(source: Source, names: list[str]) -> dict[Document, list[str]]:
     if source.layout is None:
         return {Document.INVESTIGATION: [], Document.PLAN: names, Document.CHECKLIST: names}
 

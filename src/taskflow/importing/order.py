@@ -74,6 +74,7 @@ class Order:
         return latest
 
     def _place_one(self, step: PlanStep, earlier: tuple[PlanStep, ...]) -> tuple[PlanStep, ...]:
+        """Like `_place`, for one step and its children."""
         last_children = self._place(step.children, earlier)
         is_done = step.status is ItemStatus.DONE
         if last_children and not is_done:
@@ -86,6 +87,7 @@ class Order:
         return last_children if is_done else (step,)
 
     def _link_groups(self, followers: list[PlanStep], earlier: tuple[PlanStep, ...]) -> None:
+        """Make the followers wait for `earlier`: each directly, or through one of them if that takes too many links."""
         if min(len(followers), len(earlier)) > 1 and len(followers) * len(earlier) > _MOST_LINKS_BETWEEN_GROUPS:
             first = min(followers, key=lambda step: step.is_optional)
             self._link_groups([step for step in followers if step is not first], (first,))

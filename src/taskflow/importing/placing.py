@@ -31,7 +31,7 @@ class Places:
     def choose(self, draft: Draft, wanted_id: str | None) -> Place:
         """With `wanted_id`, only the task of that id can count as the earlier import."""
         usual_id = wanted_id or unique_slug(draft.name, lambda _: False)
-        is_taken = self._is_taken(usual_id)
+        is_taken = self._is_taken(usual_id)  # First, since it may find the earlier import.
         if earlier := self._earlier(draft, wanted_id):
             return Place(earlier, self._imported[earlier])
         if wanted_id:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from taskflow.importing.drafts import Draft
 from taskflow.importing.placing import Place
-from taskflow.importing.sources import STEPS_FILE
 from taskflow.importing.storing import Contents
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
@@ -36,14 +35,13 @@ def of_repeat(shown_path: str, draft: Draft, place: Place) -> Result:
 
 def _documents(draft: Draft, contents: Contents) -> Iterator[str]:
     layout = draft.source.layout
-    expected = dict(zip(Document, (layout.investigation[0], layout.plan, STEPS_FILE), strict=True)) if layout else {}
     for document, names in draft.made_from.items():
         if document in contents.texts:
             yield f"{document.file}: from {', '.join(names)}"
         elif names:
             yield f"{document.file}: missing, since {names[0]} gave no items"
         elif layout:
-            yield f"{document.file}: missing, since {expected[document]} is absent or empty"
+            yield f"{document.file}: missing, since {layout.main_file(document)} is absent or empty"
         else:
             yield f"{document.file}: missing, since a single file counts as the plan"
 
@@ -65,10 +63,13 @@ def _other_files(draft: Draft) -> Iterator[str]:
     copied_to = {name: document for document, names in draft.made_from.items() for name in names}
     unused: list[str] = []
     for name, boxes in draft.other_checkboxes.items():
-        if name not in copied_to:
-            unused.append(name + (" (unreadable)" if boxes is None else f" ({_checkboxes(boxes)})" if boxes else ""))
-        elif boxes:
-            yield f"{name}: {_checkboxes(boxes)}, kept as text in {copied_to[name].file}"
+        if name in copied_to:
+            if boxes:
+                yield f"{name}: {_checkboxes(boxes)}, kept as text in {copied_to[name].file}"
+        elif boxes is None:
+            unused.append(f"{name} (unreadable)")
+        else:
+            unused.append(f"{name} ({_checkboxes(boxes)})" if boxes else name)
     if unused:
         yield f"Not imported: {', '.join(unused)}"
 

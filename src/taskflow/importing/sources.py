@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from taskflow.importing import steps
+from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, NotFound
 from taskflow.model.text import normalize_text
 from taskflow.store import files
@@ -33,6 +34,13 @@ class Layout(NamedTuple):
     investigation: tuple[str, ...]
     """Patterns, of which the first is the main document's name."""
     plan: str
+
+    def main_file(self, document: Document) -> str:
+        return {
+            Document.INVESTIGATION: self.investigation[0],
+            Document.PLAN: self.plan,
+            Document.CHECKLIST: STEPS_FILE,
+        }[document]
 
 
 OPENSPEC = Layout(
@@ -76,9 +84,10 @@ def find(path: Path) -> Found:
         raise NotFound(f"{path} doesn't exist. Name {_LOOKED_FOR.replace(', and ', ', or ')}.")
     path = path.resolve()
     everything = list(_in_folder(path, is_top=True) if path.is_dir() else _of_file(path))
-    finished = [source for source in everything if source.is_archived and path in source.path.parents[1:]]
     if not everything:
         raise NotFound(f"No plan found in {path}. Looked for {_LOOKED_FOR}.")
+    # An archived change counts only if `path` is that change or the archive itself.
+    finished = [source for source in everything if source.is_archived and path in source.path.parents[1:]]
     archives = list(dict.fromkeys(source.path.parent for source in finished))
     return Found([source for source in everything if source not in finished], archives)
 
@@ -117,9 +126,13 @@ def _in_folder(folder: Path, *, is_top: bool = False) -> Iterator[Source]:
             is_open = os.access(path, os.R_OK | os.X_OK) and not path.is_symlink()
             if is_open and not is_hidden and path.name not in _OTHER_PEOPLES_FOLDERS:
                 yield from _in_folder(path)
-        # Further down, a file with checkboxes is more likely a manual or a template than a plan.
-        elif (is_top or path.name.lower() == STEPS_FILE) and path.stem.lower() not in _PROJECT_PAGES:
-            yield from [Source(path, None)] if _may_have_steps(path) else []
+        elif _is_named_like_plan(path, is_top=is_top) and _may_have_steps(path):
+            yield Source(path, None)
+
+
+def _is_named_like_plan(path: Path, *, is_top: bool) -> bool:
+    """Below the top folder, any other file than tasks.md is more likely a manual or a template."""
+    return path.stem.lower() not in _PROJECT_PAGES if is_top else path.name.lower() == STEPS_FILE
 
 
 def _layout_of(folder: Path) -> Layout | None:

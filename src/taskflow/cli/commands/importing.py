@@ -30,11 +30,13 @@ def import_plans(workspace: Workspace, path: str, dry_run: bool, task_id: str | 
 
     PATH is one plan's folder, one Markdown file with checkboxes, or a folder that holds several plans.
     """
-    found, wording = sources.find(Path(path)), PersonWording(workspace)
+    found = sources.find(Path(path))
+    wording = PersonWording(workspace)
     if task_id and len(found.sources) > 1:
         raise InvalidInput(f"--id names one task, but {path} holds {len(found.sources)} plans. Name one of them.")
     workspace.config()  # A broken one would fail every plan in turn.
-    places, skipped, failed = Places(workspace), 0, 0
+    places = Places(workspace)
+    skipped = failed = 0
     for source in found.sources:
         try:
             draft = drafts.read(workspace.root, source, skip_optional=skip_optional)
@@ -62,7 +64,8 @@ def import_plans(workspace: Workspace, path: str, dry_run: bool, task_id: str | 
 
 
 def _import(workspace: Workspace, draft: Draft, place: Place, *, dry_run: bool) -> None:
-    shown, contents = _shown(draft.source.path), storing.prepare(load(workspace, place.task_id), draft)
+    shown = _shown(draft.source.path)
+    contents = storing.prepare(load(workspace, place.task_id), draft)
     result = report.of_import("Would import" if dry_run else "Imported", shown, draft, place, contents)
 
     def change() -> Result:
