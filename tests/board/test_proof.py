@@ -1,4 +1,3 @@
-import shutil
 
 import anyio
 import pytest
@@ -32,7 +31,8 @@ async def test_the_page_leads_with_the_verdict_the_failure_and_the_change(projec
     await expect(page.locator("#source-patches mark")).to_have_text(["abs(", ")"])
     await expect(page.locator("#tests-patches")).to_contain_text("assert size(-2) == 2")
 
-    shutil.rmtree(project.store / ".local")  # As in a teammate's clone.
+    # As in a teammate's clone. Moved in one step, since the live page may write there at any moment.
+    (project.store / ".local").rename(project.root.with_name("local"))
     await page.reload()
     await expect(page.locator("#change li")).to_have_text(["app.py", "tests/test_app.py"])
 

@@ -77,3 +77,11 @@ async def test_saving_one_field_keeps_a_date_that_the_browser_cannot_show(projec
 
     await expect(page.get_by_role("heading", level=1)).to_have_text("Slow login")
     assert project.json("login/TASK.json")["due_date"] == "2027-2-3"
+
+
+async def test_a_name_between_double_underscores_is_shown_as_typed(agent, board, page):
+    await agent.call("write_investigation", task_id="t", content="See cache/__init__.py, __two words__ and **one**.")
+    await page.goto(f"{board.url}/tasks/t")
+    paragraph = page.locator("p", has_text="See cache")
+    await expect(paragraph).to_have_text("See cache/__init__.py, two words and one.")
+    await expect(paragraph.locator("strong")).to_have_text(["two words", "one"])

@@ -104,3 +104,13 @@ def test_a_config_in_another_style_is_extended_for_any_client(project):
         "checks": {"lint": {"run": "lint"}, "tests": {"run": "true"}},
     }
     assert "# Later.\r\n" in project.text("config.toml")
+
+
+def test_a_bare_pytest_draws_a_warning_where_the_project_has_its_own(project):
+    (project.root / "pytest.ini").touch()
+    assert "Warning" not in project.cli("init", "--dry-run", "--check", "pytest -x")
+    (project.root / ".venv/bin").mkdir(parents=True)
+    (project.root / ".venv/bin/pytest").touch()
+
+    assert "You may mean `.venv/bin/python -m pytest -x`" in project.cli("init", "--dry-run", "--check", "pytest -x")
+    assert "Warning" not in project.cli("init", "--dry-run", "--check", ".venv/bin/pytest -x")

@@ -23,6 +23,9 @@ class Language(NamedTuple):
     """With {argument} and {expected}."""
     weakenings: dict
     """What to put in place of an assertion."""
+    marks: str
+    """A line of source that `skips_if_marked` looks for."""
+    skips_if_marked: str
 
     def case(self, name, argument, expected):
         return self.test.format(name=name, body=self.asserts.format(argument=argument, expected=expected))
@@ -40,6 +43,8 @@ PYTEST = Language(
     test="\n\ndef test_{name}():\n    {body}\n",
     asserts="assert size({argument}) == {expected}",
     weakenings={"emptied": "pass", "skipped": "import pytest; pytest.skip(); {}", "returning early": "return; {}"},
+    marks="size.legacy = True\n",
+    skips_if_marked="import pytest; hasattr(size, 'legacy') and pytest.skip(); ",
 )
 NODE = Language(
     run="node --test",
@@ -53,6 +58,8 @@ NODE = Language(
     test='\ntest("{name}", (t) => {{\n  {body}\n}});\n',
     asserts="assert.equal(size({argument}), {expected});",
     weakenings={"emptied": "", "skipped": "t.skip(); return; {}", "returning early": "return; {}"},
+    marks="exports.size.legacy = true;\n",
+    skips_if_marked="if (size.legacy) return t.skip(); ",
 )
 
 

@@ -313,3 +313,38 @@ async def test_replies_ask_for_the_failing_test_until_one_was_seen(work, agent):
     await work.red()
 
     assert "No check was seen to fail yet" not in await agent.call("resume_task")
+
+
+async def test_a_skipped_test_that_is_added_after_the_fix_is_no_weakening(each):
+    await each.begin()
+    each.fix()
+    later = each.language.test.format(name="later", body=each.language.weakenings["skipped"].format(""))
+    each.write(each.language.tests, each.failing_tests + later)
+    assert await each.finish() == ("proved",)
+
+
+async def test_a_failure_after_only_the_changelog_was_edited_is_said_to_count(work):
+    await work.investigate()
+    work.write("CHANGELOG.md", "- Sizes are never negative.\n")
+    work.add_failing_test()
+    assert "Recorded as the failure" in await work.red()
+    await work.plan()
+    work.fix()
+    assert await work.finish() == ("proved",)
+
+
+async def test_a_test_that_cannot_be_imported_counts_with_a_word_of_caution(work):
+    await work.investigate()
+    work.add_failing_test()
+    assert "could not be imported" not in await work.red()
+    work.write(work.language.tests, "from app import magnitude\n" + work.failing_tests)
+    reply = await work.red()
+    assert "Recorded as the failure" in reply
+    assert "could not be imported" in reply
+
+
+async def test_the_agent_is_told_to_show_the_failure_again_once_the_check_has_changed(work):
+    await work.begin()
+    assert "No check was seen to fail yet" not in await work.agent.call("resume_task", task_id="t")
+    work.configure(f"{work.language.run} -x")
+    assert "No check was seen to fail yet" in await work.agent.call("resume_task", task_id="t")

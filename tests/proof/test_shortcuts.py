@@ -184,3 +184,20 @@ async def test_qa_sees_the_change_and_the_concerns_before_completing(work):
     assert "(existing_tests_changed)" in resumed
     assert "(tests_weakened)" in await work.agent.call("run_checks", task_id="t")
     assert "Status: in_progress" in resumed
+
+
+@pytest.mark.parametrize("adds_a_test_later", [False, True])
+async def test_a_test_that_the_new_source_skips_has_not_passed(each, adds_a_test_later):
+    language = each.language
+    each.project.git("checkout", "-b", "fix")
+    body = language.skips_if_marked + language.asserts.format(argument=-2, expected=2)
+    each.failing_tests = each.old_tests + language.test.format(name="negative", body=body)
+    await each.begin()
+    each.write(language.source, language.buggy + language.marks)
+    if adds_a_test_later:
+        each.write(language.tests, each.failing_tests + language.case("zero", 0, 0))
+
+    assert await each.finish() == ("checked", "tests_weakened")
+    assert "now skips 1 test that ran when it failed" in each.reply
+    each.project.commit()
+    assert "skips 1 test that ran on the base's source" in each.project.cli("verify", "--base", "main", status=1)

@@ -198,3 +198,20 @@ def test_files_folders_and_links_that_took_each_others_place_are_swapped_and_com
     assert "t: proved." in verify(project)
 
     assert project.git("status", "--porcelain") == ""
+
+
+async def test_a_task_that_was_left_open_is_named(project, agent):
+    start_branch(project)
+    await agent.prepare("given-up", "Fix")
+    project.commit()
+
+    assert "still open, so nothing is proved of them: 'given-up'." in verify(project)
+
+
+def test_a_branch_that_changes_the_settings_of_its_own_checks_is_pointed_out(project):
+    start_branch(project)
+    assert "config.toml" not in verify(project)
+    set_check(project, "true")
+    project.commit()
+
+    assert "Warning: The branch changes .tasks/config.toml" in verify(project)

@@ -65,6 +65,16 @@ def _limit_links(state: StateCore) -> None:
         raise _TooMuchOutput
 
 
+def _keep_double_underscores(state: StateCore) -> None:
+    """In a text about code, `__init__` is a name, and not a word in bold."""
+    for children in filter(None, (token.children for token in state.tokens)):
+        for opening, word, closing in zip(children, children[1:], children[2:], strict=False):
+            is_bold = (opening.type, closing.type, opening.markup) == ("strong_open", "strong_close", "__")
+            if is_bold and word.content.isidentifier():
+                for mark in (opening, closing):
+                    mark.type, mark.content = "text", "__"
+
+
 def _image_as_link(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
     """Loading an image would tell its host that the page was read, and whatever the address was made to carry."""
     image = tokens[index]
@@ -76,5 +86,6 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     parser.core.ruler.before("block", "limit_blocks", _limit_blocks)
     parser.core.ruler.push("limit_links", _limit_links)
+    parser.core.ruler.push("keep_double_underscores", _keep_double_underscores)
     parser.add_render_rule("image", _image_as_link)
     return parser

@@ -131,11 +131,14 @@ def _describe_check(served: Workspace, command: str, options: Options) -> list[s
     """Call it before the config is changed."""
     settings = served.config()
     lines = [f"{'Would trust' if options.dry_run else 'Trusted'} the check `{command}`"]
+    if better := test_commands.in_own_environment(served.root, command):
+        lines.append(f"Warning: The check won't activate the project's environment. You may mean `{better}`.")
     if settings.gates.proof is ProofGate.OFF:
         verb = "Would set" if options.dry_run else "Set"
         lines.append(f'{verb} gates.proof to "explain": a task that is not proved needs a reason')
     if others := {name: check for name, check in settings.checks.items() if check.identity != command}:
-        lines.append(f"Kept the other checks: {quote_list(list(others))}")
+        where = display_path(CONFIG_FILE)
+        lines.append(f"Kept the other checks: {quote_list(list(others))}. To stop one, delete its table in {where}.")
     if untrusted := trust.untrusted(served, others):
         lines.append(f"Not trusted yet: {quote_list(untrusted)}. To read and allow them, run `taskflow trust`.")
     return lines

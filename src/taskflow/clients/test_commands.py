@@ -38,6 +38,15 @@ def recognize(root: Path) -> str | None:
     return next((command for program, command in _VENV_PYTEST.items() if (root / program).is_file()), _PYTEST)
 
 
+def in_own_environment(root: Path, command: str) -> str | None:
+    """For a command that takes pytest from the PATH: the same with the project's own pytest, if it has one."""
+    bare = re.match(r"(python3? -m )?pytest\b", command)
+    own = recognize(root) if bare else None
+    if bare and own and own in (_UV_PYTEST, *_VENV_PYTEST.values()):
+        return own.removesuffix(" -q") + command[bare.end() :]
+    return None
+
+
 def _holds(root: Path, name: str, pattern: str) -> bool:
     with suppress(BrokenFile, OSError):
         text = changes.read(root, name)

@@ -50,6 +50,7 @@ class Action(Enum):
     SHOW_FAILURE = auto()
     WRITE_FAILING_TEST = auto()
     RESTORE_TESTS = auto()
+    RUN_SKIPPED_TESTS = auto()
     EXPLAIN_UNPROVED = auto()
     COMPLETE_UNPROVED = auto()
     NAME_WORK_TREE = auto()

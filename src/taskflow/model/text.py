@@ -61,6 +61,12 @@ def last_bytes(text: str, limit: int) -> str:
     return text.encode()[-max(limit, 1) :].decode(errors="ignore")
 
 
+def last_lines(text: str, limit: int) -> str:
+    """The whole lines among the last `limit` bytes. If there is none, the end of the last line."""
+    ending = last_bytes(text, limit + 1)
+    return text if ending == text else ending.partition("\n")[2] or last_bytes(text, limit)
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 

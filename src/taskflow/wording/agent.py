@@ -89,6 +89,7 @@ _SENTENCES = {
         "Put those files back and fix the source. If the test was wrong, set your source changes aside and call "
         "run_checks with the corrected one."
     ),
+    Action.RUN_SKIPPED_TESTS: "A skipped test has not passed. Fix the source so that those tests run and pass.",
     Action.EXPLAIN_UNPROVED: (
         "If it can't have a proof, as with a refactoring or docs, call complete_task with unproved_reason."
     ),

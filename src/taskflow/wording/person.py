@@ -42,6 +42,7 @@ _SENTENCES = {
     Action.SHOW_FAILURE: ("For a proof, an agent must run the checks while a test fails on the unchanged source."),
     Action.WRITE_FAILING_TEST: "Have an agent write a test that fails, and run the checks.",
     Action.RESTORE_TESTS: "Have an agent put those files back, and fix the source.",
+    Action.RUN_SKIPPED_TESTS: "Have an agent fix the source, so that those tests run and pass.",
     Action.EXPLAIN_UNPROVED: "To complete it as it is, run {on_task:complete}.",
     Action.COMPLETE_UNPROVED: "To complete it as it is, run {on_task:complete}.",
     Action.NAME_WORK_TREE: "Name it with {on_task:complete --work-tree FOLDER}.",

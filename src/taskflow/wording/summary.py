@@ -9,7 +9,7 @@ from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.record import JournalEntry
 from taskflow.model.status import Status
-from taskflow.model.text import last_bytes
+from taskflow.model.text import last_lines
 from taskflow.wording.quoting import code, fenced, inline
 from taskflow.workflow.proof import drift
 from taskflow.workflow.proof.snapshots import Unobservable
@@ -61,7 +61,7 @@ def _files(task: Task) -> str:
 def _failure(task: Task) -> str:
     if not (failure := task.proof and task.proof.get("failure")):
         return ""
-    output = last_bytes("\n".join(failure["output"].splitlines()[-_OUTPUT_LINES:]), _OUTPUT_BYTES)
+    output = last_lines("\n".join(failure["output"].splitlines()[-_OUTPUT_LINES:]), _OUTPUT_BYTES)
     heading = _paragraph("Before the change", f"Check {code(failure['check'])} failed.")
     return f"{heading}\n\n{fenced(output)}" if output else heading
 

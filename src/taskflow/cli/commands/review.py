@@ -9,7 +9,7 @@ from taskflow.cli import terminal, verify_guard
 from taskflow.cli.project import task_argument, with_workspace
 from taskflow.model import ids
 from taskflow.model.errors import Refused
-from taskflow.model.text import one_line
+from taskflow.model.text import one_line, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.wording.summary import render
 from taskflow.workflow.finding.latest import latest_task
@@ -84,4 +84,8 @@ def _lines(found: replay.Verification) -> Iterator[str]:
             yield f"  Reason given: {one_line(task.reason, 300)}" if task.reason else "  No reason is recorded."
     if not found.tasks:
         yield "No task was completed on this branch."
+    if found.changes_config:
+        yield "Warning: The branch changes .tasks/config.toml, which says what the checks run. Read that change."
+    if found.open_tasks:
+        yield f"Warning: These tasks are still open, so nothing is proved of them: {quote_list(found.open_tasks, 20)}."
     yield f"{'Verified' if found.holds else 'Not verified'} against {found.base[:12]}."

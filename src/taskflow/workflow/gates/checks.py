@@ -14,7 +14,7 @@ from taskflow.model.config import Check
 from taskflow.model.errors import Refused
 from taskflow.model.file_kinds import matcher
 from taskflow.model.steps import Action, Notice, Step
-from taskflow.model.text import printable, quote_list
+from taskflow.model.text import last_lines, printable, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.progress import Progress
@@ -142,7 +142,8 @@ def _run(
         reader.start()
         status = _wait(process, name, check, progress)
     reader.join(timeout=1)  # A daemon that left the process group may hold the pipe open for ever.
-    output = printable(_COLOUR_CODE.sub("", bytes(tail).decode(errors="replace"))).strip()
+    output = last_lines(bytes(tail).decode(errors="replace"), _TAIL_BYTES)
+    output = printable(_COLOUR_CODE.sub("", output)).strip()
     for feature in features_of(workspace):
         for variable, secret in feature.secrets().items():
             output = output.replace(secret, f"${variable}")  # A failing test may print its environment.
@@ -166,4 +167,4 @@ def _wait(process: processes.Process, name: str, check: Check, progress: Progres
 def _keep_tail(output: IO[bytes], tail: bytearray) -> None:
     with output:
         while chunk := os.read(output.fileno(), 65_536):
-            tail[:] = (tail + chunk)[-_TAIL_BYTES:]
+            tail[:] = (tail + chunk)[-2 * _TAIL_BYTES :]

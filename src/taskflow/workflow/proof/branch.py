@@ -6,10 +6,9 @@ from taskflow.model import ids, record
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import BrokenFile, NotFound, Refused, parsing
 from taskflow.model.record import Record
-from taskflow.model.status import Status
 from taskflow.model.text import quote_list
 from taskflow.store.discovery import STORE
-from taskflow.store.workspace import Workspace
+from taskflow.store.workspace import CONFIG_FILE, Workspace
 from taskflow.workflow.proof.snapshots import Blob, Snapshots
 from taskflow.workflow.tasks.task import Task, load
 
@@ -37,8 +36,13 @@ def uncommitted(snapshots: Snapshots) -> list[str]:
     return [*differing, *(entry[3:].removeprefix(snapshots.prefix) for entry in listed.split("\0") if entry)]
 
 
-def completed_tasks(workspace: Workspace, snapshots: Snapshots, base: str) -> list[Task]:
-    """Archived ones too, but not those that were already done at the base, and only moved or edited since."""
+def changes_config(snapshots: Snapshots, base: str) -> bool:
+    config = snapshots.repository.pathspec(snapshots.root / STORE / CONFIG_FILE)
+    return bool(snapshots.git("diff-tree", "-r", "--name-only", base, "HEAD", "--", config))
+
+
+def changed_tasks(workspace: Workspace, snapshots: Snapshots, base: str) -> list[Task]:
+    """Those that are new, or whose status or closing has changed. One that was only moved or edited is not."""
     store = f"{snapshots.prefix}{STORE}/"
     listed = snapshots.git("diff-tree", "-r", "-z", "--no-renames", base, "HEAD", "--", f":(literal){store}")
     fields = listed.split("\0")
@@ -55,8 +59,7 @@ def completed_tasks(workspace: Workspace, snapshots: Snapshots, base: str) -> li
                 earlier.append(_completion(task_id, record.parse(snapshots.texts([old])[old], path)))
         if kind != "D":
             tasks.append(load(workspace, task_id))
-    new = [task for task in tasks if _completion(task.id, task.require_record()) not in earlier]
-    return [task for task in new if task.status is Status.DONE]
+    return [task for task in tasks if _completion(task.id, task.require_record()) not in earlier]
 
 
 def _completion(task_id: str, stored: Record) -> object:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from taskflow.model import file_kinds
+from taskflow.model import file_kinds, test_output
 from taskflow.model.clock import timestamp
 from taskflow.model.config import Check
 from taskflow.model.record import Evidence
+from taskflow.model.text import last_lines
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.gates import checks
 from taskflow.workflow.gates.checks import Outcome
@@ -20,7 +21,7 @@ from taskflow.workflow.proof.tracking import Failure, Tracking
 from taskflow.workflow.tasks.task import Task
 
 _KEPT_LINES = 12
-_KEPT_CHARACTERS = 900
+_KEPT_BYTES = 900
 _FULL_PATH = re.compile(r"(?<![\w.…/:])(?:file://)?(?:/|[A-Za-z]:\\)(?:[\w.@+~-]+[/\\])+")
 
 
@@ -144,7 +145,7 @@ def _failure(change: Change, outcome: Outcome, source: list[str], touched: list[
     # It will be committed, so it must hold no path of this machine.
     ending = "\n".join(outcome.output.splitlines()[-_KEPT_LINES:])
     ending = _FULL_PATH.sub("…/", re.sub(rf"(?:file://)?{re.escape(str(change.root))}[/\\]?", "", ending))
-    return Failure(
+    failure = Failure(
         check=outcome.name,
         identity=outcome.check.identity,
         baseline=change.baseline,
@@ -152,6 +153,9 @@ def _failure(change: Change, outcome: Outcome, source: list[str], touched: list[
         changed_source=source,
         touched=touched,
         packages=packages.installed(change.root),
-        output=ending[-_KEPT_CHARACTERS:],
+        output=last_lines(ending, _KEPT_BYTES),
         at=timestamp(),
     )
+    if tally := test_output.tally(outcome.output):
+        failure["tally"] = tally
+    return failure

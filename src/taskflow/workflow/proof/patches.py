@@ -47,7 +47,10 @@ def of_completed(task: Task, proof: Proof) -> Patches:
             # The task may have been completed again on another machine.
             if {short_id(new) for _, new in found.values()} >= set(proof["files"].values()):
                 return _patches(task, snapshots, found)
-    raise Unobservable("The task was completed on another machine, so this one can't show the lines. Git has them.")
+    raise Unobservable(
+        "The task was completed on another machine, so this one can't show the lines. "
+        "Read them in the pull request, or with `git diff` against the branch's base."
+    )
 
 
 def _patches(task: Task, snapshots: Snapshots, differences: Differences) -> Patches:

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from taskflow.model import test_output
 from taskflow.model.errors import NotFound, Refused
 from taskflow.model.file_kinds import FileKinds
+from taskflow.model.status import Status
 from taskflow.model.text import count, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.gates import checks
@@ -28,6 +30,7 @@ class Replayed(NamedTuple):
     explanation: str
     reason: str
     """The one that was recorded for having no proof."""
+    failure: Outcome | None = None
 
 
 class Verification(NamedTuple):
@@ -36,6 +39,9 @@ class Verification(NamedTuple):
     """Of the checks on the branch."""
     skipped: list[str]
     tasks: list[Replayed]
+    open_tasks: list[str]
+    """The ids of those that the branch has worked on, and not closed."""
+    changes_config: bool
 
     @property
     def holds(self) -> bool:
@@ -72,13 +78,14 @@ def _replay(workspace: Workspace, snapshots: Snapshots, base: str, progress: Pro
     @cache
     def run_without(paths: _Paths) -> list[Outcome]:
         if paths:
-            progress.report(f"With {count(len(paths), 'file')} as at the base.")
+            progress.report(f"With the base's version of {quote_list(sorted(paths))}.")
         elif wanted:
             progress.report("On the branch.")
         with swapping.reverted(workspace, snapshots, base, paths, progress):
             return checks.run_each(workspace, wanted, workspace.root, progress, keep_going=True)
 
-    tasks = branch.completed_tasks(workspace, snapshots, base)
+    touched = branch.changed_tasks(workspace, snapshots, base)
+    tasks = [task for task in touched if task.status is Status.DONE]
     claims = [(task, frozenset(task.proof["files"] if task.proof else ())) for task in tasks]
     claimed = frozenset(path for _, paths in claims for path in paths)
     tests = frozenset(filter(kinds.is_test, changed))
@@ -90,7 +97,10 @@ def _replay(workspace: Workspace, snapshots: Snapshots, base: str, progress: Pro
     outcomes = run_without(frozenset[str]())  # Last, so that what the checks build is left as the branch has it.
     if not all(outcome.passed for outcome in outcomes):
         found = [each._replace(is_proved=False, explanation="The checks fail on the branch.") for each in found]
-    return Verification(base, outcomes, [name for name in config.checks if name not in wanted], found)
+    found = [_unless_skipped(each, outcomes) for each in found]
+    skipped = [name for name in config.checks if name not in wanted]
+    still_open = [task.id for task in touched if not task.status.is_closed]
+    return Verification(base, outcomes, skipped, found, still_open, branch.changes_config(snapshots, base))
 
 
 def _judge(
@@ -110,7 +120,19 @@ def _judge(
             why = f"No test ran to a failure {where}. {unfinished}" if unfinished else f"The checks pass {where} too."
             return _replayed(task, False, why)
     failed = next(outcome for outcome in run_without(trials[0][0]) if outcome.is_test_failure)
-    return _replayed(task, True, f"Check '{failed.name}' fails on the base's source, and passes on the branch.")
+    explanation = f"Check '{failed.name}' fails on the base's source, and passes on the branch."
+    return _replayed(task, True, explanation)._replace(failure=failed)
+
+
+def _unless_skipped(task: Replayed, on_branch: list[Outcome]) -> Replayed:
+    """A test that the branch's source skips has not passed, although its check has."""
+    if not (task.is_proved and (failure := task.failure)):
+        return task
+    final = next(outcome for outcome in on_branch if outcome.name == failure.name)
+    if skipped := test_output.newly_skipped(test_output.tally(failure.output), test_output.tally(final.output)):
+        why = f"On the branch, check '{final.name}' skips {count(skipped, 'test')} that ran on the base's source."
+        return task._replace(is_proved=False, explanation=why)
+    return task
 
 
 def _replayed(task: Task, is_proved: bool, explanation: str) -> Replayed:

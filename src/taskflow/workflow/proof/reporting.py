@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from taskflow.model import test_output
 from taskflow.model.config import Check
 from taskflow.model.errors import NotFound, Refused
 from taskflow.model.phases import Phase
 from taskflow.model.proof import Proof
 from taskflow.model.steps import Action, Notice, Result, Step, for_person
-from taskflow.model.text import count, last_bytes, quote_list
+from taskflow.model.text import count, last_lines, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.feature import Section
@@ -23,6 +24,10 @@ from taskflow.workflow.tasks.task import Task, load
 
 _PASSED_OUTPUT_BYTES = 200
 _MOST_LISTED = 20
+_NOT_LOADED = (
+    "But a test file could not be imported. That is right only if your change will add what is missing. "
+    "Otherwise fix the test, or tell the user that the check doesn't run in the project's environment."
+)
 
 
 def run_checks(
@@ -57,7 +62,8 @@ def _report(task: Task, wanted: dict[str, Check], seen: Observation, progress: P
         proof, remedy = verdict.judge(task, seen, progress)
         lines.append(f"Completing now would give: {proof['verdict']}. {proof['explanation']}")
         warnings = concern_warnings(proof)
-        step = Step(remedy, task.id) if remedy is Action.RESTORE_TESTS else advice.next_step(task)
+        is_weakened = remedy in (Action.RESTORE_TESTS, Action.RUN_SKIPPED_TESTS)
+        step = Step(remedy, task.id) if remedy and is_weakened else advice.next_step(task)
     return Result(lines[0], lines[1:], warnings, step)
 
 
@@ -95,17 +101,22 @@ def sections(task: Task) -> Iterator[Section]:
 def _outcome_lines(outcome: Outcome) -> list[str]:
     if not outcome.passed:
         return [outcome.headline, outcome.ending]
-    return [outcome.headline, *last_bytes(outcome.output, _PASSED_OUTPUT_BYTES).splitlines()[-3:]]
+    return [outcome.headline, *last_lines(outcome.output, _PASSED_OUTPUT_BYTES).splitlines()[-3:]]
 
 
 def _what_it_shows(change: Change, failed: list[Outcome]) -> str:
     if not any(outcome.is_test_failure for outcome in failed):
         return "No test ran to a failure, so this doesn't count toward the proof."
     latest = change.tracking.get("failures", [])[-1]
-    if flaw := verdict.flaw(change, latest):
+    if flaw := verdict.flaw(change, latest, expects_code=True):
         earlier = " An earlier failure does." if verdict.valid_failures(change) else ""
         return f"{flaw} So this doesn't count toward the proof.{earlier}"
-    return "Recorded as the failure before the change. If these very tests pass after it, the task is proved."
+    lines = ["Recorded as the failure before the change. If these very tests pass after it, the task is proved."]
+    if verdict.flaw(change, latest):
+        lines.append("It won't count if the documents that have changed already turn out to be the whole change.")
+    if any(test_output.failed_to_load(outcome.output) for outcome in failed):
+        lines.append(_NOT_LOADED)
+    return "\n".join(lines)
 
 
 def _failure_line(change: Change) -> str:

@@ -4,9 +4,10 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from taskflow.model.errors import BrokenFile
+from taskflow.model.test_output import Tally
 from taskflow.store import files
 from taskflow.store.workspace import LOCAL
 from taskflow.workflow.tasks.task import Task
@@ -35,6 +36,7 @@ class Failure(TypedDict):
     packages: str
     """What was installed."""
     output: str
+    tally: NotRequired[Tally]
     at: str
 
 
@@ -78,9 +80,10 @@ def load(task: Task) -> Tracking:
 
 
 def awaits_failure(task: Task) -> bool:
-    """Whether the task could be proved here, and no check has failed for it yet."""
+    """Whether the task could be proved here, and none of the checks, as they are now, has failed for it yet."""
     seen = load(task) if task.config.checks else Tracking()
-    return "starts" in seen and not seen.get("failures")
+    current = {(name, check.identity) for name, check in task.config.checks.items()}
+    return "starts" in seen and not any((f["check"], f["identity"]) in current for f in seen.get("failures", []))
 
 
 def update(task: Task, change: Callable[[Tracking], Tracking]) -> Tracking:

@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from taskflow.model import file_kinds, test_runners
+from taskflow.model import file_kinds, test_output, test_runners
 from taskflow.model.config import Check
 from taskflow.model.proof import Concern, ConcernKind, Proof, SeenFailure, Verdict
 from taskflow.model.steps import Action
-from taskflow.model.text import fingerprint, quote_list, without_surrogates
+from taskflow.model.text import count, fingerprint, quote_list, without_surrogates
+from taskflow.workflow.gates.checks import Outcome
 from taskflow.workflow.progress import Progress
 from taskflow.workflow.proof import concerns, packages, scratch, tracking
-from taskflow.workflow.proof.change import Change, observing
+from taskflow.workflow.proof.change import Change, Differences, observing
 from taskflow.workflow.proof.observation import Observation
 from taskflow.workflow.proof.snapshots import Unobservable, short_id
 from taskflow.workflow.proof.tracking import Failure
@@ -75,14 +76,15 @@ def valid_failures(change: Change) -> list[Failure]:
 
 def _prove(change: Change, seen: Observation, progress: Progress) -> SeenFailure:
     """Raises _NotProved."""
-    ran = {outcome.name for outcome in seen.outcomes}
+    outputs = {outcome.name: outcome.output for outcome in seen.outcomes}
     if not (failures := [failure for failure in valid_failures(change) if failure["check"] not in seen.skipped]):
-        flawed = [failure for failure in change.tracking.get("failures", []) if failure["check"] in ran]
+        flawed = [failure for failure in change.tracking.get("failures", []) if failure["check"] in outputs]
         raise _NotProved(flaw(change, flawed[-1]) if flawed else "No check was seen to fail before the change.")
     if edited := _edits(change, seen.touched):
         raise _NotProved(f"{quote_list(edited)} changed while the checks ran.", Action.RUN_CHECKS)
     for failure in failures:
         _require_same_tests_to_pass(change, failure, progress)
+        _require_no_new_skips(change, failure, outputs[failure["check"]], progress)
     if not change.source():
         raise _NotProved("No source changed, so something else has made the check pass.", None)
     if inline := _changed_inline_tests(change, failures):
@@ -95,15 +97,15 @@ def _prove(change: Change, seen: Observation, progress: Progress) -> SeenFailure
     return SeenFailure(check=failure["check"], at=failure["at"], output=failure["output"])
 
 
-def flaw(change: Change, failure: Failure) -> str:
-    """Why this failure shows nothing, or ""."""
+def flaw(change: Change, failure: Failure, *, expects_code: bool = False) -> str:
+    """Why this failure shows nothing, or "". `expects_code` assumes that more than prose will change."""
     check = change.task.config.checks.get(failure["check"])
     if check is None or check.identity != failure["identity"]:
         return f"Check '{failure['check']}' has been changed since it failed."
     if edited := _edits(change, failure["touched"]):
         return f"{quote_list(edited)} changed while check '{failure['check']}' was failing."
     # A changelog that was written first explains no failure, unless the change is about prose.
-    is_about_prose = all(map(file_kinds.is_prose, change.source()))
+    is_about_prose = not expects_code and all(map(file_kinds.is_prose, change.source()))
     source = [
         path for path in _edits(change, failure["changed_source"]) if is_about_prose or not file_kinds.is_prose(path)
     ]
@@ -123,19 +125,23 @@ def _tests_at(change: Change, failure: Failure) -> str:
     return change.snapshots.replaced(change.baseline, {path: difference.new for path, difference in written.items()})
 
 
+def _tests_changed_since(change: Change, failure: Failure) -> Differences:
+    return change.tests(change.without_artifacts(change.snapshots.compare(_tests_at(change, failure), change.tree)))
+
+
+def _undoing(change: Change, changed: Differences) -> str:
+    """The final snapshot, with these files as they were before."""
+    return change.snapshots.replaced(change.tree, {path: difference.old for path, difference in changed.items()})
+
+
 def _require_same_tests_to_pass(change: Change, failure: Failure, progress: Progress) -> None:
-    snapshots = change.snapshots
-    if not (
-        changed := change.tests(change.without_artifacts(snapshots.compare(_tests_at(change, failure), change.tree)))
-    ):
-        return
-    earlier_tests = snapshots.replaced(change.tree, {path: difference.old for path, difference in changed.items()})
-    if _passes(change, earlier_tests, failure, progress):
+    changed = _tests_changed_since(change, failure)
+    if not changed or _passes(change, _undoing(change, changed), failure, progress):
         return
     names = quote_list(list(changed), 10)
     if not _passes(change, change.tree, failure, progress):
         raise _NotProved(f"{names} changed after the failure, and the check can't run in a scratch copy to compare.")
-    if changed.keys() & snapshots.compare(failure["baseline"], change.baseline).keys():
+    if changed.keys() & change.snapshots.compare(failure["baseline"], change.baseline).keys():
         raise _NotProved(f"Others have changed {names} too, so the tests that failed are out of date.")
     if concerns.only_rewrites_older_tests(change, failure, changed):
         raise _NotProved(f"Older tests in {names} were rewritten after the failure, and as they were, they fail now.")
@@ -143,11 +149,22 @@ def _require_same_tests_to_pass(change: Change, failure: Failure, progress: Prog
     raise _NotProved(why, Action.RESTORE_TESTS, is_weakened=True)
 
 
+def _require_no_new_skips(change: Change, failure: Failure, final_output: str, progress: Progress) -> None:
+    """A test that the new source skips has not passed, although its check has."""
+    before, after = failure.get("tally"), test_output.tally(final_output)
+    if not (before and after and after["skipped"] > before["skipped"]):
+        return
+    if changed := _tests_changed_since(change, failure):
+        after = test_output.tally(_run_in_scratch(change, _undoing(change, changed), failure, progress).output)
+    if skipped := test_output.newly_skipped(before, after):
+        why = f"Check '{failure['check']}' now skips {count(skipped, 'test')} that ran when it failed."
+        raise _NotProved(why, Action.RUN_SKIPPED_TESTS, is_weakened=True)
+
+
 def _require_failure_to_stand(change: Change, failure: Failure, progress: Progress) -> None:
     """Other people's commits may have fixed it meanwhile, or a package that was missing."""
-    if failure["packages"] != packages.installed(change.root) and _passes(
-        change, _tests_at(change, failure), failure, progress
-    ):
+    have_packages_changed = failure["packages"] != packages.installed(change.root)
+    if have_packages_changed and _passes(change, _tests_at(change, failure), failure, progress):
         raise _NotProved("With the packages that are installed now, the check passes without the change.")
     arrived = change.without_artifacts(change.snapshots.compare(failure["baseline"], change.baseline))
     if all(map(file_kinds.is_prose, arrived)):
@@ -164,14 +181,18 @@ def _passes(change: Change, tree: str, failure: Failure, progress: Progress) -> 
     key = fingerprint(f"{change.snapshots.code_id(tree)} {check.identity} {packages.installed(change.root)}")
     if key in (known := change.tracking.get("passed_in_scratch", [])):
         return True
-    (outcome,) = scratch.run(
-        change.task.workspace, change.snapshots, tree, change.tree, {failure["check"]: check}, progress
-    )
-    if outcome.was_cut_short:
-        raise _NotProved(f"A run in a scratch copy didn't finish. {outcome.headline}", Action.RUN_CHECKS)
+    outcome = _run_in_scratch(change, tree, failure, progress)
     if outcome.passed:
         change.tracking = tracking.update(change.task, lambda seen: seen | {"passed_in_scratch": [*known[-9:], key]})
     return outcome.passed
+
+
+def _run_in_scratch(change: Change, tree: str, failure: Failure, progress: Progress) -> Outcome:
+    wanted = {failure["check"]: change.task.config.checks[failure["check"]]}
+    (outcome,) = scratch.run(change.task.workspace, change.snapshots, tree, change.tree, wanted, progress)
+    if outcome.was_cut_short:
+        raise _NotProved(f"A run in a scratch copy didn't finish. {outcome.headline}", Action.RUN_CHECKS)
+    return outcome
 
 
 def _changed_inline_tests(change: Change, failures: list[Failure]) -> list[str]:
