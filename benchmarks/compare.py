@@ -1,5 +1,6 @@
 """Measure taskflow beside Backlog.md and a bare server, and print a Markdown table. Start it with benchmarks/run."""
 
+import compileall
 import itertools
 import json
 import os
@@ -304,8 +305,11 @@ def commands(folder: Path) -> Iterator[Row]:
     }
     bare, listing = partial(run, sys.executable, "-c", "pass"), partial(run, TASKFLOW, "list")
     floor, listed, *times = timed(21, bare, listing, *events.values())
-    slowest, event = max(zip(times, events, strict=True))
-    yield ratio(f"The slowest of {len(events)} hook events: {event}", slowest, floor, "`python -c pass`", 12)
+    by_event = dict(zip(events, times, strict=True))
+    accepted, slowest = by_event.pop("a plan accepted"), max(by_event, key=by_event.get)
+    work = f"A hook, the slowest of {len(by_event)} events: {slowest}"
+    yield ratio(work, by_event[slowest], floor, "`python -c pass`", 12)
+    yield ratio("The hook that stores an accepted plan", accepted, floor, "`python -c pass`", 12)
     yield ratio("`taskflow list` on 100 tasks", listed, floor, "`python -c pass`", 20)
 
 
@@ -330,6 +334,8 @@ PARTS = {
 def main(names: list[str]) -> None:
     if unknown := set(names) - set(PARTS):
         sys.exit(f"Unknown part {unknown.pop()}. Choose from: {', '.join(PARTS)}.")
+    # An installed package has its bytecode. Where PYTHONDONTWRITEBYTECODE is set, a checkout wouldn't.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=2)
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | taskflow | Against | Ratio (target) | Met |\n| --- | --- | --- | --- | --- |")
     for name in names or PARTS:

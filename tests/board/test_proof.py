@@ -1,4 +1,3 @@
-
 import anyio
 import pytest
 from playwright.async_api import expect

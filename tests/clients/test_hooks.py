@@ -255,7 +255,7 @@ async def test_no_hook_imports_a_slow_library(project, agent):
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
         assert "taskflow.workflow.gates.edit_gate" in imported
-        assert imported.isdisjoint({"mcp", "pydantic", "jsonschema", "structlog", "markdown_it", "asyncio"})
+        assert imported.isdisjoint({"mcp", "pydantic", "jsonschema", "structlog", "markdown_it", "asyncio", "click"})
     assert "stale" in done.stdout
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from taskflow.cli.program import Program
 from taskflow.cli.project import folder_option
-from taskflow.cli.streams import Program
 from taskflow.model.errors import EXPECTED, explain
 
 # A command's module is imported only when it runs, which keeps hooks and short commands quick.

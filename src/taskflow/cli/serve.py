@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from taskflow.cli.streams import Program
+from taskflow.cli.program import Program
 from taskflow.model.errors import TaskflowError, explain
 from taskflow.registry import choose_toolsets, open_workspace
 from taskflow.roles import ROLES

@@ -2,24 +2,17 @@
 
 import io
 import sys
-from typing import Any
-
-import click
 
 from taskflow.model.text import printable
 
 
-class Program(click.Command):
-    """A command that sets up the streams before it parses its arguments."""
-
-    def main(self, *arguments: Any, **settings: Any) -> Any:
-        for stream in (sys.stdin, sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                # On Windows a pipe gets a legacy code page, which lacks most characters.
-                stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
-        if sys.stderr is sys.__stderr__ and sys.stderr is not None:
-            sys.stderr = _PrintableStream(sys.stderr.buffer, sys.stderr.encoding, "replace", line_buffering=True)
-        return super().main(*arguments, **settings)
+def set_up() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # On Windows a pipe gets a legacy code page, which lacks most characters.
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+    if sys.stderr is sys.__stderr__ and sys.stderr is not None:
+        sys.stderr = _PrintableStream(sys.stderr.buffer, sys.stderr.encoding, "replace", line_buffering=True)
 
 
 class _PrintableStream(io.TextIOWrapper):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from enum import StrEnum
 from functools import cache
 from types import NoneType
@@ -34,6 +33,7 @@ class Item(TypedDict):
     notes: NotRequired[str | None]
 
 
+_Fields = dict[str, object]
 _TYPES = {name: get_args(hint) or (hint,) for name, hint in get_type_hints(Item).items()}
 _REQUIRED = [name for name in _TYPES if name in Item.__required_keys__]
 _FIELD_NAMES = f"{', '.join(_REQUIRED)} and, if you like, {', '.join(name for name in _TYPES if name not in _REQUIRED)}"
@@ -126,17 +126,17 @@ def find(items: Sequence[Item], label: str) -> int:
 
 
 def _normalize_status(entry: object) -> object:
-    with suppress(InvalidInput):
-        match entry:
-            case {"status": str(status)}:
-                return {**cast(dict[str, object], entry), "status": parse_choice(ItemStatus, status, "status")}
-            case _:
-                pass
-    return entry
+    fields = cast(_Fields, entry)
+    if not (isinstance(entry, dict) and isinstance(status := fields.get("status"), str)):
+        return fields
+    try:
+        return {**fields, "status": parse_choice(ItemStatus, status, "status")}
+    except InvalidInput:  # The validator says which item it is.
+        return fields
 
 
 def _is_valid_item(entry: object) -> bool:
-    fields = cast(dict[str, object], entry) if isinstance(entry, dict) else {}
+    fields = cast(_Fields, entry) if isinstance(entry, dict) else {}
     has_required = fields.keys() >= Item.__required_keys__
     return has_required and all(isinstance(value, _TYPES.get(name, ())) for name, value in fields.items())
 

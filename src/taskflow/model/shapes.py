@@ -36,7 +36,8 @@ _WORDS: Mapping[object, str] = {
 
 def parse_choice(choices: type[Member], word: str, subject: str) -> Member:
     """The member that `word` names, however it is capitalised or hyphenated."""
-    member = _spellings(choices).get(word) or _spellings(choices).get(loose_key(word[:100]))
+    spellings = _spellings(choices)
+    member = spellings.get(word) or spellings.get(loose_key(word[:100]))
     if member is None:
         raise InvalidInput(f"Invalid {subject}; must be one of: {', '.join(choices)} (got '{one_line(word, 40)}').")
     return cast(Member, member)

@@ -7,7 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Generator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -117,28 +117,29 @@ class _Appender:
         self._workspace = workspace
 
     def info(self, line: str) -> None:
+        path = self._workspace.path(LOG_FILE)
         try:
             with self._workspace.lock("log", seconds=_LOCK_SECONDS):
-                self._roll_if_full()
-                self._append(line)
+                self._roll_if_full(path)
+                _append(path, line)
         except LockTimeout:
-            self._append(line)  # Its holder may be suspended. One write in append mode can't be torn apart.
+            _append(path, line)  # Its holder may be suspended. One write in append mode can't be torn apart.
 
-    def _roll_if_full(self) -> None:
-        path = self._workspace.path(LOG_FILE)
-        if path.exists() and path.stat().st_size >= ROLL_BYTES:
-            number = max(_rolled_numbers(self._workspace), default=0) + 1
-            files.move(path, path.with_name(f"{LOG_FILE}.{number}"))
+    def _roll_if_full(self, path: Path) -> None:
+        with suppress(FileNotFoundError):
+            if path.stat().st_size >= ROLL_BYTES:
+                number = max(_rolled_numbers(self._workspace), default=0) + 1
+                files.move(path, path.with_name(f"{LOG_FILE}.{number}"))
 
-    def _append(self, line: str) -> None:
-        path = self._workspace.path(LOG_FILE)
-        with path.open("a+b") as log:
-            if not (size := log.seek(0, os.SEEK_END)):
-                files.share(path, path.parent)
-            # A kill or a full disk can leave half a line, which must not spoil this one.
-            log.seek(max(size - 1, 0))
-            lead = b"" if log.read(1) in (b"", b"\n") else b"\n"
-            log.write(lead + line.encode(errors="backslashreplace") + b"\n")
+
+def _append(path: Path, line: str) -> None:
+    with path.open("a+b") as log:
+        if not (size := log.seek(0, os.SEEK_END)):
+            files.share(path, path.parent)
+        # A kill or a full disk can leave half a line, which must not spoil this one.
+        log.seek(max(size - 1, 0))
+        lead = b"" if log.read(1) in (b"", b"\n") else b"\n"
+        log.write(lead + line.encode(errors="backslashreplace") + b"\n")
 
 
 def _log(workspace: Workspace, entry: dict[str, Any]) -> None:

@@ -1,16 +1,14 @@
 """Commands that other programs call."""
 
 import gc
-import json
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
 import click
 
+from taskflow.cli.hook import run as run_hook
 from taskflow.cli.project import folder_option, named_folder
-from taskflow.model.errors import explain
 
 
 @click.command()
@@ -22,31 +20,7 @@ def hook(client: str | None, plugin: bool) -> None:
 
     The event comes as JSON on stdin.
     """
-    _skip_garbage_collection()
-    payload: Any = {}
-    try:
-        from taskflow.clients.all_clients import DEFAULT_CLIENT, load_client
-        from taskflow.clients.hooks import answer
-
-        adapter, payload = load_client(client or DEFAULT_CLIENT), json.load(sys.stdin.buffer)
-        if not hasattr(payload, "items"):
-            return
-        if plugin:
-            from taskflow.clients.claude_code.plugin import should_answer_hooks
-
-            if not should_answer_hooks(adapter.launch_folder(payload, os.environ)):
-                return
-        output = answer(adapter, payload, named_folder(), os.environ)
-    except Exception as error:  # noqa: BLE001 - Status 1 lets the edit through, and shows this to the user.
-        from taskflow.clients.claude_code import guests
-
-        failure = click.ClickException(f"The taskflow hook failed, and held nothing back. {explain(error)}")
-        if client or guests.sender(payload) is not guests.Guest.COPILOT:
-            raise failure from None
-        failure.show()  # Copilot would take status 1 for a denial.
-    else:
-        if output:
-            click.echo(json.dumps(output))
+    raise SystemExit(run_hook(client, named_folder(), is_plugins=plugin))
 
 
 @click.command()
@@ -57,17 +31,12 @@ def statusline() -> None:
     It is for Claude Code's statusLine setting, which sends the conversation as JSON on stdin. Without that, it shows
     the task last worked on.
     """
-    _skip_garbage_collection()
+    gc.disable()  # The process is short, so looking for garbage only delays the client.
+    gc.freeze()
     from taskflow.clients.status_line import status_line
 
     if line := status_line(b"" if sys.stdin.isatty() else sys.stdin.buffer.read(), named_folder(), os.environ):
         click.echo(line)
-
-
-def _skip_garbage_collection() -> None:
-    """The process is short: looking for garbage, now or at exit, only delays the agent."""
-    gc.disable()
-    gc.freeze()
 
 
 @click.command("merge-driver")

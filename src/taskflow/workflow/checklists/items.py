@@ -161,7 +161,7 @@ def save(
             _check_change(task, item, earlier[0] if earlier else None)
     text, leases = dump_json(new), _leases(task, previous, new, start)
     files.require_storable(text, _FILE)
-    all_details = item_order.updated(new, task.details, details or {})
+    all_details = item_order.updated(new, task.details, details or {}) if task.details or details else {}
 
     # In this order, a crash between two writes hides no removal, loses no notes and frees no item in progress.
     _reopen_if_done(task, previous, new)

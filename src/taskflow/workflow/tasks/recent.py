@@ -26,7 +26,8 @@ def note(task: Task) -> None:
     workspace.shared(_ThisProcess).task_id = task.id
     entry = [task.id, *_place(workspace)]
     with suppress(OSError, TaskflowError):  # The work itself is saved, and this only orders a guess.
-        if _load(workspace)[:1] != [entry]:
+        # Usually it is first already, which shows without parsing the list.
+        if not (workspace.read(*_FILE) or "").startswith(f"[{json.dumps(entry)}"):
             with workspace.lock("recent"):
                 entries = [entry, *(other for other in _load(workspace) if other != entry)]
                 files.write(workspace.path(*_FILE), json.dumps(entries[:_MOST_KEPT]).encode(), durable=False)
