@@ -63,6 +63,12 @@ def texts(folder: TaskFolder, file: str) -> Iterator[str]:
                 yield text
 
 
+def is_latest(folder: TaskFolder, file: str, text: str) -> bool:
+    """Whether `text` is what was kept last. The copy's name says so, and the copy needn't be read."""
+    names = _names_in(folder.local(file))
+    return bool(names) and names[-1].digest == digest_of(io.BytesIO(text.encode()))
+
+
 def digest_of(content: _Content) -> str:
     """A file that was written by hand may have any size."""
     digest = hashlib.sha256()

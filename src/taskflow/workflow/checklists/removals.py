@@ -45,11 +45,11 @@ def items_in_history(task: Task) -> list[Item]:
 
 
 def _last_sound_items(task: Task) -> list[Item]:
+    if task.items and history.is_latest(task.folder, _FILE, task.require_text(Document.CHECKLIST)):
+        return task.items
     # History outlives a deleted folder, and a new task of the same id owes nothing to the old one.
     if task.has(Document.CHECKLIST) or task.baseline(Document.CHECKLIST):
         for text in history.texts(task.folder, _FILE):
-            if text == task.text(Document.CHECKLIST) and task.items:
-                return task.items
             with suppress(BrokenFile):
                 return checklist.parse(text, _FILE)
     return []

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from taskflow.model.errors import TaskflowError
 from taskflow.store import files
@@ -45,9 +44,11 @@ def open_tasks(workspace: Workspace) -> Iterator[Task]:
 
 
 def _place(workspace: Workspace) -> list[str]:
-    repository = Repository.holding(Path(workspace.launch_folder or workspace.root).resolve())
-    if not (repository and (repository.top / ".git").is_file()):  # Only a linked work tree says more than the project.
-        repository = Repository.holding(workspace.root)
+    repository = Repository.holding(workspace.root)
+    if workspace.launch_folder and workspace.launch_folder != workspace.root:
+        launched_in = Repository.holding(workspace.launch_folder.resolve())
+        if launched_in and (launched_in.top / ".git").is_file():  # Only a linked work tree says more than the project.
+            repository = launched_in
     return [str(repository.top), repository.branch()] if repository else [str(workspace.root), ""]
 
 
