@@ -71,9 +71,15 @@ class Lock:
                 )
 
     def _try_file(self, releases: ExitStack) -> bool:
+        path = self._prepare_file()
+        if not (_take_if_free(path, releases) or self._try_with_filelock(path, releases)):
+            return False
+        files.share(path, path.parent)
+        return True
+
+    def _try_with_filelock(self, path: Path, releases: ExitStack) -> bool:
         from filelock import FileLock, Timeout
 
-        path = self._prepare_file()
         if self._file is None or self._file.lock_file != str(path):
             self._file = FileLock(path, thread_local=False)
         try:
@@ -81,7 +87,6 @@ class Lock:
         except Timeout:
             return False
         releases.callback(self._file.release)
-        files.share(path, path.parent)
         return True
 
     def _lock_folder(self, deadline: float, releases: ExitStack) -> None:
@@ -112,6 +117,21 @@ def cancelled_by(event: threading.Event) -> Generator[None]:
         yield
     finally:
         _cancellation.reset(token)
+
+
+def _take_if_free(path: Path, releases: ExitStack) -> bool:
+    """The usual case, with the same `flock` that filelock takes. Its bookkeeping would add a tenth to every write."""
+    if sys.platform != "win32":
+        import fcntl
+
+        with suppress(OSError), ExitStack() as opened:
+            descriptor = os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK)
+            opened.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if os.fstat(descriptor).st_nlink:  # A file that was removed meanwhile excludes nobody.
+                releases.push(opened.pop_all())
+                return True
+    return False
 
 
 def _stop_if_cancelled() -> None:
