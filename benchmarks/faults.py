@@ -166,7 +166,7 @@ class Run:
             if doomed and aim and lifetime == 0:
                 killer = self.thread(lambda: self.kills.append(aim(server.process, killers_chance)))
             reply = server.call(step.tool, **step.arguments)
-            if doomed and not aim and lifetime == 0:
+            if doomed and not aim and lifetime <= 0:  # The call that reached 0 may have been refused.
                 server.process.kill()
                 self.kills.append("right after a reply")
             return reply
