@@ -5,6 +5,8 @@ import fcntl
 import json
 import os
 import signal
+from contextlib import AsyncExitStack
+from pathlib import Path
 
 import pytest
 from faults.harness import ALL, spawn_all
@@ -17,6 +19,8 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow.documents import citations
 
 pytestmark = pytest.mark.anyio
+LOCKS = Path("/proc/locks")
+needs_lock_table = pytest.mark.skipif(not LOCKS.exists(), reason="Only Linux lists who waits for a lock.")
 
 
 def is_locked(project):
@@ -28,6 +32,11 @@ def is_locked(project):
     finally:
         os.close(descriptor)
     return False
+
+
+def waiting_for(project, name):
+    inode = (project.store / f".local/{name}.lock").stat().st_ino
+    return sum("->" in line and f":{inode} " in line for line in LOCKS.read_text("ascii").splitlines())
 
 
 async def test_parsing_scanning_and_git_all_run_with_the_lock_free(project, agent, monkeypatch):
@@ -77,6 +86,33 @@ async def test_a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothi
             await asyncio.sleep(0.02)
     assert project.log()[-1]["error"].startswith("Cancelled")
     assert "late" not in project.text("t/CHECKLIST.json")
+
+
+@needs_lock_table
+async def test_writers_get_the_lock_in_the_order_in_which_they_came(project, agent):
+    labels, calls = [f"writer {number}" for number in range(6)], []
+    async with AsyncExitStack() as stack, asyncio.timeout(60):
+        writers = [await stack.enter_async_context(project.connect()) for _ in labels]
+        with Workspace(project.root).lock():
+            for writer, label in zip(writers, labels, strict=True):
+                calls.append(asyncio.create_task(writer.call("add_checklist_item", task_id="t", task_label=label)))
+                while waiting_for(project, "tasks") < len(calls):
+                    await asyncio.sleep(0.01)
+        await asyncio.gather(*calls)
+    assert [item["label"] for item in project.json("t/CHECKLIST.json")][-len(labels) :] == labels
+
+
+@needs_lock_table
+async def test_calls_that_gave_up_on_a_lock_neither_pile_up_nor_keep_it(project, agent):
+    with Workspace(project.root).lock("log"):
+        for _ in range(3):
+            await agent.call("list_tasks")
+        assert waiting_for(project, "log") == 1
+    async with asyncio.timeout(20):
+        while waiting_for(project, "log"):
+            await asyncio.sleep(0.01)
+    with Workspace(project.root).lock("log", seconds=20):  # Raises if the abandoned wait kept the lock.
+        pass
 
 
 async def test_many_calls_that_wait_for_an_answer_hold_up_no_other(agent):

@@ -17,7 +17,7 @@ from taskflow.store import files
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-# At filelock's default of 50 ms, a busy writer takes the lock back before the waiting ones look again.
+# For waiting through filelock. At its default of 50 ms, a busy writer takes the lock back before others look again.
 POLL_SECONDS = 0.002
 _ATTEMPT_SECONDS = 0.05
 
@@ -40,18 +40,19 @@ class Lock:
         self._threads = threading.RLock()
         self._held = False
         self._file: BaseFileLock | None = None
+        self._waiter: threading.Thread | None = None
 
     @contextmanager
     def held(self, seconds: float | None = None) -> Generator[None]:
         deadline = time.monotonic() + (limits.LOCK_SECONDS if seconds is None else seconds)
-        # Threads wait here, so that only one of them polls the file.
+        # Threads wait here, so that only one of them waits for the file.
         self._wait_for(lambda: self._threads.acquire(timeout=_ATTEMPT_SECONDS), deadline)
         try:
             if self._held:
                 yield
             else:
                 with ExitStack() as releases:
-                    files.retry_if_removed(lambda: self._wait_for(lambda: self._try_file(releases), deadline))
+                    files.retry_if_removed(lambda: self._wait_for(lambda: self._try_file(deadline, releases), deadline))
                     self._lock_folder(deadline, releases)
                     _stop_if_cancelled()
                     self._held = True
@@ -70,14 +71,15 @@ class Lock:
                     "Another taskflow process holds it and may be suspended; resume or end that one, then try again."
                 )
 
-    def _try_file(self, releases: ExitStack) -> bool:
+    def _try_file(self, deadline: float, releases: ExitStack) -> bool:
         path = self._prepare_file()
-        if not (_take_if_free(path, releases) or self._try_with_filelock(path, releases)):
+        if not (self._flock(path, deadline, releases) or self._try_with_filelock(path, releases)):
             return False
         files.share(path, path.parent)
         return True
 
     def _try_with_filelock(self, path: Path, releases: ExitStack) -> bool:
+        """It creates the file, and serves Windows and file systems without `flock`. It can only poll."""
         from filelock import FileLock, Timeout
 
         if self._file is None or self._file.lock_file != str(path):
@@ -93,21 +95,36 @@ class Lock:
         """`git clean` can remove the file under its holder, and the next writer then locks a new one. The folder stays.
 
         The file is still needed, for a folder that doesn't exist yet and for file systems that can't lock one.
+        Windows needs no more than the file, since it lets nobody remove an open one.
         """
-        if self._folder and sys.platform != "win32":  # Windows lets nobody remove an open file.
-            import fcntl
+        if self._folder:
+            self._flock(self._folder(), deadline, releases, is_folder=True)
 
-            def attempt() -> bool:
-                with suppress(BlockingIOError):
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    def _flock(self, path: Path, deadline: float, releases: ExitStack, *, is_folder: bool = False) -> bool:
+        """Wait for the same `flock` that filelock takes. Returns False if `path` can't be locked in that way."""
+        if sys.platform != "win32":
+            with suppress(OSError), ExitStack() as opened:
+                flags = os.O_RDONLY | os.O_DIRECTORY if is_folder else os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK
+                descriptor = os.open(path, flags)
+                opened.callback(os.close, descriptor)
+                self._wait_for(lambda: self._take_or_queue(descriptor, deadline), deadline)
+                if os.fstat(descriptor).st_nlink:  # A file that was removed meanwhile excludes nobody.
+                    releases.push(opened.pop_all())
                     return True
-                time.sleep(POLL_SECONDS)
-                return False
+        return False
 
-            with suppress(OSError):
-                descriptor = os.open(self._folder(), os.O_RDONLY | os.O_DIRECTORY)
-                releases.callback(os.close, descriptor)
-                self._wait_for(attempt, deadline)
+    def _take_or_queue(self, descriptor: int, deadline: float) -> bool:
+        """Waiters that poll pass each other, and a busy one can starve. In the system's queue, each gets its turn."""
+        with suppress(BlockingIOError):
+            _lock_descriptor(descriptor, wait=False)
+            return True
+        if self._waiter and self._waiter.is_alive():  # An earlier call gave up, and left its thread in the queue.
+            self._waiter.join(_ATTEMPT_SECONDS)
+        else:
+            self._waiter = threading.Thread(target=_wait_in_queue, args=(os.dup(descriptor),), daemon=True)
+            self._waiter.start()
+            self._waiter.join(deadline - time.monotonic())
+        return False
 
 
 @contextmanager
@@ -119,19 +136,18 @@ def cancelled_by(event: threading.Event) -> Generator[None]:
         _cancellation.reset(token)
 
 
-def _take_if_free(path: Path, releases: ExitStack) -> bool:
-    """The usual case, with the same `flock` that filelock takes. Its bookkeeping would add a tenth to every write."""
+def _wait_in_queue(duplicate: int) -> None:
+    """`flock` has no timeout, so a thread waits. The lock lasts only while the caller's descriptor is open too."""
+    with suppress(OSError):
+        _lock_descriptor(duplicate, wait=True)
+    os.close(duplicate)
+
+
+def _lock_descriptor(descriptor: int, *, wait: bool) -> None:
     if sys.platform != "win32":
         import fcntl
 
-        with suppress(OSError), ExitStack() as opened:
-            descriptor = os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK)
-            opened.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if os.fstat(descriptor).st_nlink:  # A file that was removed meanwhile excludes nobody.
-                releases.push(opened.pop_all())
-                return True
-    return False
+        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _stop_if_cancelled() -> None:
