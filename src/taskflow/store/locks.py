@@ -107,21 +107,21 @@ class Lock:
                 flags = os.O_RDONLY | os.O_DIRECTORY if is_folder else os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK
                 descriptor = os.open(path, flags)
                 opened.callback(os.close, descriptor)
-                self._wait_for(lambda: self._take_or_queue(descriptor, deadline), deadline)
+                self._wait_for(lambda: self._take_or_line_up(descriptor, deadline), deadline)
                 if os.fstat(descriptor).st_nlink:  # A file that was removed meanwhile excludes nobody.
                     releases.push(opened.pop_all())
                     return True
         return False
 
-    def _take_or_queue(self, descriptor: int, deadline: float) -> bool:
-        """Waiters that poll pass each other, and a busy one can starve. In the system's queue, each gets its turn."""
+    def _take_or_line_up(self, descriptor: int, deadline: float) -> bool:
+        """Waiters that poll pass each other, and a busy one can starve. In the system's own line, each gets its turn."""
         with suppress(BlockingIOError):
             _lock_descriptor(descriptor, wait=False)
             return True
-        if self._waiter and self._waiter.is_alive():  # An earlier call gave up, and left its thread in the queue.
+        if self._waiter and self._waiter.is_alive():  # An earlier call gave up, and left its thread in line.
             self._waiter.join(_ATTEMPT_SECONDS)
         else:
-            self._waiter = threading.Thread(target=_wait_in_queue, args=(os.dup(descriptor),), daemon=True)
+            self._waiter = threading.Thread(target=_wait_in_line, args=(os.dup(descriptor),), daemon=True)
             self._waiter.start()
             self._waiter.join(deadline - time.monotonic())
         return False
@@ -136,7 +136,7 @@ def cancelled_by(event: threading.Event) -> Generator[None]:
         _cancellation.reset(token)
 
 
-def _wait_in_queue(duplicate: int) -> None:
+def _wait_in_line(duplicate: int) -> None:
     """`flock` has no timeout, so a thread waits. The lock lasts only while the caller's descriptor is open too."""
     with suppress(OSError):
         _lock_descriptor(duplicate, wait=True)
