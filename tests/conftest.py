@@ -7,9 +7,21 @@ import pytest
 from hypothesis import settings
 from support.project import Project
 
+SLOW_FOLDERS = {"install", "faults", "released"}
 SLOW_FILES = {
-    *("test_conformance", "test_inspector", "test_doctor", "test_clones", "test_hook_commands", "test_git"),
-    *("test_codex_setup", "test_gemini_and_opencode_setup", "test_other_packages", "test_tmux", "test_kills"),
+    "test_clones",
+    "test_codex_setup",
+    "test_conformance",
+    "test_contention",
+    "test_doctor",
+    "test_failures",
+    "test_gemini_and_opencode_setup",
+    "test_git",
+    "test_hook_commands",
+    "test_inspector",
+    "test_notion_failures",
+    "test_other_packages",
+    "test_tmux",
 }
 SLOW_FIXTURES = {"browser", "firefox", "claude", "codex", "gemini", "opencode"}
 
@@ -26,7 +38,8 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name == "install" or item.path.stem in SLOW_FILES or SLOW_FIXTURES & {*item.fixturenames}:
+        is_in_a_slow_place = item.path.parent.name in SLOW_FOLDERS or item.path.stem in SLOW_FILES
+        if is_in_a_slow_place or SLOW_FIXTURES & {*item.fixturenames}:
             item.add_marker(pytest.mark.slow)
 
 

@@ -2,10 +2,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from support.servers import posix_only
 
-pytestmark = [pytest.mark.slow, posix_only]
+pytestmark = posix_only
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 

@@ -114,7 +114,7 @@ class Lock:
         return False
 
     def _take_or_line_up(self, descriptor: int, deadline: float) -> bool:
-        """Waiters that poll pass each other, and a busy one can starve. In the system's own line, each gets its turn."""
+        """Waiters that poll pass each other, and a busy one can starve. In the system's line, each gets its turn."""
         with suppress(BlockingIOError):
             _lock_descriptor(descriptor, wait=False)
             return True
