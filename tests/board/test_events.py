@@ -3,6 +3,7 @@ import shutil
 import socket
 
 import pytest
+from board.harness import running
 
 pytestmark = pytest.mark.anyio
 
@@ -89,3 +90,17 @@ def test_a_client_that_is_far_behind_is_told_to_start_again(project, board, tmp_
     with board.events() as events:
         (tmp_path / "many").rename(project.store)
         events.wait_for("store", "reset")
+
+
+def test_a_listener_that_leaves_in_a_burst_of_events_puts_nothing_in_the_terminal(project):
+    burst = project.root / "burst"
+    for number in range(400):
+        (burst / f"t{number}").mkdir(parents=True)
+        (burst / f"t{number}/TASK.json").write_text("{}", encoding="utf-8")
+    project.put("first/TASK.json", "{}")
+
+    with running(project) as board:  # It fails if the board wrote to stderr.
+        with board.events() as events:
+            burst.rename(project.store / "burst")
+            events.wait_for("task", "created")
+        assert board.http.get("/").status_code == 200

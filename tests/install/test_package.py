@@ -41,3 +41,4 @@ async def test_an_install_from_git_does_the_main_job(tmp_path):
     shutil.rmtree(checkout)
 
     await do_the_main_job(commands / "taskflow-mcp", tmp_path)
+    run(commands / "taskflow", "demo", cwd=tmp_path)

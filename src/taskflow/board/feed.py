@@ -55,6 +55,8 @@ class Feed:
                 event = await queue.get()
                 if is_page or event not in (RUN_OR_CLAIM, LOGGED):
                     yield {"data": json.dumps(event._asdict())}
+                    # Let the loop notice a closed tab, or asyncio warns about each further event of a burst.
+                    await asyncio.sleep(0)
         finally:
             del self._listeners[queue]
 
