@@ -1,5 +1,6 @@
 """The settings of config.toml, with their defaults."""
 
+import posixpath
 import re
 import tomllib
 from collections.abc import Mapping
@@ -65,6 +66,9 @@ class Check:
     timeout_seconds: float = 600
     cwd: str = ""
     paths: list[str] = field(default_factory=list[str])
+    junit: str = ""
+    """Where the command writes JUnit XML, counted from `cwd`: a file, a folder or a glob."""
+    allow_known_failures: bool = False
 
     @property
     def identity(self) -> str:
@@ -114,7 +118,13 @@ def _check_values(config: Config) -> None:
             raise InvalidInput(f"checks.{name}.run is empty")
         if "\0" in check.run:
             raise InvalidInput(f"checks.{name}.run holds a NUL character")
-        if (folder := PureWindowsPath(check.cwd)).anchor or ".." in folder.parts or "\0" in check.cwd:
+        if not _is_inside(check.cwd):
             raise InvalidInput(f"checks.{name}.cwd must be a folder inside the project, counted from its top")
+        if not _is_inside(posixpath.normpath(posixpath.join(check.cwd, check.junit))):
+            raise InvalidInput(f"checks.{name}.junit must be a path inside the project, counted from the check's cwd")
         if not float(check.timeout_seconds) > 0:
             raise InvalidInput(f"checks.{name}.timeout_seconds must be above 0")
+
+
+def _is_inside(path: str) -> bool:
+    return not (PureWindowsPath(path).anchor or ".." in PureWindowsPath(path).parts or "\0" in path)

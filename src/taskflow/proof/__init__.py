@@ -1,0 +1,1 @@
+"""Two trees and the checks go in, and a verdict comes out. Nothing here knows of tasks."""
