@@ -1,0 +1,19 @@
+"""The languages whose source can be rewritten."""
+
+from taskflow.proof.languages.definitions import Definition, Dialect
+from taskflow.proof.languages.python import Python
+from taskflow.proof.languages.syntax import Language, language_of
+
+_DIALECTS: dict[Language, type[Dialect]] = {
+    Language.PYTHON: Python,
+}
+
+
+def dialect_of(path: str) -> Dialect | None:
+    language = language_of(path)
+    return _DIALECTS[language](language) if language in _DIALECTS else None
+
+
+def definitions(language: Language, source: bytes) -> Definition:
+    """The file as a scope, whose `walk()` gives all that it defines."""
+    return _DIALECTS[language](language).read(source)
