@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -16,6 +16,7 @@ from taskflow.proof.languages.syntax import Language, parse, walk, words_in
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+OPEN, CLOSE = "\x02", "\x03"  # stand around the tokens of a node
 _DIRECTIVE = re.compile(r"//go:|// \+build|//export |/[/*]+\s*@jsx|.*^\s*#(cgo|include)\b", re.DOTALL | re.MULTILINE)
 _QUOTED = re.compile(r"""(\w*)('{3}|"{3}|'|")(.*)\2""", re.DOTALL)
 _WRAPPERS = {"parenthesized_expression", "formal_parameters", "required_parameter", "import_from_statement"}
@@ -68,6 +69,10 @@ class Definition:
     @cached_property
     def words(self) -> set[str]:
         return words_in(" ".join(self.tokens))
+
+    @cached_property
+    def named(self) -> dict[str, Definition]:
+        return {member.key: member for member in self.members}
 
     def walk(self) -> Iterator[Definition]:
         yield self
@@ -124,6 +129,10 @@ class Dialect(ABC):
         """Whether code can need it without naming it."""
         return False
 
+    def overrides(self, new: Definition) -> bool:
+        """Whether it implements a member that is declared elsewhere."""
+        return False
+
     def may_add(self, new: Definition, scope: Definition) -> bool:
         """False if it would change what the old code of the scope does."""
         return True
@@ -177,15 +186,19 @@ class Dialect(ABC):
         return [name for node in self.parameters(function) if (name := parameter_name(node))]
 
 
-def pairs(old: Definition | None, new: Definition) -> Iterator[tuple[Definition | None, Definition]]:
+def pairs(
+    old: Definition | None, new: Definition, nearby: Mapping[str, list[Definition]] | None = None
+) -> Iterator[tuple[Definition | None, Definition]]:
     """`new` and each definition in it, with its old version."""
     yield old, new
     olds, news = by_key(old.members if old else ()), by_key(new.members)
     for key, namesakes in news.items():
-        found = olds.get(key, [])
+        found = olds.get(key) or (nearby or {}).get(key, [])
+        # A type's methods may be spread over several blocks.
+        spread = by_key(member for each in found for member in each.members) if len(found) > 1 else None
         # Counted from the last, since overloads come before the function itself.
         for index, member in enumerate(namesakes, len(found) - len(namesakes)):
-            yield from pairs(found[max(index, 0)] if found else None, member)
+            yield from pairs(found[max(index, 0)] if found else None, member, spread)
 
 
 def by_key(definitions: Iterable[Definition]) -> dict[str, list[Definition]]:
@@ -193,6 +206,18 @@ def by_key(definitions: Iterable[Definition]) -> dict[str, list[Definition]]:
     for definition in definitions:
         groups.setdefault(definition.key, []).append(definition)
     return groups
+
+
+def origins(olds: Sequence[tuple[str, str]], news: Sequence[tuple[str, str]]) -> list[int | None]:
+    """For each new parameter, as (name, type), the position of the old one that it is, perhaps renamed."""
+
+    def origin(index: int, new: tuple[str, str]) -> int | None:
+        if new[0] not in ("", "_") and new in olds:
+            return olds.index(new)
+        is_renamed = index < len(olds) and olds[index][1] == new[1] and (olds[index] == new or olds[index] not in news)
+        return index if is_renamed else None
+
+    return [origin(index, new) for index, new in enumerate(news)]
 
 
 def nodes_of(definitions: Iterable[Definition]) -> set[int]:
@@ -215,19 +240,18 @@ def tokens(root: Node, skipped: Set[int] = frozenset()) -> Iterator[str]:
         elif node.type == "jsx_text":
             yield from text(node).split()
         elif node.type.endswith(("string", "string_literal")) or not (node.child_count or node == root):
-            yield text(node).replace("\r\n", "\n") if node.type != "block" else "<>"
+            yield text(node).replace("\r\n", "\n")
         elif node.type in _WRAPPERS:
             waiting += [child for child in reversed(_significant(node)) if child.type not in ("(", ")")]
         else:
-            waiting += [">>>>", *reversed(_significant(node)), "<<<<"]
+            waiting += [CLOSE, *reversed(_significant(node)), OPEN]
 
 
 def _significant(node: Node) -> list[Node]:
     found = [child for child in node.children if not _is_prose(child)]
     if node.type in _PUNCTUATED:
-        found = found if node.type == "subscript" else _without_last_comma(found)
-        return found
-    return _without_last_comma([child for child in found if child.type != ";" and child.text != b"\n"])
+        return found if node.type == "subscript" else _without_last_comma(found)
+    return _without_last_comma([child for child in found if child.type not in (";", "\n", "\0")])
 
 
 def _without_last_comma(nodes: list[Node]) -> list[Node]:

@@ -1,11 +1,19 @@
 """The languages whose source can be rewritten."""
 
 from taskflow.proof.languages.definitions import Definition, Dialect
+from taskflow.proof.languages.go import Go
+from taskflow.proof.languages.javascript import JavaScript
 from taskflow.proof.languages.python import Python
+from taskflow.proof.languages.rust import Rust
 from taskflow.proof.languages.syntax import Language, language_of
 
 _DIALECTS: dict[Language, type[Dialect]] = {
     Language.PYTHON: Python,
+    Language.JAVASCRIPT: JavaScript,
+    Language.TYPESCRIPT: JavaScript,
+    Language.TSX: JavaScript,
+    Language.GO: Go,
+    Language.RUST: Rust,
 }
 
 

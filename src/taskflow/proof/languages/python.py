@@ -164,6 +164,8 @@ class Python(Dialect):
     def may_add(self, new: Definition, scope: Definition) -> bool:
         if scope.parent:
             return not _is_dunder(new.name) and _belongs_in_stub(new) and "__getattr__" not in scope.words
+        if "." in new.key:
+            return not _is_dunder(new.name)
         if new.key in scope.words:
             return not hasattr(builtins, new.key) and not any(each.key.startswith("* ") for each in scope.members)
         return new.name not in ("__getattr__", "__dir__", "__path__")

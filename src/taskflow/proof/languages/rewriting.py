@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Set
 
 from taskflow.proof.languages.definitions import (
+    CLOSE,
+    OPEN,
     Definition,
     Edit,
     Kind,
@@ -17,6 +19,8 @@ from taskflow.proof.languages.stubbing import File, add_new_names
 # Each changed source file, as the base and the head have it. None where it is absent.
 Versions = Mapping[str, tuple[bytes | None, bytes | None]]
 
+# What remains of a list or a group of declarations once its members are taken out.
+_LEFT_OVER = {OPEN, CLOSE, ",", "(", ")", "pass", "const", "var", "type"}
 _EQUALITY = {"__eq__", "eq", "Equal", "Equals", "equals", "isEqual", "asymmetricMatch"}
 
 
@@ -39,10 +43,11 @@ def with_new_names(versions: Versions, mentioned: Set[str], used: Set[str] | Non
     """
     files = _files(versions)
     sources = {path: base for path, (base, _) in versions.items()} | add_new_names(files, mentioned, used)
+    is_rewritten = any(sources[file.path] != file.base_source for file in files)
     for file in files:
-        if (source := sources[file.path]) is not None:
-            source = with_tests_of(file.path, source, file.head_source or b"")
-            sources[file.path] = source if source == file.base_source else file.dialect.finish(source, file.head)
+        if (source := sources[file.path]) is not None and file.head_source is not None:
+            source = with_tests_of(file.path, source, file.head_source)
+            sources[file.path] = file.dialect.finish(source, file.head) if is_rewritten else source
     return sources
 
 
@@ -91,7 +96,7 @@ def equals_everything(path: str, old: bytes, new: bytes) -> bool:
         return False
     for function in _changed_functions(dialect.read(old), dialect.read(new)):
         if function.name in _EQUALITY and function.body:
-            code = [token for token in tokens(function.body) if token not in ("<<<<", ">>>>", "{", "}")]
+            code = [token for token in tokens(function.body) if token not in (OPEN, CLOSE, "{", "}")]
             other = dialect.parameter_names(function)[-1:]
             ends_true = code[-1:] in (["True"], ["true"]) and code[-2:-1] in ([], ["return"])
             if ends_true and "return" not in code[:-2] and (other == ["_"] or not {*other} & {*code}):
@@ -113,4 +118,4 @@ def _outside_functions(file: Definition, other: Definition) -> list[str]:
     skipped = nodes_of(
         each for twin, each in pairs(other, file) if not twin or each.kind not in (Kind.SCOPE, Kind.VALUE)
     )
-    return [token for token in tokens(file.node, skipped) if token not in (",", "<<<<", ">>>>", "<>", "pass")]
+    return [token for token in tokens(file.node, skipped) if token not in _LEFT_OVER]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from taskflow.proof.languages.definitions import (
+    CLOSE,
+    OPEN,
     Definition,
     Dialect,
     Edit,
@@ -97,26 +99,33 @@ class _Stubbing:
         self.scope_of: dict[Definition, Definition] = {}  # the scope of the base where a new definition would go
         self.waiting: dict[tuple[str, File | None], list[Definition]] = defaultdict(list)
         self.added: dict[Definition, str] = {}
-        self.needs: list[tuple[str, File | None, bool]] = [(name, None, False) for name in sorted(mentioned)]
+        self.needs: deque[tuple[str, File | None, bool]] = deque((name, None, False) for name in sorted(mentioned))
         self.needed = set(mentioned)
-        shared: dict[str, dict[str, list[Definition]]] = defaultdict(dict)
+        # What moved between the files of a package stays where the base has it.
+        packages: dict[str, dict[str, list[Definition]]] = defaultdict(dict)
         for file in files:
-            shared[file.dialect.namespace(file.path)] |= by_key(file.base.members)
+            packages[file.dialect.namespace(file.path)] |= by_key(file.base.members)
         for file in files:
-            self._compare(file, shared[file.dialect.namespace(file.path)])
+            olds: dict[Definition | None, Definition | None] = {}
+            for old, new in pairs(file.base, file.head, packages[file.dialect.namespace(file.path)]):
+                olds[new] = old
+                if old:
+                    self.kept.append((old, new))
+                elif (scope := olds[new.parent]) and new.kind is not Kind.TEST and file.dialect.may_add(new, scope):
+                    self.scope_of[new] = scope
+        self._index()
 
-    def _compare(self, file: File, shared: dict[str, list[Definition]]) -> None:
-        olds: dict[Definition | None, Definition | None] = {}
-        for old, new in pairs(file.base, file.head):
-            if not old and new.parent is file.head and new.key in shared and new.kind is not Kind.ALIAS:
-                # It moved within its package, and stays where the base has it.
-                olds |= {each: was for was, each in pairs(shared[new.key][-1], new)}
-            if old := olds.setdefault(new, old):
-                self.kept.append((old, new))
-            elif (scope := olds[new.parent]) and new.kind is not Kind.TEST and file.dialect.may_add(new, scope):
-                self.scope_of[new] = scope
-                for name in {new.name, *(each.name for each in new.members if not new.name)}:
-                    self.waiting[name, None if new.kind is not Kind.ALIAS else file].append(new)
+    def _index(self) -> None:
+        """File each new definition under the names that call for it: its own, and that of the new type it extends."""
+        declared = {new.name for new in self.scope_of if not self.file_of[new.root].dialect.overrides(new)}
+        owners = {new.name for new in self.scope_of if new.kind is not Kind.ALIAS and new.key == new.name}
+        for new in self.scope_of:
+            names = {new.name} if new.name else {each.name for each in new.members}
+            if new.kind is Kind.ALIAS:
+                self.waiting[new.name, self.file_of[new.root]].append(new)
+            elif new.name in declared:
+                for name in names | (words_in(new.key) & owners):
+                    self.waiting[name, None].append(new)
 
     def change_signatures(self, used: Set[str] | None) -> None:
         """Give functions the head's parameters, and update the callers which that breaks."""
@@ -126,7 +135,7 @@ class _Stubbing:
             if old.kind is new.kind is Kind.FUNCTION:
                 functions[new.name].append((old, new))
             if old.kind in (Kind.FUNCTION, Kind.VALUE) and old.tokens != new.tokens:
-                for word in old.words - {old.name}:
+                for word in old.words:
                     callers[word].append((old, new))
         names = [name for name in functions if used is None or name in used or name in ("__init__", "constructor")]
         replaced: set[Definition] = set()
@@ -156,6 +165,8 @@ class _Stubbing:
         results = {text(part(each.core, "result", "return_type")) for each in (was, now)}
         unknown = {text(word) for call in news for word in find(call, "identifier")} - old.words
         is_local = any(word.islower() and (word, None) not in self.waiting for word in unknown)
+        if not olds:
+            return False
         if len(olds) == len(news) and len(results) == 1 and not is_local:
             self._edit(file, [replace(before, text(after)) for before, after in zip(olds, news, strict=True)])
             return False
@@ -186,12 +197,18 @@ class _Stubbing:
         seen: set[tuple[str, File | None, bool]] = set()
         while True:
             while self.needs:
-                if (need := self.needs.pop()) not in seen:
+                if (need := self.needs.popleft()) not in seen:
                     seen.add(need)
                     self._add_named(*need)
             absent = {word for file in self.files if not self._exists(file) for word in file.module_words}
-            ready = {new for new in implied if new.kind is not Kind.ALIAS or absent.isdisjoint(words_in(new.key))}
-            if not (ready := [new for new in implied if new in ready and new not in self.added]):
+            present = {file.head for file in self.files if self._exists(file)}
+            ready = [
+                new
+                for new in implied
+                if new.root in present and new not in self.added
+                if new.name or new.kind is not Kind.ALIAS or absent.isdisjoint(words_in(new.key.rpartition(".")[2]))
+            ]
+            if not ready:
                 return
             for new in ready:
                 self._add(new, is_real=False)
@@ -203,9 +220,9 @@ class _Stubbing:
         for file in (None, *files):
             for new in self.waiting.get((name, file), ()):
                 is_member = new.parent is not new.root
-                if not (is_member and user and not by_real_code and user.dialect.runs_top_level):
+                if not user or by_real_code or not is_member or not user.dialect.runs_top_level:
                     is_support = by_real_code or (new.kind is Kind.VALUE and bool(user) and not is_member)
-                    self._add(new, is_support and name not in self.mentioned)
+                    self._add(new, is_support and self.mentioned.isdisjoint((name, new.name)))
 
     def _add(self, new: Definition, is_real: bool) -> None:
         if new in self.added:
@@ -221,7 +238,8 @@ class _Stubbing:
             return file.base_source is not None
         if not file.dialect.runs_top_level or file.path.endswith("__init__.py") or file.module_words <= self.needed:
             return True
-        return any(each.name in self.mentioned and each.kind is not Kind.ALIAS for each in file.head.members)
+        own = (each for each in file.head.members if each.kind is not Kind.ALIAS and each not in self.moved)
+        return any(each.name in self.mentioned for each in own)
 
 
 def _twins(files: Sequence[File]) -> dict[Definition, Definition]:
@@ -231,7 +249,7 @@ def _twins(files: Sequence[File]) -> dict[Definition, Definition]:
     }
 
     def shape(definition: Definition) -> tuple[str, ...]:
-        ignored = ("pub", "<<<<", ">>>>") if definition.core.child_count else ()
+        ignored = ("pub", OPEN, CLOSE) if definition.core.child_count else ()
         found = (token for token in tokens(definition.core) if token not in ignored)
         return tuple("" if token in changed or token == definition.name else token for token in found)
 
