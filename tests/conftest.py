@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 from support.project import Project
 
-SLOW_FOLDERS = {"install", "faults", "released"}
+SLOW_FOLDERS = {"install", "faults", "released", "runners"}
 SLOW_FILES = {
     "test_clones",
     "test_codex_setup",

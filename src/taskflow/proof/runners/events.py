@@ -3,6 +3,8 @@
 {"event": "began", "arguments": [...], "folder": "/...", "environment": {...}}
 {"event": "test", "id": "...", "file": "...", "name": "...", "status": "failed", "failure": "..."}
 {"event": "ended"}
+
+A process that only tells that it left early writes a bare "began".
 """
 
 import json
@@ -36,7 +38,7 @@ def read(folder: Path, root: Path, environment: Mapping[str, str]) -> list[Run]:
             except ValueError:
                 break  # The runner was killed as it wrote.
             if event["event"] == "began":
-                run.invocation = _invocation(event, root, environment)
+                run.invocation = _invocation(event, root, environment) if "arguments" in event else None
             elif event["event"] == "test":
                 status = Status(event["status"])
                 run.tests.append(TestResult(event["id"], event["file"], event["name"], status, event["failure"]))

@@ -15,8 +15,13 @@ from taskflow.model.config import Check
 ADAPTERS = {
     # The module whose import starts the probe, in probes/python/taskflow_probes.
     "python": {"_pytest.config": "pytest_probe", "unittest": "unittest_probe"},
-    # The package that the probe is for, in probes/node.
-    "node": {"jest": "jest.cjs", "vitest": "vitest.cjs", "mocha": "mocha.cjs", "node:test": "node-test.cjs"},
+    # A pattern for the script or the required module that starts the probe, in probes/node.
+    "node": {
+        r"^require (jest-config|@jest/core)$": "jest.cjs",
+        r"^require (.*[/\\])?mocha(\.c?js)?$": "mocha.cjs",
+        r"^script .*[/\\]vitest(\.mjs)?$": "vitest.cjs",
+        r"^script ": "node-test.cjs",
+    },
     # The program whose `test` command the probe wraps, in probes/python/taskflow_probes.
     "programs": {"go": "go_probe", "cargo": "cargo_probe"},
 }
