@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 OPEN, CLOSE = "\x02", "\x03"  # stand around the tokens of a node
 _DIRECTIVE = re.compile(r"//go:|// \+build|//export |/[/*]+\s*@jsx|.*^\s*#(cgo|include)\b", re.DOTALL | re.MULTILINE)
 _QUOTED = re.compile(r"""(\w*)('{3}|"{3}|'|")(.*)\2""", re.DOTALL)
+_BODIES = {"module", "program", "source_file", "block"}
 _WRAPPERS = {"parenthesized_expression", "formal_parameters", "required_parameter", "import_from_statement"}
 # In these, a semicolon or a last comma changes the meaning.
 _PUNCTUATED = {"for_clause", "for_statement", "array_expression", "token_tree", "subscript"}
@@ -151,10 +152,10 @@ class Dialect(ABC):
 
     def append(self, scope: Definition, added: Sequence[tuple[Definition, str]]) -> list[Edit]:
         """Add members at the end, where all that they refer to exists and no old one is renumbered."""
-        if not scope.parent or not scope.body:
+        inside = [child for child in scope.body.children if not child.is_extra] if scope.parent and scope.body else []
+        if len(inside) < 2:
             return [insert(scope.node.end_byte, "".join(f"\n{code}\n" for _, code in added))]
-        last = [child for child in scope.body.children if not child.is_extra][-2]
-        separator = self.separator(scope)
+        last, separator = inside[-2], self.separator(scope)
         opening = "" if last.type in ("{", separator) else separator
         return [insert(last.end_byte, opening + "".join(f"\n{code}{separator}\n" for _, code in added))]
 
@@ -239,7 +240,7 @@ def tokens(root: Node, skipped: Set[int] = frozenset()) -> Iterator[str]:
             yield f'{prefix}"{content}"'
         elif node.type == "jsx_text":
             yield from text(node).split()
-        elif node.type.endswith(("string", "string_literal")) or not (node.child_count or node == root):
+        elif node.type.endswith(("string", "string_literal")) or not (node.child_count or node.type in _BODIES):
             yield text(node).replace("\r\n", "\n")
         elif node.type in _WRAPPERS:
             waiting += [child for child in reversed(_significant(node)) if child.type not in ("(", ")")]

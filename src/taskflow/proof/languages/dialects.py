@@ -19,7 +19,7 @@ _DIALECTS: dict[Language, type[Dialect]] = {
 
 def dialect_of(path: str) -> Dialect | None:
     language = language_of(path)
-    return _DIALECTS[language](language) if language in _DIALECTS else None
+    return _DIALECTS[language](language) if language else None
 
 
 def definitions(language: Language, source: bytes) -> Definition:

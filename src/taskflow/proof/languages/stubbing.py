@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from taskflow.proof.languages.definitions import (
     CLOSE,
@@ -24,6 +25,9 @@ from taskflow.proof.languages.definitions import (
     tokens,
 )
 from taskflow.proof.languages.syntax import walk, words_in
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 
 @dataclass(eq=False)
@@ -153,15 +157,7 @@ class _Stubbing:
     def _update_caller(self, old: Definition, new: Definition, was: Definition, now: Definition, name: str) -> bool:
         """Take the head's arguments if they are all that must change, or else its whole text. True for the latter."""
         file = self.file_of[old.root]
-        olds, news = (
-            [
-                arguments
-                for call in find(each.node, "call_expression", "new_expression")
-                if text(part(call, "function", "constructor")).replace("::", ".").rpartition(".")[2] == name
-                and (arguments := part(call, "arguments"))
-            ]
-            for each in (old, new)
-        )
+        olds, news = (_calls(each, was, name) for each in (old, new))
         results = {text(part(each.core, "result", "return_type")) for each in (was, now)}
         unknown = {text(word) for call in news for word in find(call, "identifier")} - old.words
         is_local = any(word.islower() and (word, None) not in self.waiting for word in unknown)
@@ -240,6 +236,18 @@ class _Stubbing:
             return True
         own = (each for each in file.head.members if each.kind is not Kind.ALIAS and each not in self.moved)
         return any(each.name in self.mentioned for each in own)
+
+
+def _calls(caller: Definition, function: Definition, name: str) -> list[Node]:
+    """The argument lists of what may be calls of the function. There are no types to go by."""
+    is_method = function.name == name and (function.parent is not function.root or "." in function.key)
+    return [
+        arguments
+        for call in find(caller.node, "call_expression", "new_expression")
+        if (callee := part(call, "function", "constructor")) and (arguments := part(call, "arguments"))
+        if text(callee).replace("::", ".").rpartition(".")[2] == name
+        if callee.type != ("identifier" if is_method else "field_expression")
+    ]
 
 
 def _twins(files: Sequence[File]) -> dict[Definition, Definition]:
