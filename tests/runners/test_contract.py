@@ -159,13 +159,11 @@ def test_each_test_is_named_with_its_result_and_the_runner_can_be_started_again(
 def test_keep_going_passes_failures_and_files_that_cannot_be_loaded(sample, command, dialect):
     sample.write(
         {
-            dialect.path("a"): dialect.broken.join([dialect.source(adds="pass"), ""]),
+            dialect.path("a"): dialect.source(adds="pass") + dialect.broken,
             dialect.path("b"): dialect.source(first="fail", second="fail"),
             dialect.path("c"): dialect.source(adds="pass"),
         }
     )
-    if dialect.file.endswith(".js"):  # Node would still run the tests that come before the error.
-        sample.write({dialect.path("a"): dialect.broken})
 
     run = sample.run(f"{command} {dialect.fail_fast}", keep_going=True)
 

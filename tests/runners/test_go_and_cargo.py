@@ -39,12 +39,27 @@ def test_go_names_rows_and_goes_on_after_a_panic(sample):
     assert run.collected.is_complete
 
 
+def test_a_panic_does_not_fail_the_go_tests_that_ran_beside_it(sample):
+    source = """package calc
+import ("testing"; "time")
+func TestPanics(t *testing.T) { t.Parallel(); panic("no") }
+func TestSlow(t *testing.T) { t.Parallel(); time.Sleep(200 * time.Millisecond) }
+"""
+    run = sample.run(sample.use("go", {"calc_test.go": source}), keep_going=True)
+
+    assert {test.name: (test.status, test.failure) for test in run.collected.tests} == {
+        "TestPanics": ("failed", "panic: no"),
+        "TestSlow": ("passed", ""),
+    }
+
+
 def test_go_prints_what_it_would_have_printed(sample):
     failing = TABLE.replace('"panics", ', "")
     sample.use("go", {"a/a_test.go": PASSING, "b/b_test.go": failing, "c/c.go": "package c\n", "Makefile": ""})
 
     def without_times(text):
-        return re.sub(r"[\d.]+s\b|\(cached\)", "", text)
+        # With -json, packages come in the order in which they finish.
+        return sorted(re.sub(r"[\d.]+s\b|\(cached\)", "", text).splitlines())
 
     for command in ["go test $(go list ./...)", "go test -v ./a ./b", "go test -C a -cover"]:
         run, (status, output) = sample.run(command), sample.run_plain(command)

@@ -186,6 +186,7 @@ def test_a_tracer_sees_no_file_of_the_probes(sample):
 files = set()
 sys.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
 unittest.main("tests.test_b", exit=False)
+sys.settrace(None)
 assert not [file for file in files if "taskflow-probes" in file]
 """
     sample.write(

@@ -43,7 +43,9 @@ class Collector:
 
     def __init__(self, check: Check, root: Path, environment: Mapping[str, str], request: Request, scratch: Path):
         self._root = root.resolve()
-        self._tops = [str(top) for given in (root, request.original) if given for top in (given, given.resolve())]
+        self._tops = [
+            str(top) for given in (root, request.original) if given for top in (given.absolute(), given.resolve())
+        ]
         # Node's coverage leaves out whatever is in a node_modules.
         self._probes = scratch / "node_modules" / injection.FOLDER_NAME
         self._given = injection.without_probes({**os.environ, **environment})

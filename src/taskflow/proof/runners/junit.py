@@ -51,10 +51,10 @@ class Reports:
         ]
 
     def parse(self, path: Path) -> list[TestResult]:
-        top = _load(path)
+        if (top := _load(path)) is None:
+            return []
         module = max((module for module in self._modules if path.is_relative_to(module)), default=self._folder)
-        suites = [] if top is None else top.iter()
-        return [self._result(case, suite, module) for suite in suites for case in suite.findall("testcase")]
+        return [self._result(case, suite, module) for suite in top.iter() for case in suite.findall("testcase")]
 
     def _find(self) -> dict[Path, tuple[int, int, int]]:
         paths = [

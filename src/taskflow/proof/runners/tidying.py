@@ -12,7 +12,9 @@ _MAX_LINE_BYTES = 200
 _MAX_BYTES = 500
 
 _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,}|\b0x(?:c0|[1-7][0-9a-f])[0-9a-f]{8,10}\b|(?<= id=')\d{9,}")
+_ADDRESS = re.compile(
+    r"(?<= at )0x[0-9a-fA-F]{6,}|(?<=\)\()0x[0-9a-f]{8,}|\b0x(?:c0|7f)[0-9a-f]{8,10}\b|(?<= id=')\d{9,}"
+)
 _ABSOLUTE_FOLDER = re.compile(
     r"(?<![\w./:<>)\]-])(?:file://)?/(?:tmp|var|private|home|Users|root|usr|opt)/(?:[^\s/'\"]+/)*"
 )
@@ -23,10 +25,11 @@ _WORST_FIRST = [Status.FAILED, Status.NOT_LOADED, Status.PASSED, Status.SKIPPED]
 def tidy(test: TestResult, tops: Iterable[str]) -> TestResult:
     """`tops` are the project's folders, from which paths are to count."""
     pattern = "|".join(re.escape(top) for top in sorted(tops, key=len, reverse=True))
+    project_path = rf"(?:file://|(?<![\w.-]))(?:{pattern})(?:([/\\])|(?![\w.-]))"
 
     def portable(text: str) -> str:
         text = _COLOUR.sub("", text.encode(errors="replace").decode())
-        text = re.sub(rf"(?:file://)?(?:{pattern})(?:([/\\])|(?![\w.-]))", lambda found: "" if found[1] else ".", text)
+        text = re.sub(project_path, lambda found: "" if found[1] else ".", text)
         return _ADDRESS.sub("0x…", text)
 
     failure = _ABSOLUTE_FOLDER.sub("…/", portable(test.failure[:20_000]))

@@ -27,14 +27,16 @@ function listen() {
   const errorOutput = new Map();
   const reportedFiles = new Set();
   const open = [];
+  const cancelled = []; // Their parent, which ends after them, has the reason.
   interceptFiles();
 
   function finish({ name, nesting, file: ownFile, skip, todo, details }) {
     const file = open[0]?.file || ownFile;
     const titles = [...open.slice(0, nesting).map((test) => test.name), name];
     const error = details.error;
-    if (!isSelected(file) || error?.failureType === "subtestsFailed") return;
-    if (nesting === 0 && relative(name) === relative(file)) {
+    if (!isSelected(file)) return;
+    if (nesting === 0 && quietly(() => relative(name)) === relative(file)) {
+      if (error?.failureType === "subtestsFailed") return;
       const output = errorOutput.get(relative(file)) || "";
       const cause = output.match(/^\w*Error\b.*/m)?.[0] || describe(error);
       if (error) report.test(file, [], reportedFiles.has(file) ? "failed" : "not_loaded", cause);
@@ -43,8 +45,15 @@ function listen() {
     reportedFiles.add(file);
     const cause = error?.cause || error;
     const text = error && failure(file, describe(cause), cause.stack);
+    if (error?.failureType === "cancelledByParent" && nesting > 0) {
+      if (details.type !== "suite") cancelled.push(titles);
+      return;
+    }
+    const dropped = cancelled.splice(0);
+    for (const inner of dropped) report.test(file, inner, "failed", text || "Its parent ended before it did.");
+    if (error?.failureType === "subtestsFailed") return;
     if (details.type === "suite") {
-      if (error) report.test(file, titles, "not_loaded", text);
+      if (error && !dropped.length) report.test(file, titles, "not_loaded", text);
     } else if (skip !== undefined || todo !== undefined) {
       report.test(file, titles, "skipped");
     } else {

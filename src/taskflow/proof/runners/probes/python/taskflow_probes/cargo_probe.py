@@ -183,7 +183,8 @@ class _Session:
             status, failure = "skipped" if words[title] == "ignored" else "passed", ""
             if title in failed or words[title] == "FAILED":
                 failure = _failure(title, text)
-                status = "not_loaded" if not top and failure.startswith("error") else "failed"
+                is_unbuilt = re.match(r"error|Couldn't compile", failure) if failure else "Couldn't compile" in text
+                status = "not_loaded" if is_unbuilt and not top else "failed"
             if top:
                 file, name = _locate(Path(top), title)
                 test_id = f"{relative(top)}::{title}"
@@ -223,7 +224,7 @@ def _source(path: Path) -> str:
 
 def _failure(title: str, text: str) -> str:
     block = re.search(rf"^---- {re.escape(title)} stdout ----\n([\s\S]*?)(?=^---- |^failures:$)", text, re.MULTILINE)
-    output = block[1] if block else text[max(text.find(f"thread '{title}'"), 0) :]
+    output = block[1] if block else text.partition(f"thread '{title}'")[2]  # The latter with --nocapture.
     found = re.search(r"panicked at [\s\S]*|^(?:error|Error|note: test did not panic)[\s\S]*", output, re.MULTILINE)
     message = re.split(r"\n(?:note: run with|stack backtrace:|\n|test )", found[0] if found else output)[0]
     # A doctest panics in a temporary file.

@@ -17,11 +17,11 @@ def attach(subprocess: Any) -> None:
 
     @functools.wraps(start)
     def start_with_probes(self: Any, *arguments: Any, **options: Any) -> None:
-        given = options.get("env")
+        given: dict[str, str] | None = options.get("env")
         # A nested proof has probes of its own.
         if given is not None and (is_armed() or is_copy) and given.get(SWITCH, FOLDER) == FOLDER:
             environment = options["env"] = dict(given)
-            path = os.fspath(environment.get("PYTHONPATH", ""))
+            path = os.fsdecode(environment.get("PYTHONPATH", ""))
             if path.split(os.pathsep)[0] != PYTHON_FOLDER:
                 environment["PYTHONPATH"] = os.pathsep.join(filter(None, [PYTHON_FOLDER, path]))
             if is_armed():

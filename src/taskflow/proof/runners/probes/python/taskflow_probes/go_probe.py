@@ -123,12 +123,17 @@ class _Package:
             errors = [line for line in (build_output or everything).splitlines() if not line.startswith(("#", "FAIL"))]
             for file in sorted({self.files[name] for name in self.wanted}) or [""]:
                 report.test(file or self.folder, file, "", "not_loaded", crash[0] if crash else "".join(errors[:1]))
-        if events[-1]["Action"] != "fail":  # The process left with status 0 in the middle of these.
-            statuses = {name: status for name, status in statuses.items() if status}
-
-        failed = [name for name, status in statuses.items() if status in ("failed", "")]
+        # A test that panics is marked as failed. After any other crash, all that were running are suspects.
+        origin = next((name for name in statuses if crash and crash[0] in outputs[name]), "")
+        has_suspects = events[-1]["Action"] == "fail" and statuses.get(origin) != "failed"
+        statuses = {
+            name: status or "failed"
+            for name, status in statuses.items()
+            if status or (has_suspects and outputs[name].count("=== PAUSE") == outputs[name].count("=== CONT"))
+        }
+        failed = [name for name, status in statuses.items() if status == "failed"]
         parents = {name[: slash.start()] for name in failed for slash in re.finditer("/", name)}
-        culprits = [name for name in failed if name not in parents][-1:] if crash else []
+        culprits = [name for name in failed if f"{name}/".startswith(f"{origin}/") and name not in parents][-1:]
         for name, status in statuses.items():
             function = name.partition("/")[0]
             if name in self._seen or (SELECTION is not None and function not in self.wanted):
@@ -136,15 +141,12 @@ class _Package:
             self._seen.add(name)
             if name in parents:
                 continue
-            if not status and outputs[name].count("=== PAUSE") > outputs[name].count("=== CONT"):
-                self._seen.remove(name)  # It was waiting for its turn to run in parallel.
-                continue
             self.finished.append(name)
             failure = _failure(outputs[name]) if name in failed else ""
             if crash and name in culprits:
                 failure = f"{crash[0]}\n{failure}"
             file = self.files.get(function, "")
-            report.test(f"{file or self.folder}::{name}", file, function, status or "failed", failure)
+            report.test(f"{file or self.folder}::{name}", file, function, status, failure)
 
 
 def _list_packages(line: _CommandLine) -> dict[str, _Package]:

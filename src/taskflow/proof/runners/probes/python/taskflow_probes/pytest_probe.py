@@ -51,7 +51,7 @@ class _Reporter:
         outcome = yield
         error = outcome.excinfo and outcome.excinfo[1]
         if type(error).__name__ == "ConftestImportFailure":
-            cause = getattr(error, "cause", None) or error.excinfo[1]
+            cause: BaseException = getattr(error, "cause", None) or error.excinfo[1]
             file = relative(error.path)
             self._report.test(file, file, "", "not_loaded", traceback.format_exception_only(type(cause), cause)[-1])
         if error:
@@ -153,7 +153,7 @@ def _failure(report: Any) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
     if crash is None:
         if example := re.search(r"(>>> .*)\n(?:\d+ .*\n)*((?:Expected|Differences|UNEXPECTED EXC)[\s\S]*)", text):
-            return example[1] + "\n" + re.split(r"\nTraceback |\n\n\S+:\d+: \w+$", example[2])[0]
+            return example[1] + "\n" + re.split(r"\nTraceback |\n\n.+:\d+: \w+$", example[2])[0]
         return "\n".join(re.findall(r"^E +(.*)", text, re.MULTILINE)) or text
     message: str = crash.message
     if message.startswith("assert "):

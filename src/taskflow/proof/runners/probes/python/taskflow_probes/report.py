@@ -53,7 +53,7 @@ class Report:
         # Opened now, and bound now, since tests replace `open` and even the file system.
         self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._write, self._encode = os.write, json.JSONEncoder().encode
-        arguments = arguments or [sys.executable, *_python_arguments()[1:]]
+        arguments = arguments or [os.path.normpath(sys.executable), *_python_arguments()[1:]]
         self._add(event="began", arguments=arguments, folder=first_folder, environment=FIRST_ENVIRONMENT)
 
     def test(self, test_id: str, file: str, name: str, status: str, failure: str = "") -> None:
@@ -62,6 +62,8 @@ class Report:
     def end(self, is_complete: bool = True) -> None:
         if is_complete:
             self._add(event="ended")
+        with suppress(OSError):
+            os.close(self._descriptor)
         os.environ[SWITCH] = FOLDER
 
     def _add(self, **event: Any) -> None:
