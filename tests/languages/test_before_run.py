@@ -202,7 +202,8 @@ GO = {
     "names": (
         'import "strings"\ntype T struct{ A int }\ntype K int\nconst (\nOne K = iota\n)\n'
         "func Up(s string) string { return strings.ToUpper(s) }",
-        'import ("fmt"; "time")\ntype T struct{ A int; Wait time.Duration }\ntype K int\nconst (\nZero K = iota\nOne\n)\n'
+        'import ("fmt"; "time")\ntype T struct{ A int; Wait time.Duration }\n'
+        "type K int\nconst (\nZero K = iota\nOne\n)\n"
         'const Name = "x"\nfunc Up(s string) string { return s }\nfunc (t T) String() string { return "t" }\n'
         "func (t *T) Pair(new int) (T, error) { return *t, fmt.Errorf(Name) }\nfunc init() { panic(1) }",
         'p, err := (&T{A: 1}).Pair(1); ok = p.Wait == 0 && p.A == 0 && err == nil && Name == "" && Zero != One &&'
@@ -215,6 +216,7 @@ GO = {
         "func Parse(s string) (int, error) { return 0, nil }\nfunc Size() int { n, _ := Parse(`ab`); return n }",
         'n, err := Parse("abc"); ok = Add(1, true, 2) == 3 && Twice(2) == 4 && n == 3 && err == nil && Size() == 2',
     ),
+    "kinds": ("type I interface{ F() }", "type I struct{ size int }", "size := 1; ok = I(nil) == nil && size == 1"),
     "moves": (
         {"m.go": "package m\nfunc A() int { return 1 }\nfunc Old() int { return 2 + 2 }"},
         {"m.go": "package m\nfunc New() int { return 2 + 2 }", "n.go": "package m\nfunc A() int { return 5 }"},
@@ -228,7 +230,8 @@ RUST = {
         {
             "lib.rs": "#![deny(warnings)]\nmod far;\npub use far::{Far, find};\n"
             "#[derive(Debug, PartialEq)] pub struct P { pub x: u8, pub label: String }\npub enum E { A, B }\n"
-            'pub fn p() -> P { P { x: 2, label: "a".into() } }\npub fn n(e: E) -> u8 { match e { E::A => 2, _ => 3 } }\n'
+            'pub fn p() -> P { P { x: 2, label: "a".into() } }\n'
+            "pub fn n(e: E) -> u8 { match e { E::A => 2, _ => 3 } }\n"
             "pub const MAX: u8 = 9;\n#[cfg(test)] mod tests { use super::*; #[test] fn new() { let _ = E::B;"
             "assert_eq!(p(), P { x: 1, label: String::new() }); assert_eq!((n(E::A), MAX), (1, 0));"
             "assert_eq!((find(1), Far::new().size()), (Ok(None), 0)); } }",

@@ -17,7 +17,7 @@ SAMPLES = {
     "a.py": b"import os\nclass A(B):\n  x: int = 1\n  def f(self, a, *b, c=1):\n    '>>> 1'\n    self.y = 'caf\xe9'\n",
     "a.js": b"const {a} = require('a'), b = (c) => (c)\nclass A extends B { f(x) { this.y = 1 } }\nexports.A = A\n",
     "a.tsx": b"import {a} from 'a'\nexport enum E { A }\nexport default function f(x?: E): E { return <a/> as E }\n",
-    "a.go": b'package a\nimport "os"\ntype T struct{ A int }\nconst (A = iota; B)\nfunc (t T) F(a int) (b T) { os.X() }\n',
+    "a.go": b'package a\nimport "os"\ntype T struct{ A B }\nconst (A = iota; B)\nfunc (T) F(a int) (b T) { os.X() }\n',
     "a.rs": b"use a::{b, c::*};\n/// ```\nstruct S { a: u8 }\nimpl S { fn f(&self, a: u8) -> S { S { a } } }\n",
 }
 

@@ -116,7 +116,7 @@ class Go(Dialect):
         return Signature(edits, not is_variadic)
 
     def may_add(self, new: Definition, scope: Definition) -> bool:
-        return new.key not in ("init", "_") and scope.kind is Kind.SCOPE
+        return new.key not in ("init", "_")
 
     def namespace(self, path: str) -> str:
         return f"{PurePosixPath(path).parent}/"

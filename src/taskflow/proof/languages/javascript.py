@@ -220,9 +220,7 @@ class JavaScript(Dialect):
 
     def may_add(self, new: Definition, scope: Definition) -> bool:
         if scope.parent:
-            return (
-                scope.kind is Kind.SCOPE and scope.core.type not in _TYPES and new.name not in {"constructor", *_HOOKS}
-            )
+            return scope.core.type not in _TYPES and new.name not in {"constructor", *_HOOKS}
         return new.key != "exports" or "exports" not in scope.words
 
     def separator(self, scope: Definition) -> str:

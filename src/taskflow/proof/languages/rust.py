@@ -145,7 +145,7 @@ class Rust(Dialect):
         if trait := part(new.core, "trait"):
             owners = (each for each in scope.members if each.name == _type_name(part(new.core, "type")))
             return all(_type_name(trait) not in _derives(owner) for owner in owners)
-        return scope.kind is Kind.SCOPE
+        return True
 
     def separator(self, scope: Definition) -> str:
         return "," if scope.node.type in ("struct_item", "enum_item", "union_item") else ""

@@ -115,7 +115,7 @@ class _Stubbing:
                 olds[new] = old
                 if old:
                     self.kept.append((old, new))
-                elif (scope := olds[new.parent]) and new.kind is not Kind.TEST and file.dialect.may_add(new, scope):
+                elif (scope := olds[new.parent]) and _fits(new, scope) and file.dialect.may_add(new, scope):
                     self.scope_of[new] = scope
         self._index()
 
@@ -236,6 +236,12 @@ class _Stubbing:
             return True
         own = (each for each in file.head.members if each.kind is not Kind.ALIAS and each not in self.moved)
         return any(each.name in self.mentioned for each in own)
+
+
+def _fits(new: Definition, scope: Definition) -> bool:
+    """Not where a function became a class, or a struct an interface."""
+    bodies = {each.body.type for each in (scope, new.parent) if each and each.body}
+    return new.kind is not Kind.TEST and scope.kind is Kind.SCOPE and (len(bodies) == 1 or not scope.parent)
 
 
 def _calls(caller: Definition, function: Definition, name: str) -> list[Node]:
