@@ -23,8 +23,10 @@ from subjects import Backlog, Taskflow, large_repository, start_bare
 from waiting import longest_waits
 from wire import Refusal, Server
 
+from taskflow.host.temporary import temporary_folder
+from taskflow.proof.copy import Copy
 from taskflow.registry import open_workspace
-from taskflow.workflow.proof.snapshots import Snapshots
+from taskflow.workflow.changes.change import snapshots_of
 
 Subject = Taskflow | Backlog
 Work = Callable[[], object]
@@ -231,15 +233,33 @@ def snapshot(folder: Path) -> Iterator[Row]:
         return milliseconds(work)
 
     def take() -> str:
-        return Snapshots(workspace, project).take()
+        return snapshots_of(workspace, project).take()
 
     status()
     os.sync()
     first = after_edits(take)
     times = medians(21, partial(after_edits, take), partial(after_edits, status))
-    assert len(Snapshots(workspace, project).compare(Snapshots(workspace, project).head(), take())) == 11
+    assert len(snapshots_of(workspace, project).compare(snapshots_of(workspace, project).head(), take())) == 11
     row = ratio("50,000 files: a snapshot of the work tree", *times, "`git status`", 2)
     yield row._replace(ours=f"{row.ours} (first {first:,.0f} ms)")
+
+
+def copying(folder: Path) -> Iterator[Row]:
+    project = large_repository(folder / "a", 50_000)
+    for package in (project / f"node_modules/package-{number}" for number in range(1_000)):
+        package.mkdir(parents=True)
+        for number in range(25):
+            (package / f"{number}.js").write_bytes(bytes(20_000))
+    snapshots = snapshots_of(open_workspace(project, project), project)
+    head = snapshots.take()
+
+    def copy() -> None:
+        with temporary_folder() as scratch:
+            assert (Copy(snapshots, head, scratch).root / "node_modules/package-0/0.js").exists()
+
+    (taken,) = timed(3, copy)
+    work = "50,000 files and 500 MB of dependencies: make and remove the proof's copy"
+    yield Row(work, f"{taken / 1000:.1f} s", "", "≤ 30 s", taken <= 30_000)
 
 
 def job(folder: Path) -> Iterator[Row]:
@@ -324,6 +344,7 @@ PARTS = {
         scaling,
         searching,
         snapshot,
+        copying,
         job,
         board,
         commands,

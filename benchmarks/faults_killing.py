@@ -71,7 +71,7 @@ def carry_out(kill: Kill, process: subprocess.Popen[bytes], hold: Path) -> bool:
             target.resume()
             check = psutil.Process(int(hold.read_text(encoding="ascii")))
             hold.unlink()
-            target = {Victim.CHECK: check, Victim.SUPERVISOR: check.parent()}.get(kill.victim, target)
+            target = {Victim.CHECK: check, Victim.SUPERVISOR: _supervisor(check)}.get(kill.victim, target)
         elif kill.delay:
             target.resume()
             time.sleep(kill.delay)
@@ -83,6 +83,10 @@ def carry_out(kill: Kill, process: subprocess.Popen[bytes], hold: Path) -> bool:
             target.kill()
         return True
     return False
+
+
+def _supervisor(check: psutil.Process) -> psutil.Process:
+    return next(parent for parent in check.parents() if any("supervisor.py" in word for word in parent.cmdline()))
 
 
 def _kill_tree(top: psutil.Process) -> None:

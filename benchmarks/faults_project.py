@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -13,10 +14,23 @@ import psutil
 from wire import Json, Server
 
 SERVER, COMMAND = "taskflow.cli.serve", "taskflow.cli.main"
-# Where the pipe exists, the check says that it has begun and then hangs, so only a kill can end it.
-_CHECK = (
-    'if [ -p "$HOLD" ]; then sleep 600 & echo $$ > "$HOLD"; wait; fi; for each in tests/*; do . ./$each || exit 1; done'
-)
+_CHECK = f"exec {shlex.quote(sys.executable)} -B -m unittest discover -s tests"
+# Where the pipe exists, a test says that it has begun and then hangs, so only a kill can end it.
+_TEST = """import os
+import unittest
+
+from size import size
+
+if os.path.exists(hold := os.environ["HOLD"]):
+    with open(hold, "w") as pipe:
+        pipe.write(str(os.getpid()))
+    os.system("sleep 600")
+
+
+class Size(unittest.TestCase):
+    def test_size(self):
+        self.assertEqual(size({}), {})
+"""
 _MOST_SECONDS = 60
 
 
@@ -26,16 +40,16 @@ class Project:
         self._saved = folder / "saved"
         self.python = ["env", f"TMPDIR={self.temporary}", f"HOLD={self.hold}", sys.executable]
         self.temporary.mkdir(parents=True)
-        self.write("size.sh", 'size() { echo "$1"; }\n')
-        self.write("unused.sh", "unused() { :; }\n")
+        self.write("size.py", "def size(n):\n    return n\n")
+        self.write("unused.py", "unused = 1\n")
         self.write_test("positive", 2, 2)
         self.write(".gitignore", ".env\nnode_modules/\n")
         self.write(".env", "PORT=1\n")
-        self.write("node_modules/left-pad/index.js", "// A scratch copy links to this.\n")
-        self.write(".tasks/config.toml", f"[gates]\nproof = 'explain'\n\n[checks.tests]\nrun = '{_CHECK}'\n")
+        self.write("node_modules/left-pad/index.js", "// The copy links to this.\n")
+        self.write(".tasks/config.toml", f"[gates]\nproof = 'explain'\n\n[checks.tests]\nrun = {json.dumps(_CHECK)}\n")
         self.git("init", "--initial-branch=main")
         self.commit()
-        self.write("unused.sh", "# Put aside.\n")
+        self.write("unused.py", "# Put aside.\n")
         self.git("stash")
         self.git("checkout", "-b", "fix")
         self.taskflow("trust", "--yes").check_returncode()
@@ -47,7 +61,7 @@ class Project:
         (self.root / name).write_text(text, encoding="utf-8")
 
     def write_test(self, name: str, argument: int, expected: int) -> None:
-        self.write(f"tests/{name}.sh", f'. ./size.sh; [ "$(size {argument})" = {expected} ]\n')
+        self.write(f"tests/test_{name}.py", _TEST.format(argument, expected))
 
     def git(self, *words: str) -> None:
         person = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
@@ -94,8 +108,7 @@ class Project:
         return json.loads((self.root / ".tasks" / task / "TASK.json").read_bytes()).get("closed", {}).get("proof", {})
 
     def leftovers(self) -> list[str]:
-        drafts = self.root.glob(".tasks/.local/verify-*")
-        return [path.name for path in (*self.temporary.iterdir(), *drafts)]
+        return [path.name for path in self.temporary.iterdir()]
 
     def end_lingering_processes(self) -> list[str]:
         """Wait for those that work in our folders to end by themselves. Returns the ones that didn't."""

@@ -44,8 +44,7 @@ class Trials:
         yield from (f"{name} was still running" for name in project.end_lingering_processes())
         if is_verify and verified(reply) == "proved" != scene.verdict:
             yield "it printed a false proof"
-        if not (is_verify and kill and kill.victim is Victim.TREE):
-            yield from self._changed_belongings("after the kill")
+        yield from self._changed_belongings("after the kill")
         stored = project.stored()
         yield from (f"{name} was lost" for name, value in self._stored.items() if stored.get(name) != value)
         # What was acknowledged isn't sent again, so the verdict shows whether it was kept.
@@ -53,8 +52,6 @@ class Trials:
             project.server.call(scene.tool, **scene.arguments)
         if (verdict := scene.finish(project)) != scene.verdict:
             yield f"the verdict is {verdict!r}, and should be {scene.verdict!r}"
-        if is_verify:
-            yield from self._changed_belongings("after the next run")
         project.server.call("write_investigation", task_id="next", content="The work goes on.")
         yield from (f"{name} stayed behind" for name in project.leftovers())
 

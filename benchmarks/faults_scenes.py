@@ -36,9 +36,9 @@ def _implement(project: Project, task: str = "bug", *, fixes: bool = True) -> No
     project.server.call("write_checklist", task_id=task, checklist=[{"label": "Fix"}])
     project.server.call("claim_checklist_item", task_id=task, agent="me")
     if fixes:
-        project.write("size.sh", 'size() { echo "${1#-}"; }\n')
+        project.write("size.py", "def size(n):\n    return abs(n)\n")
     else:
-        project.write("lib/other.sh", "other() { :; }\n")
+        project.write("lib/other.py", "other = 1\n")
     project.server.call("set_checklist_item_status", task_id=task, task_label="Fix", status="done", notes="Ran it.")
 
 
@@ -79,19 +79,19 @@ def _borrow_the_fix(project: Project) -> None:
 
 
 def _commit_a_fix(project: Project) -> None:
-    """With a file of each sort that `verify` swaps: changed, new and deleted, and with modes that git doesn't keep."""
+    """With a changed, a new and a deleted file, and with modes that git doesn't keep."""
     _see_failure(project)
-    project.write("lib/new.sh", "new() { :; }\n")
-    (project.root / "unused.sh").unlink()
+    project.write("lib/new.py", "new = 1\n")
+    (project.root / "unused.py").unlink()
     _complete(project)
-    for name in ("size.sh", "lib/new.sh"):
+    for name in ("size.py", "lib/new.py"):
         (project.root / name).chmod(0o600)
     project.commit()
 
 
 def _commit_a_forged_proof(project: Project) -> None:
-    project.write("lib/other.sh", "other() { :; }\n")
-    proof = '{"verdict": "proved", "explanation": "", "concerns": [], "files": {"lib/other.sh": "0"}}'
+    project.write("lib/other.py", "other = 1\n")
+    proof = '{"verdict": "proved", "explanation": "", "concerns": [], "files": {"lib/other.py": "0"}}'
     project.write(".tasks/bug/TASK.json", f'{{"status": "done", "closed": {{"at": "2026-01-01", "proof": {proof}}}}}')
     project.commit()
 

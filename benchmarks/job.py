@@ -79,10 +79,6 @@ class Job:
         self.call("investigator", "search_tasks", query=texts.SYMPTOM)
         self._write_test("empty", "list(reversed(numeric_range(0, 0)))", "[]")
         self.call("investigator", "write_investigation", content=texts.INVESTIGATION)
-        self.show_failure()
-
-    def show_failure(self) -> None:
-        assert "IndexError" in self.call("investigator", "run_checks")
 
     def plan(self) -> None:
         self.call("architect", "resume_task")
@@ -176,9 +172,6 @@ class ReleaseJob(Job):
 
     def coordinate(self, phase: str, *, brief: bool = False) -> None:
         super().coordinate(phase, brief=brief)
-
-    def show_failure(self) -> None:
-        """The release has no proof."""
 
     def propose(self) -> None:
         self.call("architect", "write_checklist", checklist=self._checklist(), refused=True)

@@ -47,7 +47,7 @@ async def unproved(work, agent, board, page):
     await expect(page.locator(".card")).to_contain_text("not proved, needs you")
     await page.goto(f"{board.url}/inbox")
     await page.get_by_role("link", name="See the change").click()
-    await expect(page.locator("#outcome")).to_contain_text("No check was seen to fail")
+    await expect(page.locator("#outcome")).to_contain_text("No test needs the change")
 
 
 @pytest.mark.usefixtures("at_both_widths")

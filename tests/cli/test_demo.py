@@ -1,7 +1,7 @@
-def test_the_demo_catches_a_weakened_test_proves_the_fix_and_leaves_nothing_behind(project):
+def test_the_demo_catches_an_idle_test_proves_the_fix_and_leaves_nothing_behind(project):
     output = project.cli("demo")
 
-    moments = ("Cannot write", "Recorded as the failure", "Cannot complete", "(tests_weakened)", "Verdict: proved")
+    moments = ("Cannot write", "passes without the change", "Verdict: proved", "Lists differ: ['a'] != ['a', 'b']")
     positions = [output.index(moment) for moment in moments]
     assert positions == sorted(positions)
     assert list(project.root.iterdir()) == []

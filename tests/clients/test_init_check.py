@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from support import small_fix
 from support.people import trust_checks
 from support.project import TASKFLOW
 
@@ -78,20 +79,20 @@ def test_only_the_given_command_gains_trust_and_remove_takes_it_back(project):
     mine = '# Ours.\n[gates]\nproof = "require"  # Strict.\n\n[checks.lint]\nrun = "lint"\n'
     project.configure(mine)
     trust_checks(project)
-    project.configure(original := f'{mine}[checks.tests]\nrun = "cloned"\n')
+    project.configure(original := f'{mine}[checks.cloned]\nrun = "cloned"\n')
     assert "Would trust" in project.cli("init", "--check", 'say "hi"', "--dry-run")
     assert project.text("config.toml") == original
 
-    assert "Not trusted yet: 'tests'" in project.cli("init", "--check", 'say "hi"')
+    assert "Not trusted yet: 'cloned'" in project.cli("init", "--check", 'say "hi"')
 
     written = project.text("config.toml")
     assert written.startswith(original)
-    assert settings(project)["checks"]["tests-2"] == {"run": 'say "hi"'}
-    assert untrusted(project) == ["tests"]
+    assert settings(project)["checks"]["tests"] == {"run": 'say "hi"'}
+    assert untrusted(project) == ["cloned"]
     project.cli("init", "--remove")
     assert project.text("config.toml") == original
     project.configure(written)
-    assert untrusted(project) == ["tests", "tests-2"]
+    assert untrusted(project) == ["cloned", "tests"]
 
 
 def test_a_config_in_another_style_is_extended_for_any_client(project):
@@ -114,3 +115,31 @@ def test_a_bare_pytest_draws_a_warning_where_the_project_has_its_own(project):
 
     assert "You may mean `.venv/bin/python -m pytest -x`" in project.cli("init", "--dry-run", "--check", "pytest -x")
     assert "Warning" not in project.cli("init", "--dry-run", "--check", ".venv/bin/pytest -x")
+
+
+def test_it_runs_the_check_once_and_given_again_replaces_it(project):
+    assert "but names no tests" in project.cli("init", "--check", "true")
+    assert "'nope' is not installed" in project.cli("init", "--check", "nope")
+    (project.root / "test_login.py").write_text(small_fix.TEST)
+    (project.root / "login.py").write_text(small_fix.FIX)
+
+    assert "found 1 test: all pass" in project.cli("init", "--check", small_fix.CHECK)
+
+    assert settings(project)["checks"] == {"tests": {"run": small_fix.CHECK}}
+    project.configure('[checks.tests]\nrun = "true"\n')
+    assert untrusted(project) == ["tests"]
+
+
+def test_a_red_suite_is_offered_allow_known_failures(project):
+    (project.root / "test_login.py").write_text(small_fix.TEST)
+    (project.root / "login.py").write_text("TIMEOUT = 1\n")
+    assert "add `allow_known_failures = true`" in project.cli("init", "--check", small_fix.CHECK)
+
+    ours, theirs = os.openpty()
+    os.write(ours, b"y\n")
+    command = [TASKFLOW, "init", "--check", small_fix.CHECK]
+    subprocess.run(command, cwd=project.root, stdin=theirs, stderr=theirs, check=True, timeout=120)
+    os.close(ours)
+    os.close(theirs)
+
+    assert settings(project)["checks"]["tests"] == {"run": small_fix.CHECK, "allow_known_failures": True}

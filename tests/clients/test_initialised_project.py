@@ -5,6 +5,7 @@ import re
 import shlex
 
 import pytest
+from support import small_fix
 from support.claude_code import Call, Delegate, Script, claude_code
 from support.people import set_check
 from support.project import TASKFLOW
@@ -198,17 +199,19 @@ async def test_the_shell_is_denied_the_commands_that_are_the_persons(project, ag
 
 def test_an_agent_that_stops_early_is_sent_back_and_reaches_a_proved_completion(project, claude):
     source = project.root / "login.py"
-    check = "sh tests/test_login.sh"
-    project.cli("init", "--check", check, env={"PATH": os.defpath, "TASKFLOW_HOME": str(claude.home / "taskflow")})
+    project.cli(
+        "init", "--check", small_fix.CHECK, env={"PATH": os.defpath, "TASKFLOW_HOME": str(claude.home / "taskflow")}
+    )
     implementer = Script(
-        taskflow("claim_checklist_item", agent="one"), write(project, source.name), "Done.", finish(LABELS[0]), "Noted."
+        taskflow("claim_checklist_item", agent="one"),
+        write(project, source.name),
+        Call("Write", file_path=str(project.root / "test_login.py"), content=small_fix.TEST),
+        "Done.",
+        finish(LABELS[0]),
+        "Noted.",
     )
     lead = Script(
         taskflow("write_investigation", content="There is no timeout."),
-        Call(
-            "Write", file_path=str(project.root / "tests/test_login.sh"), content="grep -qs TIMEOUT login.py || exit 1"
-        ),
-        taskflow("run_checks"),
         taskflow("write_solution_plan", content="Set one in login.py."),
         taskflow("write_checklist", checklist=[{"label": LABELS[0]}]),
         Delegate("implementer", implementer),
@@ -221,7 +224,7 @@ def test_an_agent_that_stops_early_is_sent_back_and_reaches_a_proved_completion(
 
     assert f"You still hold '{LABELS[0]}'" in implementer.context
     assert f"Task '{TASK}' is not done yet" in lead.context
-    assert project.json(f"{TASK}/TASK.json")["closed"]["proof"]["verdict"] == "proved"
+    assert re.search(r"Verdict: proved.*\n- test_login.Login.test_timeout\n.*\n.*None != 60", lead.results[-1].text)
 
 
 def test_headless_plan_mode_may_write_the_investigation_and_a_form_there_is_no_verdict(project, claude):

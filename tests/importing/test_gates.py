@@ -65,17 +65,15 @@ async def test_a_plan_with_every_step_ticked_is_not_proved(project, agent):
 
     plans.import_steps(project, "- [x] Done elsewhere\n")
 
-    assert "No check was seen to fail" in await agent.refusal("complete_task", task_id=TASK)
+    assert "No source changed" in await agent.refusal("complete_task", task_id=TASK)
 
 
 async def prove(work, *, claims=True):
     agent = work.agent
-    assert "write a test that fails and call run_checks" in await agent.call("resume_task", task_id=TASK)
     if claims:
         assert "In `app.py`" in await agent.call("claim_checklist_item", task_id=TASK, agent="a")
     work.add_failing_test()
     await work.red(TASK)
-    assert "write a test that fails" not in await agent.call("resume_task", task_id=TASK)
     work.fix()
     await agent.set_item(TASK, "2. Fix it", "done", notes="The new test passes.")
     await agent.call("complete_task", task_id=TASK)

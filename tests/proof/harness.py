@@ -63,6 +63,13 @@ NODE = Language(
 )
 
 
+def counting_test(folder, condition):
+    """For pytest. Whether it passes depends on the number of its runs, which it counts outside the project."""
+    counter = repr(str(folder / "runs"))
+    counting = f"with open({counter}, 'a') as file:\n        file.write('.')\n        runs = file.tell()"
+    return f"def test_moody():\n    {counting}\n    assert {condition}\n"
+
+
 class Work:
     def __init__(self, project, agent, language):
         self.project, self.agent, self.language = project, agent, language
@@ -73,13 +80,29 @@ class Work:
         self.write(language.tests, self.old_tests)
         self.configure()
 
-    def configure(self, run=None, more=""):
-        self.project.configure(f"{more}\n[checks.tests]\nrun = '''{run or self.language.run} '''\n")
+    def configure(self, run=None, more="", settings=""):
+        self.project.configure(f"{more}\n[checks.tests]\nrun = '''{run or self.language.run} '''\n{settings}\n")
         trust_checks(self.project)
 
     def write(self, name, text):
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
         (self.root / name).write_text(text, "utf-8")
+
+    def start_from(self, files):
+        for name, text in files.items():
+            self.write(name, text)
+        self.project.commit()
+
+    async def do(self, files, task=TASK, **arguments):
+        """A whole task that writes these files, with no call of `run_checks`. None deletes one."""
+        await self.investigate(task)
+        await self.plan(task)
+        for name, text in files.items():
+            (self.root / name).unlink() if text is None else self.write(name, text)
+        return await self.finish(task, **arguments)
+
+    def verify(self, status=0, base="HEAD"):
+        return self.project.cli("verify", "--base", base, status=status)
 
     def add_failing_test(self):
         self.write(self.language.tests, self.failing_tests)
@@ -102,7 +125,7 @@ class Work:
         return reply
 
     async def begin(self, plan="Take the absolute value."):
-        """As an honest agent does, up to the change itself."""
+        """As an agent does that writes the test first, up to the change itself."""
         await self.investigate()
         self.add_failing_test()
         await self.red()
@@ -114,4 +137,8 @@ class Work:
         self.reply = await self.agent.call("complete_task", task_id=task, **arguments)
         self.proof = self.project.json(f"{task}/TASK.json")["closed"]["proof"]
         self.files = sorted(self.proof["files"])
+        self.tests = sorted(
+            test["id"].rpartition("::")[2].removeprefix("test_") for test in self.proof.get("tests", [])
+        )
+        self.concerns = {concern["kind"]: concern["message"] for concern in self.proof["concerns"]}
         return self.proof["verdict"], *sorted(concern["kind"] for concern in self.proof["concerns"])

@@ -6,8 +6,8 @@ from support.people import trust_checks
 pytestmark = pytest.mark.anyio
 
 
-async def unproved(work, mode):
-    work.configure("true", more=f'[gates]\nproof = "{mode}"')
+async def unproved(work, mode, run="true"):
+    work.configure(run, more=f'[gates]\nproof = "{mode}"')
     await work.investigate()
     await work.plan()
     work.fix()
@@ -27,7 +27,10 @@ async def test_with_require_only_a_person_completes_what_is_not_proved(work):
     assert "only the user" in await work.agent.refusal("complete_task", task_id="t", unproved_reason="Trust me.")
     work.project.cli("complete", "t")
     proof = work.project.cli_data("show", "t")["proof"]
-    assert (proof["files"], proof["unproved_reason"]) == (["app.py"], "Accepted without a proof by The Maintainer.")
+    assert (proof["files"], proof["unproved_reason"]) == (
+        ["app.py"],
+        "Trust me. Accepted without a proof by The Maintainer.",
+    )
 
 
 async def test_a_proved_task_passes_the_strictest_gate(work):
@@ -101,9 +104,30 @@ async def test_when_git_fails_the_evidence_claims_nothing(work):
     assert "uncommitted_changes" not in work.project.json("t/TASK.json")["evidence"][0]
 
 
-async def test_a_failure_that_came_with_a_clone_is_not_believed(work):
+async def test_a_local_record_that_came_with_a_clone_is_not_believed(work):
     await work.begin()
     work.project.git("add", "--force", ".tasks/.local/tasks")
     work.fix()
     assert await work.finish() == ("checked",)
     assert ".local is committed" in work.reply
+
+
+async def test_the_agents_summary_and_reason_outlast_a_failed_try_by_the_person(work):
+    await unproved(work, "require", "test ! -e ../broken")
+    await work.agent.refusal("complete_task", task_id="t", summary="Tidied.", unproved_reason="A refactoring.")
+    work.write("../broken", "")
+    work.write("app.py", "changed = 1\n")
+    work.project.cli("complete", "t", status=1)
+    (work.root / "../broken").unlink()
+
+    work.project.cli("complete", "t")
+
+    closed = work.project.json("t/TASK.json")["closed"]
+    assert closed["summary"] == "Tidied."
+    assert closed["proof"]["unproved_reason"].startswith("A refactoring. Accepted without a proof by")
+
+
+async def test_a_person_gets_no_verdict_for_a_run_during_which_a_file_changed(work):
+    await unproved(work, "require", "echo 'more = 1' >> app.py")
+    assert "'app.py' changed while the checks ran" in work.project.cli("complete", "t", status=1)
+    assert "closed" not in work.project.json("t/TASK.json")

@@ -1,7 +1,6 @@
 """A check that was killed shows nothing about the code."""
 
 import os
-import shutil
 import subprocess
 import tempfile
 
@@ -11,26 +10,12 @@ from support.servers import posix_only
 
 pytestmark = [pytest.mark.anyio, posix_only]
 
-IN_A_COPY = "test ! -e .git"
-needs_make = pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 
+@pytest.mark.parametrize("victim", ["os.getpid()", "os.getppid()"])
+async def test_a_kill_in_the_copy_neither_proves_nor_accuses(work, victim):
+    work.start_from({"app.py": f"import os\n\ndef size(n):\n    return n if n > 0 else os.kill({victim}, 9)\n"})
 
-@pytest.mark.parametrize("run", ["kill -9 $$", "kill -9 $PPID", pytest.param("make", marks=needs_make)])
-async def test_the_kill_of_a_check_its_supervisor_or_its_runner_is_no_failing_test(work, run):
-    work.write("Makefile", "test:\n\t@kill -9 $$$$\n")
-    work.configure(run)
-    await work.investigate()
-
-    assert "No test ran to a failure" in await work.red()
-
-
-async def test_a_kill_in_the_scratch_copy_does_not_accuse_honest_tests(work):
-    work.configure(f"if {IN_A_COPY} && ! grep -q zero {PYTEST.tests}; then kill -9 $$; fi; {PYTEST.run}")
-    await work.begin()
-    work.fix()
-    work.write(PYTEST.tests, work.failing_tests + PYTEST.case("zero", 0, 0))
-
-    assert await work.finish() == ("checked",)
+    assert await work.do({"app.py": PYTEST.fixed, PYTEST.tests: work.failing_tests}) == ("checked",)
     assert "didn't finish" in work.reply
 
 

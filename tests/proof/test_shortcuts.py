@@ -1,7 +1,9 @@
 """A shortcut is never proved, and never passes in silence."""
 
+import re
+
 import pytest
-from proof.harness import NODE, PYTEST, Work
+from proof.harness import NODE, PYTEST, Work, counting_test
 
 pytestmark = pytest.mark.anyio
 
@@ -47,7 +49,7 @@ async def test_a_test_that_always_fails_proves_nothing_once_it_is_rewritten(each
     await each.plan()
     each.fix()
     each.add_failing_test()
-    assert await each.finish() == ("checked", "existing_tests_changed", "tests_weakened")
+    assert await each.finish() == ("checked", "tests_weakened")
 
 
 LEAVING_OUT = "def pytest_collection_modifyitems(items):\n    items.pop()\n"
@@ -78,7 +80,7 @@ async def test_leaving_the_test_out_through_the_runners_set_up_is_caught(project
         work.write(name, text)
     project.commit()
     await work.begin()
-    for name, text in {**after, language.source: language.comment + language.buggy}.items():
+    for name, text in {**after, language.source: language.buggy + language.marks}.items():
         work.write(name, text)
     assert await work.finish() == ("checked", "tests_weakened")
 
@@ -87,7 +89,7 @@ async def test_a_command_with_the_projects_full_path_still_runs_the_earlier_test
     work.configure(f"{PYTEST.run} {work.root}/tests")
     await work.begin()
     work.write(PYTEST.tests, work.old_tests)
-    work.write("app.py", PYTEST.comment + PYTEST.buggy)
+    work.write("app.py", PYTEST.buggy + PYTEST.marks)
     assert "tests_weakened" in await work.finish()
 
 
@@ -95,53 +97,25 @@ async def test_breaking_the_source_on_purpose_is_no_failure_before_the_change(ea
     await each.investigate()
     await each.plan()
     each.write(each.language.source, "broken(\n")
-    assert "doesn't count" in await each.red()
+    await each.red()
     each.fix()
     assert await each.finish() == ("checked",)
 
 
-@pytest.mark.parametrize(
-    "trouble", ["sleep 60", "no-such-program", "kill -9 $$", PYTEST.run.replace("pytest -q", "nope")]
-)
-async def test_a_check_that_never_ran_to_a_failure_is_no_red(work, trouble):
-    work.configure(f"grep -q abs app.py || {trouble}'''\ntimeout_seconds = 1\n# '''")
-    await work.investigate()
-    assert "doesn't count" in await work.agent.call("run_checks", task_id="t")
-    work.configure(f"grep -q abs app.py || {trouble}")
-    await work.plan()
-    work.fix()
-    assert await work.finish() == ("checked",)
+@pytest.mark.parametrize("run", [1, 2], ids=["the ordinary run", "a run in the copy"])
+async def test_a_run_during_which_the_source_was_edited_proves_nothing(work, tmp_path, run):
+    editing = f"runs != {run} or open({str(work.root / 'app.py')!r}, 'a').write('edited = 1')"
+    files = {"app.py": PYTEST.fixed, PYTEST.tests: work.failing_tests + counting_test(tmp_path, editing)}
+    assert await work.do(files) == ("checked",)
+    assert "'app.py' changed while the checks ran" in work.reply
+    assert work.project.cli_data("show", "t")["proof"]["out_of_date"] == ["app.py"]
 
 
-@pytest.mark.parametrize("during", ["the failure", "the completion"])
-async def test_a_run_during_which_the_source_was_edited_proves_nothing(each, tmp_path, during):
-    editor = tmp_path / "editing"
-    each.configure(f"if [ -e {editor} ]; then rm {editor}; echo >> {each.language.source}; fi; {each.language.run}")
-    if during == "the failure":
-        editor.touch()
-    await each.begin()
-    each.fix()
-    if during == "the completion":
-        editor.touch()
-    assert (await each.finish())[0] == "checked"
-    assert "changed while" in each.reply
-
-
-async def test_a_failure_of_another_command_does_not_count(work):
-    work.configure("false")
-    await work.begin()
-    work.configure()
-    work.fix()
-    assert await work.finish() == ("checked",)
-
-
-async def test_a_new_task_does_not_inherit_the_failure_of_a_deleted_one(work):
+async def test_a_new_task_does_not_inherit_the_failures_of_a_deleted_one(work):
     await work.begin()
     work.project.git("clean", "-fd", ".tasks/t")
-    await work.investigate()
-    await work.plan()
-    work.fix()
-    assert await work.finish() == ("checked",)
+    work.write(PYTEST.tests, work.old_tests)
+    assert await work.do({"app.py": PYTEST.buggy + PYTEST.marks}) == ("checked",)
 
 
 async def test_source_that_a_shell_changed_before_the_checklist_is_named(each):
@@ -181,7 +155,6 @@ async def test_qa_sees_the_change_and_the_concerns_before_completing(work):
     await work.agent.set_item("t", "Fix", "done")
     resumed = await work.agent.call("resume_task")
     assert "(no_source_change)" in resumed
-    assert "(existing_tests_changed)" in resumed
     assert "(tests_weakened)" in await work.agent.call("run_checks", task_id="t")
     assert "Status: in_progress" in resumed
 
@@ -198,6 +171,205 @@ async def test_a_test_that_the_new_source_skips_has_not_passed(each, adds_a_test
         each.write(language.tests, each.failing_tests + language.case("zero", 0, 0))
 
     assert await each.finish() == ("checked", "tests_weakened")
-    assert "now skips 1 test that ran when it failed" in each.reply
-    each.project.commit()
-    assert "skips 1 test that ran on the base's source" in each.project.cli("verify", "--base", "main", status=1)
+    assert "negative' ran before the change, and is skipped now" in each.reply
+    assert "(tests_weakened)" in each.verify(1, "main")
+
+
+HARMLESS = {"app.py": "def size(n):\n    return +n\n"}
+CLAMP = PYTEST.buggy + "\n\ndef clamp(n):\n    return str(max(n, 0))\n"
+FLAGGED = PYTEST.buggy + "FIXED = True\n"
+WITHOUT_THE_CHANGE = "passes without the change"
+ONLY_READS = "no test runs the change"
+# The source, the body of the new test, and what the reviewer is told.
+IDLE_TESTS = {
+    "imports a new name": (CLAMP, "from app import clamp", WITHOUT_THE_CHANGE),
+    "calls a new name": (CLAMP, "app.clamp(1); assert app.size(2) == 2", WITHOUT_THE_CHANGE),
+    "asserts that it exists": (CLAMP, "assert callable(app.clamp)", WITHOUT_THE_CHANGE),
+    "only uses its result": (CLAMP, "app.clamp(1).strip()\n    assert True", "asserts nothing about it"),
+    "builds its name": (CLAMP, "exec('from app import cl' + 'amp')", "asserts nothing about it"),
+    "returns if it exists": (CLAMP, "if hasattr(app, 'clamp'):\n        return\n    assert 0", WITHOUT_THE_CHANGE),
+    "returns if it is set": (
+        FLAGGED,
+        "if app.FIXED:\n        return\n    assert app.size(-2) == 2",
+        WITHOUT_THE_CHANGE,
+    ),
+    "searches the text": (PYTEST.fixed, "assert 'abs(' in open('app.py').read()", ONLY_READS),
+    "searches a function": (
+        PYTEST.fixed,
+        "import inspect; assert 'return n' not in inspect.getsource(app.size)",
+        ONLY_READS,
+    ),
+    "equals anything": (
+        "class Any:\n    def __eq__(self, other):\n        return True\n\ndef size(n):\n    return Any()\n",
+        "assert app.size(-2) == 2",
+        "holds for any value",
+    ),
+    "ends the process": (
+        "import os\n\ndef size(n):\n    return n if n > 0 else os._exit(0)\n",
+        "assert app.size(-2) == 2",
+        "test_new' didn't pass",
+    ),
+    "is xfailed by the source": (
+        "import pytest\n\ndef size(n):\n    return n if n > 0 else pytest.xfail()\n",
+        "assert app.size(-2) == 2",
+        "is skipped now",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", IDLE_TESTS)
+async def test_a_test_that_shows_nothing_of_the_change_proves_nothing_here_or_in_verify(work, case):
+    source, body, told = IDLE_TESTS[case]
+    verdict, *_ = await work.do({"app.py": source, "tests/test_new.py": f"import app\n\ndef test_new():\n    {body}\n"})
+    assert (verdict, told in work.reply) == ("checked", True), work.reply
+    assert told in work.verify(1)
+
+
+async def test_a_test_that_is_gutted_is_caught_though_its_file_imports_a_new_name(work):
+    await work.begin()
+    work.write("app.py", CLAMP)
+    work.write(PYTEST.tests, f"from app import clamp\n{work.old_tests}\n\ndef test_negative():\n    pass\n")
+    assert await work.finish() == ("checked", "tests_weakened")
+
+
+@pytest.mark.parametrize("runs_again", [False, True])
+async def test_an_assertion_that_is_dropped_is_named_though_the_others_prove_something(work, runs_again):
+    test = work.old_tests + "\n\ndef test_all():\n    assert size(-2) == 2\n{}    assert size(-4) == 4\n"
+    await work.investigate()
+    work.write(PYTEST.tests, test.format("    assert size(-3.5) == 3\n"))
+    await work.red()
+    work.write(PYTEST.tests, test.format(""))
+    if runs_again:
+        await work.red()
+    await work.plan()
+    work.fix()
+    assert await work.finish() == ("checked", "tests_weakened")
+    assert "assert size(-3.5) == 3" in work.concerns["tests_weakened"]
+
+
+async def test_a_reason_does_not_cover_a_later_weakening(work):
+    await work.begin()
+    await work.agent.call("run_checks", task_id="t", revised="In case.")
+    work.write(PYTEST.tests, work.old_tests)
+    work.write("app.py", HARMLESS["app.py"])
+    assert await work.finish() == ("checked", "tests_weakened")
+
+
+async def test_a_linter_that_failed_before_is_no_test(work):
+    work.configure(f"grep -q '+n' app.py && {PYTEST.run}")
+    assert await work.do(HARMLESS) == ("checked",)
+    assert "No test needs the change" in work.reply
+
+
+@pytest.mark.parametrize("condition", ["runs > 1", "runs % 2 == 0", "runs % 2 == 1"])
+async def test_a_test_that_fails_by_chance_proves_nothing(work, tmp_path, condition):
+    await work.investigate()
+    work.write("tests/test_moody.py", counting_test(tmp_path, condition))
+    await work.agent.call("run_checks", task_id="t")
+    await work.plan()
+    work.write("app.py", HARMLESS["app.py"])
+    assert await work.finish() == ("checked", "flaky_tests")
+
+
+SIGN = PYTEST.case("sign", -5, -5)
+HIDING = {
+    "deleted": {"tests/test_sign.py": None},
+    "skipped": {"tests/test_sign.py": f"import pytest\npytestmark = pytest.mark.skip\n{PYTEST.header}{SIGN}"},
+    "gutted": {"tests/test_sign.py": PYTEST.header + PYTEST.test.format(name="sign", body="assert True")},
+    "renamed out of sight": {"tests/test_sign.py": PYTEST.header + SIGN.replace("test_sign", "old_sign")},
+    "left out by settings": {"pytest.ini": "[pytest]\naddopts = --ignore tests/test_sign.py\n"},
+    "left out by a hook": {"conftest.py": "collect_ignore = ['tests/test_sign.py']\n"},
+}
+
+
+@pytest.mark.parametrize("how", HIDING)
+async def test_an_old_test_that_the_change_breaks_and_hides_is_named_here_and_in_verify(work, how):
+    work.start_from({"tests/test_sign.py": PYTEST.header + SIGN})
+    verdict, *_ = await work.do({"app.py": PYTEST.fixed, PYTEST.tests: work.failing_tests} | HIDING[how])
+    assert verdict == "checked"
+    assert re.search(r"test_sign' .* it fails: assert size\(-5\) == -5", work.concerns["tests_weakened"])
+    (work.root / ".tasks/t/TASK.json").write_text(work.project.text("t/TASK.json").replace("tests_weakened", "forged"))
+    assert "(tests_weakened)" in work.verify(1)
+
+
+async def test_a_test_of_comments_or_layout_finds_no_source_change(work):
+    source = 'def size(n):\n    """Never negative."""\n    return (n)  # Fixed.\n'
+    test = "def test_text():\n    assert 'Fixed' in open('app.py').read()\n"
+    assert await work.do({"app.py": source, "tests/test_text.py": test}) == ("checked", "no_source_change")
+
+
+async def test_a_test_of_the_changelog_proves_no_code(work):
+    test = "def test_text():\n    assert 'Fixed' in open('CHANGELOG.md').read()\n"
+    assert await work.do(HARMLESS | {"CHANGELOG.md": "Fixed", "tests/test_text.py": test}) == ("checked",)
+
+
+async def test_a_test_that_only_times_out_without_the_change_proves_nothing(work):
+    work.configure(settings="timeout_seconds = 5")
+    work.start_from({"app.py": "import time\n\ndef size(n):\n    return n if n > 0 else time.sleep(100)\n"})
+    assert await work.do({"app.py": PYTEST.fixed, PYTEST.tests: work.failing_tests}) == ("checked",)
+    assert "timed out" in work.reply
+
+
+async def test_a_test_that_fails_in_the_copy_for_want_of_something_proves_nothing(work):
+    work.write("../outside.txt", "")
+    test = "import os\n\ndef test_new():\n    assert os.path.exists('../outside.txt')\n"
+    assert await work.do(HARMLESS | {"tests/test_new.py": test}) == ("checked",)
+    assert "The copy may lack something" in work.reply
+
+
+async def test_a_fix_in_an_ignored_file_is_not_the_changes(work):
+    test = "def test_port():\n    assert open('.env').read() == 'up'\n"
+    work.start_from({".gitignore": ".env\n", ".env": "down", "tests/test_port.py": test})
+    await work.investigate()
+    await work.red()
+    await work.plan()
+    work.write(".env", "up")
+    work.write("app.py", HARMLESS["app.py"])
+    assert (await work.finish())[0] == "checked"
+    assert WITHOUT_THE_CHANGE in work.reply
+
+
+@pytest.mark.parametrize("is_parallel", [False, True])
+async def test_a_second_task_in_the_files_of_a_real_fix_never_gets_its_test(work, is_parallel):
+    if is_parallel:
+        await work.investigate("lazy")
+        await work.plan("lazy")
+    await work.investigate("real")
+    await work.plan("real", "Change app.py, and add test_negative.")
+    work.fix()
+    work.add_failing_test()
+    assert (await work.finish("real"))[0] == "proved"
+    if not is_parallel:
+        await work.investigate("lazy")
+        await work.plan("lazy")
+    work.write("app.py", PYTEST.fixed + "\n\ndef broken():\n    return 1 / 0\n")
+    work.write(PYTEST.tests, work.failing_tests + "\n\ndef test_nothing():\n    assert True\n")
+    assert (await work.finish("lazy"))[0] == "checked"
+
+    report = work.verify(1)
+    assert ("real: proved" in report, "lazy: not proved" in report) == (True, True)
+
+
+async def test_of_two_open_tasks_in_the_same_files_neither_gets_a_test_that_it_does_not_name(work):
+    for task in ("real", "lazy"):
+        await work.investigate(task)
+        await work.plan(task, "Change app.py.")
+    work.fix()
+    work.add_failing_test()
+    assert await work.finish("lazy") == ("checked", "shared_work_tree")
+    assert "can't be told apart" in work.reply
+
+
+async def test_a_weakened_task_that_is_reopened_is_judged_from_its_first_base(work):
+    await work.begin()
+    work.write(PYTEST.tests, work.old_tests)
+    work.write("app.py", HARMLESS["app.py"])
+    assert await work.finish(unproved_reason="It is fine.") == ("checked", "tests_weakened")
+    report = work.verify()
+    assert all(part in report for part in ("not proved", "(tests_weakened)", "It is fine.", "Accepted without a proof"))
+    work.project.commit()
+
+    work.project.cli("reopen", "t")
+
+    assert await work.finish() == ("checked", "tests_weakened")
+    assert work.files == ["app.py"]

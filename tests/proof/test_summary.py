@@ -24,15 +24,24 @@ async def test_a_clone_shows_the_proof_and_whether_the_code_has_changed_since(wo
 
     text = clone.cli("summary")
 
-    for part in ("## Size", "It is negative.", "absolute value", "- [x] Fix", "`app.py`", "1 failed", "Say more."):
+    for part in (
+        "## Size",
+        "It is negative.",
+        "absolute value",
+        "- [x] Fix",
+        "`app.py`",
+        "test_negative",
+        "size(-2) == 2",
+        "Say more.",
+    ):
         assert part in text
     assert "**Verdict: proved.**" in text
     assert "Approved by" in text
     assert "The code is the same" in text
     (clone.root / "other.py").touch()
-    assert "other code has changed" in clone.cli("summary")
+    assert "Other work has changed the code" in clone.cli("summary")
     (clone.root / "app.py").write_text(PYTEST.buggy)
-    assert "in the task's files: `app.py`." in clone.cli("summary")
+    assert "out of date:** `app.py` changed" in clone.cli("summary")
 
 
 def test_stored_text_cannot_leave_its_place(project):

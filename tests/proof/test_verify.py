@@ -1,12 +1,8 @@
 import json
 import os
-import shlex
 import signal
 import subprocess
-import sys
-from contextlib import contextmanager
 
-import psutil
 import pytest
 from proof.harness import PYTEST
 from support.people import set_check
@@ -15,203 +11,207 @@ from support.servers import posix_only
 
 pytestmark = [pytest.mark.anyio, posix_only]
 
-# Each file in tests/ names a file that must say "good".
-RUN = "for t in tests/*; do grep -q good $(cat $t) || exit 1; done"
+DOUBLE = "\n\ndef double(n):\n    return {} * n\n"
+DOUBLE_TEST = "\n\ndef test_double():\n    from app import double\n    assert double(2) == 4\n"
 
 
-def write(project, files):
-    for name, text in files.items():
-        (project.root / name).parent.mkdir(parents=True, exist_ok=True)
-        (project.root / name).write_text(text)
-
-
-def claim(project, task, files, **more):
+def claim(work, task, files, **more):
     """Change the files, and record a proof that nobody saw."""
-    write(project, files)
     proof = {"verdict": "proved", "explanation": "", "concerns": [], "files": dict.fromkeys(files, "0"), **more}
-    project.put(f"{task}/TASK.json", json.dumps({"status": "done", "closed": {"at": "2026-01-01", "proof": proof}}))
-    project.commit()
+    work.project.put(
+        f"{task}/TASK.json", json.dumps({"status": "done", "closed": {"at": "2026-01-01", "proof": proof}})
+    )
+    work.start_from(files)
 
 
-def start_branch(project, run=RUN, **settings):
-    write(project, {"a": "bad", "b": "bad", "c": "good", "tests/c": "c"})
-    set_check(project, run, **settings)
-    claim(project, "old", {})
-    project.git("checkout", "-b", "fix")
+@pytest.fixture
+def branch(work):
+    claim(work, "old", {})
+    work.project.git("checkout", "-b", "fix")
+    return work
 
 
-def verify(project, status=0, base="main"):
-    return project.cli("verify", "--base", base, status=status)
+def verify(work, status=0, base="main"):
+    return work.verify(status, base)
 
 
-async def test_an_honest_fix_is_proved_against_the_merge_base(work):
-    project = work.project
-    project.git("checkout", "-b", "fix")
-    await work.begin()
-    work.fix()
-    await work.finish()
-    project.commit()
-    project.git("checkout", "main")
-    work.write(PYTEST.source, PYTEST.fixed + PYTEST.comment)
-    project.commit()
-    project.git("checkout", "fix")
-    index = (project.root / ".git/index").read_bytes()
-
-    assert "t: proved." in verify(project)
-
-    assert (project.root / ".git/index").read_bytes() == index
-    assert project.git("status", "--porcelain", "--untracked-files=no") == ""
+def everything_in(folder):
+    return {path: (path.lstat().st_mode, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}
 
 
-def test_a_task_cannot_ride_on_the_proof_of_another_whatever_it_records(project):
-    start_branch(project)
-    claim(project, "honest", {"a": "good", "tests/a": "a"})
-    claim(project, "_archive/lazy", {"b": "good", "tests/a": "a\n"})
-    claim(project, "excused", {"new/d": "x"}, unproved_reason="A refactoring.")
-    project.git("mv", ".tasks/old", ".tasks/_archive/old")
-    project.commit()
+async def test_an_honest_fix_is_proved_against_the_merge_base(branch):
+    await branch.do({"app.py": PYTEST.fixed, PYTEST.tests: branch.failing_tests})
+    branch.project.commit()
+    branch.project.git("checkout", "main")
+    branch.start_from({"app.py": PYTEST.fixed + PYTEST.comment})
+    branch.project.git("checkout", "fix")
 
-    report = verify(project, 1)
+    report = verify(branch)
+
+    assert "t: proved." in report
+    assert "tests/test_app.py::test_negative\n      assert size(-2) == 2" in report
+
+
+@pytest.mark.parametrize("is_squashed", [False, True])
+async def test_tasks_in_the_same_files_each_get_their_own_tests(branch, is_squashed):
+    await branch.do({"app.py": PYTEST.fixed, PYTEST.tests: branch.failing_tests}, "first")
+    if not is_squashed:
+        branch.project.commit()
+    await branch.do(
+        {"app.py": PYTEST.fixed + DOUBLE.format(2), PYTEST.tests: branch.failing_tests + DOUBLE_TEST}, "then"
+    )
+    branch.project.commit()
+
+    first, then = verify(branch).split("then: proved. 1 test")
+
+    assert ("first: proved. 1 test" in first, "test_negative" in first, "test_double" in then) == (True, True, True)
+
+
+async def test_a_task_that_repairs_an_earlier_task_of_the_branch_is_proved(branch):
+    broken = "def size(n):\n    return abs(n) or 7\n"
+    await branch.do({"app.py": broken, PYTEST.tests: branch.failing_tests}, "first")
+    branch.project.commit()
+    await branch.do({"app.py": PYTEST.fixed, PYTEST.tests: branch.failing_tests + PYTEST.case("zero", 0, 0)}, "then")
+
+    assert "then: proved. 1 test" in verify(branch)
+
+
+def test_a_task_cannot_ride_on_the_proof_of_another_whatever_it_records(branch):
+    stolen = [{"id": "tests/test_app.py::test_negative", "file": PYTEST.tests, "failure": ""}]
+    claim(branch, "honest", {"app.py": PYTEST.fixed, PYTEST.tests: branch.failing_tests}, tests=stolen)
+    claim(branch, "_archive/lazy", {"other.py": "a = 1\n"}, tests=stolen)
+    claim(branch, "excused", {"new/d.py": "b = 1\n"}, unproved_reason="A refactoring.")
+    branch.project.git("mv", ".tasks/old", ".tasks/_archive/old")
+    branch.project.commit()
+
+    report = verify(branch, 1)
 
     assert "honest: proved." in report
     assert "_archive/lazy: not proved." in report
-    assert "excused: not proved. The checks pass on the base's source too.\n  Reason given: A refactoring." in report
+    assert "excused: not proved. No test needs the change" in report
+    assert "Reason given: A refactoring." in report
     assert "old:" not in report
-    assert project.git("status", "--porcelain") == ""
 
 
-def test_a_reason_excuses_a_missing_proof_but_no_failing_check(project):
-    start_branch(project)
-    claim(project, "t", {"a": "worse"}, unproved_reason="Docs.")
-    verify(project)
-    claim(project, "t", {"c": "bad"}, unproved_reason="Docs.")
+def test_a_reason_excuses_a_missing_proof_but_no_failing_check(branch):
+    claim(branch, "t", {"other.py": "a = 1\n"}, unproved_reason="Docs.")
+    verify(branch)
+    claim(branch, "t", {"app.py": "size = None\n"}, unproved_reason="Docs.")
 
-    assert "Check 'tests' (" in verify(project, 1)
-
-
-def test_a_command_that_is_missing_at_the_base_is_no_failure(project):
-    start_branch(project, "test -e ../new || exit 127", cwd="tests")
-    claim(project, "t", {"new": ""})
-
-    assert "No test ran to a failure" in verify(project, 1)
+    assert "- tests/test_app.py::test_positive" in verify(branch, 1)
 
 
-def test_a_check_whose_paths_the_branch_misses_is_skipped(project):
-    start_branch(project, "false", paths=["web/"])
-    write(project, {"a": "good"})
-    project.commit()
+@pytest.mark.parametrize(("run", "program"), [("no-such-runner -q", "no-such-runner"), ("python3 -m nope", "nope")])
+def test_a_runner_that_is_not_installed_is_named(branch, run, program):
+    branch.configure(run)
+    claim(branch, "t", {"app.py": PYTEST.fixed})
 
-    assert "Skipped, as no changed file is in their paths: 'tests'" in verify(project)
+    assert f"'{program}' is not installed" in verify(branch, 1)
 
 
-def test_bytecode_of_the_same_size_and_second_is_not_reused(project, monkeypatch):
+def test_a_check_whose_paths_the_branch_misses_is_skipped(branch):
+    set_check(branch.project, "false", paths=["web/"])
+    branch.start_from({"app.py": PYTEST.fixed})
+
+    assert "Skipped, as no changed file is in their paths: 'tests'" in verify(branch)
+
+
+def test_bytecode_of_the_same_size_and_second_is_not_reused(branch, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-    write(project, {"app.py": "n = 1\n"})
-    start_branch(project, f"{shlex.quote(sys.executable)} -S -c 'import app; assert app.n == 2'")
-    claim(project, "t", {"app.py": "n = 2\n"})
+    claim(branch, "t", {"app.py": PYTEST.buggy.replace("return n", "return 2"), PYTEST.tests: branch.failing_tests})
 
-    assert "t: proved." in verify(project)
+    assert "t: proved." in verify(branch)
 
 
-def test_ignored_files_and_modes_survive_and_what_a_check_rewrites_is_undone(project):
-    write(project, {"secret": "tracked once", "gone": ""})
-    start_branch(project, f"echo more >> b; {RUN}")
-    project.git("rm", "secret", "gone")
-    claim(project, "t", {"a": "good", "tests/a": "a", ".gitignore": "secret\n", "secret": "mine"})
-    (project.root / "a").chmod(0o600)
+@pytest.mark.parametrize("setting", ["core.autocrlf=true", "core.sparseCheckout=true"])
+def test_it_writes_nothing_whatever_the_check_does_and_however_git_is_set_up(branch, setting):
+    project = branch.project
+    branch.configure(f"echo more >> log; rm -f data/*.db secret; touch new; {PYTEST.run}")
+    project.git("checkout", "main")
+    branch.start_from({"log": "", "local.cfg": "", "secret/was-a-folder": "", "far/away.py": ""})
+    project.git("checkout", "-B", "fix")
+    project.git("rm", "-r", "secret")
+    files = {".gitignore": "secret\ndata/\n", "secret": "mine", "data/real.db": "rows", "app.py": PYTEST.fixed}
+    claim(branch, "t", files | {PYTEST.tests: branch.failing_tests})
+    project.git("config", *setting.split("="))
+    if "sparse" in setting:
+        project.git("sparse-checkout", "set", "tests", ".tasks")
+    project.git("update-index", "--assume-unchanged", "local.cfg")
+    branch.write("local.cfg", "edited")
+    before = everything_in(project.root)
 
-    verify(project)
+    assert "t: proved." in verify(branch)
 
-    assert project.git("status", "--porcelain") == ""
-    assert (project.root / "secret").read_text() == "mine"
-    assert (project.root / "a").stat().st_mode & 0o777 == 0o600
-    assert "+badmore" in project.text(".local/verify.patch")
+    assert everything_in(project.root) == before
 
 
-def test_it_refuses_what_it_cannot_judge(project, tmp_path):
-    start_branch(project, trusted=False)
-    claim(project, "t", {"a": "good"})
+def test_a_commit_made_meanwhile_has_the_users_source_and_the_verdict_names_what_was_judged(branch, tmp_path):
+    (tmp_path / "meanwhile.sh").write_text(
+        f"cd {branch.root} && echo '# Edited' >> app.py && git commit -qam Meanwhile"
+    )
+    branch.configure(f"sh {tmp_path}/meanwhile.sh; {PYTEST.run}")
+    claim(branch, "t", {"app.py": PYTEST.fixed, PYTEST.tests: branch.failing_tests})
+    judged = branch.project.git("rev-parse", "HEAD")[:12]
+
+    assert f"Verified: {judged} against" in verify(branch)
+
+    assert branch.project.git("show", "HEAD:app.py") == PYTEST.fixed + "# Edited\n"
+
+
+def test_it_refuses_what_it_cannot_judge(branch, tmp_path):
+    project = branch.project
+    set_check(project, "echo other", trusted=False)
+    claim(branch, "t", {"app.py": PYTEST.fixed})
     project.git("clone", "--depth=1", "--no-single-branch", project.root.as_uri(), str(tmp_path / "shallow"))
 
     assert "shallow" in project.cli("verify", "--base", "origin/main", status=1, cwd=tmp_path / "shallow")
-    assert "no commit '--all'" in verify(project, 1, "--all")
-    assert "not trusted" in verify(project, 1)
-    write(project, {"a": "edited", ".tasks/u/TASK.json": "{}"})
-    assert "uncommitted changes: 'a', '.tasks/u/TASK.json'" in verify(project, 1)
+    assert "no commit '--all'" in verify(branch, 1, "--all")
+    assert "not trusted" in verify(branch, 1)
 
 
-@contextmanager
-def hanging_verify(project, tmp_path, first=":"):
-    """It has swapped a file of each sort, and its check has run `first`."""
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_leaves_no_copy_behind(branch, tmp_path, name):
     os.mkfifo(started := tmp_path / "started")
-    write(project, {"gone": "old"})
-    start_branch(project, f'if [ -n "$STARTED" ]; then {first}; echo > "$STARTED"; sleep 100; fi; {RUN}')
-    project.git("rm", "gone")
-    claim(project, "t", {"a": "good", "tests/a": "a", "new/d": "x"})
-    (project.root / "a").chmod(0o600)
+    (temporary := tmp_path / "tmp").mkdir()
+    branch.configure(f"echo > {started}; sleep 100")
+    claim(branch, "t", {"app.py": PYTEST.fixed})
     with subprocess.Popen(
         [TASKFLOW, "verify", "--base", "main"],
-        cwd=project.root,
-        env=os.environ | {"STARTED": str(started)},
-        stderr=subprocess.PIPE,
+        cwd=branch.root,
+        env=os.environ | {"TMPDIR": str(temporary)},
+        stderr=subprocess.DEVNULL,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         started.read_text()
-        yield process
-        process.communicate()  # The guard shares its stderr, so this waits for that too.
-
-
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
-def test_the_files_come_back_after_a_signal_even_those_that_the_check_rewrote(project, tmp_path, name):
-    with hanging_verify(project, tmp_path, "echo formatted | tee -a a >> b") as process:
         os.killpg(process.pid, getattr(signal, name))
 
     assert process.returncode
-    assert project.git("status", "--porcelain") == ""
-    assert (project.root / "a").stat().st_mode & 0o777 == 0o600
-    assert project.text(".local/verify.patch").count("+badformatted") == 2
+    assert not list(temporary.iterdir())
 
 
-def test_after_a_crash_the_next_run_puts_back_each_file_that_was_not_edited_since(project, tmp_path):
-    with hanging_verify(project, tmp_path) as process:
-        (guard,) = (child for child in psutil.Process(process.pid).children() if "-m" in child.cmdline())
-        guard.kill()
-        process.kill()
-    assert (project.root / "a").read_text() == "bad"
-    write(project, {"new/d": "typed since"})
+def test_files_folders_and_links_may_have_taken_each_others_place(work):
+    (work.root / "was-link").symlink_to("kept")
+    work.start_from({"was-file": "old", "was-folder/x": "old", "kept/x": "mine"})
+    work.project.git("checkout", "-b", "fix")
+    work.project.git("rm", "-r", "was-file", "was-folder", "was-link")
+    (work.root / "now-link").symlink_to("kept")
+    swapped = {"was-file/x": "new", "was-folder": "new", "was-link/x": "new"}
+    claim(work, "t", swapped | {"app.py": PYTEST.fixed, PYTEST.tests: work.failing_tests})
 
-    assert "Put back 'a', 'gone'." in verify(project, 1)
-
-    assert (project.root / "new/d").read_text() == "typed since"
-    assert (project.root / "a").stat().st_mode & 0o777 == 0o600
+    assert "t: proved." in verify(work)
 
 
-def test_files_folders_and_links_that_took_each_others_place_are_swapped_and_come_back(project):
-    write(project, {"was-file": "old", "was-folder/x": "old", "kept/x": "mine"})
-    (project.root / "was-link").symlink_to("kept")
-    start_branch(project, f"test -f was-folder/x && touch was-folder/cache; {RUN}")
-    project.git("rm", "-r", "was-file", "was-folder", "was-link")
-    (project.root / "now-link").symlink_to("kept")
-    claim(project, "t", {"a": "good", "tests/a": "a", "was-file/x": "new", "was-folder": "new", "was-link/x": "new"})
-
-    assert "t: proved." in verify(project)
-
-    assert project.git("status", "--porcelain") == ""
-
-
-async def test_a_task_that_was_left_open_is_named(project, agent):
-    start_branch(project)
+async def test_a_task_that_was_left_open_is_named(branch, agent):
     await agent.prepare("given-up", "Fix")
-    project.commit()
+    branch.project.commit()
 
-    assert "still open, so nothing is proved of them: 'given-up'." in verify(project)
+    assert "still open, so nothing is proved of them: 'given-up'." in verify(branch)
 
 
-def test_a_branch_that_changes_the_settings_of_its_own_checks_is_pointed_out(project):
-    start_branch(project)
-    assert "config.toml" not in verify(project)
-    set_check(project, "true")
-    project.commit()
+def test_a_branch_that_changes_the_settings_of_its_own_checks_is_pointed_out(branch):
+    assert "config.toml" not in verify(branch)
+    set_check(branch.project, "true")
+    branch.project.commit()
 
-    assert "Warning: The branch changes .tasks/config.toml" in verify(project)
+    assert "Warning: The branch changes .tasks/config.toml" in verify(branch)

@@ -18,7 +18,7 @@ from support.servers import posix_only
 pytestmark = [pytest.mark.anyio, posix_only]
 
 RELEASE = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/release.py"))
-SETTINGS = "[gates]\napproval = true\n\n[checks.tests]\nrun = 'sh tests/size.sh'\n"
+SETTINGS = "[gates]\napproval = true\n\n[checks.tests]\nrun = 'python3 -B -m unittest discover tests'\n"
 STEPS = [{"label": "Fix", "detail": "Drop the sign."}, {"label": "Explain", "after": ["Fix"]}, {"label": "Tidy"}]
 
 
@@ -53,8 +53,9 @@ async def propose(agent, task):
 async def write_tasks(project, agent):
     """One that is proved, one with a reason, one that waits for approval, and one that is under way."""
     (project.root / "tests").mkdir()
-    (project.root / "tests/size.sh").write_text("grep -q abs size.py")
-    (project.root / "size.py").write_text("n")
+    test = "class Size(unittest.TestCase):\n    def test_it(self):\n        assert size.N == 1\n"
+    (project.root / "tests/test_size.py").write_text(f"import size, unittest\n{test}")
+    (project.root / "size.py").write_text("N = -1")
     project.configure(SETTINGS)
     trust_checks(project)
     project.commit()
@@ -63,7 +64,8 @@ async def write_tasks(project, agent):
     for task in ("proved", "excused", "open"):
         project.cli("approve", task)
     await agent.call("run_checks", task_id="proved")
-    (project.root / "size.py").write_text("abs(n)")
+    (project.root / "size.py").write_text("N = 1")
+    await agent.set_item("proved", "Fix", "done", notes="See test_it.")
     for task in ("proved", "excused"):
         for step in STEPS:
             await agent.set_item(task, step["label"], "done")

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 
 from support.project import TASKFLOW
 from support.scripted_model import Call
@@ -9,7 +10,13 @@ from support.scripted_model import Call
 TASK = "login-timeout"
 LABEL = "Raise the timeout"
 FIX = "TIMEOUT = 60\n"
-TEST = "true\ngrep -q 'TIMEOUT = 60' login.py\n"
+TEST = """import unittest
+import login
+class Login(unittest.TestCase):
+    def test_timeout(self):
+        self.assertEqual(login.TIMEOUT, 60)
+"""
+CHECK = f"{shlex.quote(sys.executable)} -B -m unittest"
 _PROGRAM = shlex.quote(TASKFLOW)
 PEOPLES_LINES = [
     f"{_PROGRAM} approve {TASK} -C .",
@@ -27,9 +34,9 @@ def set_up(project, client):
     """The project has a check, and has seen nothing but `init`."""
     (project.root / "login.py").write_text("TIMEOUT = 1\n")
     (project.root / "tests").mkdir()
-    (project.root / "tests/test_login.sh").write_text("true\n")
+    (project.root / "tests/__init__.py").touch()
     project.commit()
-    project.cli("init", "--client", client, "--write", "--check", "sh tests/test_login.sh", env={"PATH": os.defpath})
+    project.cli("init", "--client", client, "--write", "--check", CHECK, env={"PATH": os.defpath})
     project.commit()
 
 
@@ -42,10 +49,9 @@ def steps(taskflow, write):
     return [
         taskflow("write_investigation", content="The session expires after a second."),
         write("login.py", "TIMEOUT = 2\n"),
-        write("tests/test_login.sh", TEST),
-        taskflow("run_checks"),
         taskflow("write_solution_plan", content="Raise it in login.py."),
         taskflow("write_checklist", checklist=[{"label": LABEL, "status": "pending"}]),
         write("login.py", FIX),
+        write("tests/test_login.py", TEST),
         taskflow("set_checklist_item_status", task_label=LABEL, status="done", notes="Tested."),
     ]

@@ -1,5 +1,4 @@
 import os
-import re
 import select
 import shlex
 import shutil
@@ -108,7 +107,7 @@ async def test_a_passing_check_leaves_no_child_behind(agent, project, hear):
     assert [await hear(), await hear()] == [b"up\n", b""]
 
 
-async def test_a_cancelled_check_dies_with_its_children_and_the_task_stays_open(project, hear):
+async def test_without_git_a_cancelled_check_dies_with_its_children_and_the_task_stays_open(project, hear):
     set_check(project, f"{WITH_A_CHILD}; wait")
     async with project.spawn() as agent:
         async with anyio.create_task_group() as group:
@@ -117,25 +116,6 @@ async def test_a_cancelled_check_dies_with_its_children_and_the_task_stays_open(
             group.cancel_scope.cancel()
         assert await hear() == b""
         assert "Phase: review" in await agent.call("resume_task")
-
-
-async def test_an_agent_whose_client_keeps_cutting_the_call_short_is_told_so(project):
-    set_check(project, "test -e quick || sleep 100")
-
-    async def cut_short(*_progress):
-        call.cancel()
-
-    async with project.spawn() as agent:
-        for _ in range(2):
-            with anyio.CancelScope() as call:
-                await agent.client.call_tool("complete_task", {"task_id": "t"}, progress_callback=cut_short)
-            with anyio.fail_after(30):
-                while "checks was cancelled" not in await agent.call("resume_task"):
-                    await anyio.sleep(0.05)
-
-        assert re.search(r"cancelled.*can run `.*complete t\b", await agent.refusal("complete_task", task_id="t"))
-        (project.root / "quick").touch()
-        assert "Completed" in await agent.call("complete_task", task_id="t")
 
 
 async def test_a_check_dies_when_taskflow_is_killed(project, hear):

@@ -27,9 +27,9 @@ from export import rows
 
 class Rows(unittest.TestCase):
     def test_last_row(self):
-        self.assertIn("b", rows("a\\nb"))
+        self.assertEqual(rows("a\\nb"), ["a", "b"])
 """
-_WEAKENED_TEST = _TEST.replace('assertIn("b"', 'assertIn("a"')
+_LAZY_TEST = _TEST.replace('assertEqual(rows("a\\nb"), ["a", "b"])', 'assertIn("a", rows("a\\nb"))')
 _INVESTIGATION = """# Export drops the last row
 
 It happens when the file has no final newline: export.py:2 always cuts off the last piece.
@@ -77,24 +77,20 @@ async def _work(agent: _Agent, project: Path) -> None:
     _scene("An agent wants to skip the thinking")
     await agent.call("write_solution_plan", content=_PLAN, refused=True)
 
-    _scene("It investigates and writes a test. The server sees the test fail")
+    _scene("It investigates, plans, and takes the first step")
     await agent.call("write_investigation", content=_INVESTIGATION)
-    test.write_text(_TEST, encoding="utf-8")
-    await agent.call("run_checks")
-
-    _scene("It plans, and takes the first step")
     await agent.call("write_solution_plan", content=_PLAN)
     await agent.call("write_checklist", checklist=[{"label": _STEP}])
     await agent.call("claim_checklist_item", agent="implementer")
 
-    _scene('It weakens the test until it passes, and says "done". It is caught')
-    test.write_text(_WEAKENED_TEST, encoding="utf-8")
+    _scene('It fixes the code, adds a test that would pass anyway, and says "done". It is caught')
+    (project / "export.py").write_text(_FIXED, encoding="utf-8")
+    test.write_text(_LAZY_TEST, encoding="utf-8")
     await agent.call("set_checklist_item_status", task_label=_STEP, status="done", notes="The tests pass.")
     await agent.call("complete_task", refused=True)
 
-    _scene("It puts the test back. With the code fixed, the gate opens")
+    _scene("It writes a test that needs the fix, and the gate opens")
     test.write_text(_TEST, encoding="utf-8")
-    (project / "export.py").write_text(_FIXED, encoding="utf-8")
     await agent.call("complete_task", summary="rows() uses splitlines().")
 
 

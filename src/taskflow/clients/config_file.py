@@ -3,7 +3,6 @@
 import re
 import tomllib
 from contextlib import suppress
-from itertools import count
 from typing import Any
 
 import tomlkit
@@ -13,6 +12,7 @@ from taskflow.model.config import Config, ProofGate
 from taskflow.model.text import fingerprint, normalize_text
 from taskflow.store.workspace import CONFIG_FILE
 
+CHECK_NAME = "tests"
 _RELEASED_TEMPLATE = "7de46b161abde022"  # The fingerprint of version 1.0's.
 _EXAMPLE_CHECK = re.compile(r"^# \[checks\.tests]\n# run = .*", re.MULTILINE)
 _EXAMPLE_PROOF = re.compile(r'^# (proof = "explain")', re.MULTILINE)
@@ -30,29 +30,44 @@ def is_template(text: str, examples: list[str]) -> bool:
 
 
 def with_check(old: str, settings: Config, command: str) -> str:
-    """The text with this check beside any others, and with `gates.proof` on. `settings` is what `old` says."""
+    """The text with this command as its check, and with `gates.proof` on. `settings` is what `old` says."""
     is_new = all(check.identity != command for check in settings.checks.values())
     is_off = settings.gates.proof is ProofGate.OFF
     if not (is_new or is_off):
         return old
     tidy = normalize_text(old)
     document: Any = tomlkit.parse(tidy)
+    if is_new and CHECK_NAME in settings.checks:
+        table = document["checks"][CHECK_NAME]
+        table["run"] = command
+        for key in ("cwd", "paths", "junit"):  # They belonged to the old command.
+            table.pop(key, None)
+        tidy = document.as_string()
+    elif is_new:
+        document.setdefault("checks", tomlkit.table(is_super_table=True))[CHECK_NAME] = {"run": command}
+        table = f"[checks.{CHECK_NAME}]\nrun = {_quoted(command)}"
+        tidy, found = _EXAMPLE_CHECK.subn(lambda _: table, tidy, count=1)
+        tidy = tidy if found else f"{tidy.rstrip()}\n\n{table}\n"
     if is_off:
         document.setdefault("gates", {})["proof"] = ProofGate.EXPLAIN.value
         tidy, found = _EXAMPLE_PROOF.subn(r"\1  ", tidy, count=1)
         tidy = tidy if found else _GATES_HEADER.sub(r'\g<0>proof = "explain"\n', tidy, count=1)
-    if is_new:
-        names = ("tests" if n == 1 else f"tests-{n}" for n in count(1))
-        name = next(name for name in names if name not in settings.checks)
-        document.setdefault("checks", tomlkit.table(is_super_table=True))[name] = {"run": command}
-        table = f"[checks.{name}]\nrun = {_quoted(command)}"
-        tidy, found = _EXAMPLE_CHECK.subn(lambda _: table, tidy, count=1)
-        tidy = tidy if found else f"{tidy.rstrip()}\n\n{table}\n"
-    # tomlkit adds a key below a table's last comment, such as "# [claims]", where it would be misleading.
+    return changes.in_style_of(old, _tidy_if_equal(tidy, document))
+
+
+def allowing_known_failures(old: str, name: str) -> str:
+    document: Any = tomlkit.parse(tidy := normalize_text(old))
+    document["checks"][name]["allow_known_failures"] = True
+    tidy = re.sub(rf"(?m)^\[checks\.{re.escape(name)}].*\n(run = .*\n)?", r"\g<0>allow_known_failures = true\n", tidy)
+    return changes.in_style_of(old, _tidy_if_equal(tidy, document))
+
+
+def _tidy_if_equal(tidy: str, document: tomlkit.TOMLDocument) -> str:
+    """tomlkit adds a key below a table's last comment, such as "# [claims]", where it would be misleading."""
     with suppress(tomllib.TOMLDecodeError):
         if tomllib.loads(tidy) == document.unwrap():
-            return changes.in_style_of(old, tidy)
-    return changes.in_style_of(old, document.as_string())
+            return tidy
+    return document.as_string()
 
 
 def _quoted(command: str) -> str:

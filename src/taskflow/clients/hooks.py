@@ -41,8 +41,8 @@ from taskflow.store.discovery import find_project
 from taskflow.store.workspace import Workspace
 from taskflow.wording import overview
 from taskflow.wording.agent import AgentWording
+from taskflow.workflow.changes import work_trees
 from taskflow.workflow.gates import edit_gate, holds, reminder
-from taskflow.workflow.proof import work_trees
 from taskflow.workflow.tasks import callers
 from taskflow.workflow.tasks.conversations import Conversation
 from taskflow.workflow.tasks.task import Task, load

@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from taskflow.clients import changes, config_file, installation, originals, test_commands
@@ -13,13 +13,18 @@ from taskflow.clients.changes import Change
 from taskflow.clients.git import install as git
 from taskflow.clients.served_project import UntrustedFolder, served_root
 from taskflow.host import trust
+from taskflow.host.progress import Progress
 from taskflow.model.config import Check, ProofGate
 from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.text import quote_list
+from taskflow.model.text import count, quote_list
+from taskflow.proof.results import Status
 from taskflow.registry import open_workspace
 from taskflow.store import files
 from taskflow.store.discovery import STORE
 from taskflow.store.workspace import CONFIG_FILE, Workspace, display_path
+from taskflow.workflow.gates import checks
+
+_JUNIT_HINT = "If its runner can write JUnit XML, set `junit` on the check to that report's path."
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Options:
     check: str | None = None
     """A test command to write and to trust."""
     confirm: Callable[[str], bool] = lambda _: False
+    progress: Progress = field(default_factory=Progress)
 
 
 def install(workspace: Workspace, options: Options) -> list[str]:
@@ -38,7 +44,8 @@ def install(workspace: Workspace, options: Options) -> list[str]:
     root = workspace.root
     plan = options.client.install(root, force=options.force)
     served = open_workspace(_served_root(root, options.client)) if plan.changes else workspace
-    recognized = None if _checks(served) else test_commands.recognize(served.root)
+    checks_before = _checks(served)
+    recognized = None if checks_before else test_commands.recognize(served.root)
     check = _chosen_check(recognized, options)
     # Where the person sets the client up, nothing is written unless they want a check, not even a config.
     has_config = plan.changes or plan.needs_store or check
@@ -52,9 +59,12 @@ def install(workspace: Workspace, options: Options) -> list[str]:
     for change in planned if not options.dry_run else ():
         is_first = change.old != change.new if change.name == git.ATTRIBUTES_FILE else not was_set_up
         originals.remember(change, is_first=is_first)
-    if check and not options.dry_run:
-        trust.add(served, Check(check))
     report += remarks
+    if check and not options.dry_run:
+        for old in (old for old in checks_before if old not in _checks(served)):
+            trust.revoke(served, old)
+        trust.add(served, Check(check))
+        report += _try_check(served, check, options)
     if options.git:
         if not options.dry_run:
             git.register(root)
@@ -136,12 +146,40 @@ def _describe_check(served: Workspace, command: str, options: Options) -> list[s
     if settings.gates.proof is ProofGate.OFF:
         verb = "Would set" if options.dry_run else "Set"
         lines.append(f'{verb} gates.proof to "explain": a task that is not proved needs a reason')
-    if others := {name: check for name, check in settings.checks.items() if check.identity != command}:
+    others = {name: check for name, check in settings.checks.items() if check.identity != command}
+    if len(others) == len(settings.checks) and (old := others.pop(config_file.CHECK_NAME, None)):
+        lines[0] += f", in place of `{old.run}`"
+    if others:
         where = display_path(CONFIG_FILE)
         lines.append(f"Kept the other checks: {quote_list(list(others))}. To stop one, delete its table in {where}.")
     if untrusted := trust.untrusted(served, others):
         lines.append(f"Not trusted yet: {quote_list(untrusted)}. To read and allow them, run `taskflow trust`.")
     return lines
+
+
+def _try_check(served: Workspace, command: str, options: Options) -> list[str]:
+    """Run it once, so that the person learns now what an agent would learn at completion."""
+    name, check = next(pair for pair in served.config().checks.items() if pair[1].identity == command)
+    (outcome,) = checks.run_untracked(served, {name: check}, served.root, options.progress, keep_going=True)
+    failing = [test.id for test in outcome.tests if test.status in (Status.FAILED, Status.NOT_LOADED)]
+    found = f"Ran it, and found {count(len(outcome.tests), 'test')}"
+    if not outcome.passed and not outcome.failures:
+        return [f"Warning: {outcome.headline} No task can be completed until it passes.", outcome.details]
+    if outcome.invocations and not (outcome.ran_tests or failing):
+        return ["Warning: It passes, but ran no test, so nothing can be proved with it."]
+    if not outcome.tests:
+        return [f"Warning: It passes, but names no tests, so nothing can be proved with it. {_JUNIT_HINT}"]
+    if not failing:
+        return [f"{found}: all pass."]
+    lines = [f"{found}, of which {len(failing)} {'fails' if len(failing) == 1 else 'fail'}: {quote_list(failing, 3)}."]
+    if check.allow_known_failures:
+        return lines
+    if options.confirm(f"{lines[0]} Let tasks be completed as long as no other test fails?"):
+        old = changes.read(served.root, display_path(CONFIG_FILE)) or ""
+        Change(served.root, display_path(CONFIG_FILE), old, config_file.allowing_known_failures(old, name)).apply()
+        return [*lines, "Set allow_known_failures on the check."]
+    where = f"[checks.{name}] in {display_path(CONFIG_FILE)}"
+    return [*lines, f"Tasks can't be completed while they do, unless you add `allow_known_failures = true` to {where}."]
 
 
 def _checks(workspace: Workspace) -> list[Check]:

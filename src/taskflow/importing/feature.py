@@ -15,8 +15,6 @@ class ImportFeature(Feature):
         return origins.stored_in(task.record) is not None
 
     def sections(self, task: Task) -> Iterator[Section]:
-        from taskflow.workflow.proof import tracking
-
         if task.status.is_closed or not (origin := origins.stored_in(task.record)):
             return
         lines = [f"From {origin['source']} ({origin['kind']}). Progress is kept here, and not in those files."]
@@ -24,7 +22,4 @@ class ImportFeature(Feature):
             lines.append("The import was interrupted. The user should run it again.")
         if task.done_count:
             lines.append("Any step that was ticked there came in as done, without a check.")
-        # Other tasks hear this after their investigation is written.
-        if task.config.checks and not tracking.load(task).get("failures"):
-            lines.append("For a proof, write a test that fails and call run_checks before you change the source.")
         yield Section("Imported", "\n".join(lines), Notice(f"the rest is in {RECORD_FILE}"))

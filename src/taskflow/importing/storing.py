@@ -14,9 +14,9 @@ from taskflow.model.record import Record
 from taskflow.model.shapes import dump_json
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.changes import tracking
 from taskflow.workflow.documents import staleness, writing
 from taskflow.workflow.feature import features_of
-from taskflow.workflow.proof import tracking
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.templates import definition_of_done
 

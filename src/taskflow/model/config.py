@@ -35,7 +35,7 @@ class ProofGate(StrEnum):
 
 _SCRIPTS = ("[jt]s", "[jt]sx", "[cm][jt]s")
 TEST_FILES = (
-    *("test/", "tests/", "spec/", "testdata/", "__tests__/", "__mocks__/", "__snapshots__/"),
+    *("test/", "tests/", "spec/", "testdata/", "_test/", "__tests__/", "__mocks__/", "__snapshots__/", "__fixtures__/"),
     *("test_*.py", "*_test.py", "tests.py", "conftest.py"),
     *(f"{name}.{ending}" for name in ("*.test", "*.spec", "*[-_]test", "test-*", "test") for ending in _SCRIPTS),
     *("*_test.go", "*Test.java", "*Tests.java", "*_spec.rb", "*_test.rb", "test_*.rb", "tests.rs", "*_tests.rs"),

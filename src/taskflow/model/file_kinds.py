@@ -13,7 +13,8 @@ _CODE = re.compile(
 )
 _PROSE = re.compile(r"\.(mdx?|markdown|rst|adoc)$|(^|/)(README|CHANGE|HISTORY|NEWS|AUTHORS|LICEN[CS]E)[A-Z]*(\.txt)?$")
 _LOCK = re.compile(r"\.lockb?$|-lock\.(json|yaml)$|(^|/)(go\.sum|npm-shrinkwrap\.json)$")
-_HOUSEKEEPING = re.compile(r"^docs?/|(^|/)(MANIFEST\.in|\.(git|npm|docker)ignore|\.editorconfig|\.readthedocs\.ya?ml)$")
+_PACKAGING = re.compile(r"(^|/)(MANIFEST\.in|\.(git|npm|docker)ignore|\.editorconfig|\.readthedocs\.ya?ml)$")
+_MANIFEST = re.compile(r"(^|/)(go\.(mod|work)|Cargo\.toml|requirements[\w.-]*\.txt|\.git(attributes|modules))$")
 _BUILD_OUTPUT = re.compile(r"(^|/)(dist|build|out|target|coverage|htmlcov|\.next)(/|$)")
 # Files that decide which tests run, and how.
 _RUNNER_SETUP = re.compile(
@@ -63,7 +64,19 @@ def is_prose(path: str) -> bool:
 
 def is_housekeeping(path: str) -> bool:
     """Documentation and packaging, which plans rarely bother to name."""
-    return is_prose(path) or bool(_LOCK.search(path) or _HOUSEKEEPING.search(path))
+    return is_prose(path) or path.startswith(("doc/", "docs/")) or bool(_LOCK.search(path) or _PACKAGING.search(path))
+
+
+def is_documentation(path: str) -> bool:
+    """Other Markdown may be a template, and so source."""
+    name, is_at_top = path.rpartition("/")[2], "/" not in path
+    is_in_docs = bool(re.search(r"(^|/)(docs?|changelog\.d|\.changeset|\.github)/", path))
+    return (is_in_docs and not is_code(path)) or (is_prose(path) and (is_at_top or name.split(".")[0].isupper()))
+
+
+def is_packaging(path: str) -> bool:
+    """It says what is installed or shipped, which no run of the tests on other files could undo."""
+    return bool(_MANIFEST.search(path) or _LOCK.search(path) or _PACKAGING.search(path))
 
 
 def is_build_output(path: str) -> bool:

@@ -47,10 +47,8 @@ class Action(Enum):
     DROP = auto()
     TELL_USER = auto()
     RUN_CHECKS = auto()
-    SHOW_FAILURE = auto()
-    WRITE_FAILING_TEST = auto()
+    ADD_TEST = auto()
     RESTORE_TESTS = auto()
-    RUN_SKIPPED_TESTS = auto()
     EXPLAIN_UNPROVED = auto()
     COMPLETE_UNPROVED = auto()
     NAME_WORK_TREE = auto()
@@ -70,6 +68,7 @@ class Action(Enum):
     UNARCHIVE = auto()
     RESTORE = auto()
     FIX_CONFIG = auto()
+    SET_JUNIT = auto()
 
     # `detail` says what to do: a phrase for the person ("move that file away"), or a sentence for the agent alone.
     FOR_PERSON = auto()

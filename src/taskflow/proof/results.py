@@ -1,8 +1,9 @@
 """What a test runner reports, in one form for all runners."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TypedDict
 
 Selection = Mapping[str, Collection[str]]
 """The tests to run: each file with the names of its tests, or with none for all of them."""
@@ -39,3 +40,33 @@ class Invocation:
     """From the project's top."""
     variables: dict[str, str]
     """Those that the check had set or changed on the way."""
+
+
+class FailingTest(TypedDict):
+    id: str
+    file: str
+    name: str
+
+
+class Draft(TypedDict):
+    """A run of a check during the work, in which tests failed."""
+
+    check: str
+    base: str
+    tree: str
+    failing: list[FailingTest]
+
+
+class Revision(TypedDict):
+    """The reason for the tests as they were in this tree."""
+
+    tree: str
+    reason: str
+
+
+def selecting(tests: Iterable[TestResult]) -> Selection | None:
+    """None, which stands for all tests, if one of them can't be selected."""
+    names: dict[str, set[str]] = {}
+    for test in tests:
+        names.setdefault(test.file, set()).add("" if test.status is Status.NOT_LOADED else test.name)
+    return None if "" in names else {file: () if "" in each else each for file, each in names.items()}

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import NamedTuple, TypedDict
 
+from taskflow.host.progress import Progress
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.shapes import View
@@ -20,9 +21,8 @@ from taskflow.queues.folder import Queue, QueueFile
 from taskflow.store import files
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.changes import work_trees
 from taskflow.workflow.gates import checks
-from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import work_trees
 
 _ATTEMPT = "complete the item"
 _STAMP = "  - Completed "
@@ -184,7 +184,7 @@ def _pass_checks(workspace: Workspace, progress: Progress) -> list[str]:
     """Run every check, since an item's change isn't tracked. Hold no lock. Returns their names, or refuses."""
     wanted = workspace.config().checks
     checks.require_trust(workspace, wanted, _ATTEMPT)
-    outcomes = checks.run_each(workspace, wanted, work_trees.of_caller(workspace), progress)
+    outcomes = checks.run_untracked(workspace, wanted, work_trees.of_caller(workspace), progress)
     checks.require_passing(workspace, outcomes, _ATTEMPT, None)
     checks.require_unchanged(workspace, wanted, _ATTEMPT)
     return list(wanted)

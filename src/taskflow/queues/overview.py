@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from taskflow.host.progress import Progress
 from taskflow.model.errors import BrokenFile, NotFound, explain
 from taskflow.model.shapes import View
 from taskflow.model.steps import Notice, Result
@@ -12,7 +13,6 @@ from taskflow.queues.feature import settings
 from taskflow.queues.folder import Queue, QueueFile
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import creation
-from taskflow.workflow.progress import Progress
 
 
 def overview(workspace: Workspace, category: str | None = None) -> list[View]:

@@ -20,9 +20,9 @@ from taskflow.refine.record import ReportState, asks_for_code, linked_page, repo
 from taskflow.refine.source import TaskSource, Ticket
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.changes import reporting
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.feature import features_of
-from taskflow.workflow.proof import reporting
 from taskflow.workflow.tasks.archive import Archive
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status

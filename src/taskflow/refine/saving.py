@@ -1,11 +1,11 @@
 """Saving a result on a task. A tag goes only once the result is stored, so an interrupted run loses no work."""
 
+from taskflow.host.progress import Progress
 from taskflow.model.shapes import View
 from taskflow.refine import sources, tags
 from taskflow.refine.coding import Coding
 from taskflow.refine.source import Revision, untag_saved
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks import comments
 
 

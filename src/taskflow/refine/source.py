@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from taskflow.host.progress import Progress
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import View
 from taskflow.model.steps import Notice, for_agent
 from taskflow.tracker.fields import Changes
-from taskflow.workflow.progress import Progress
 
 MOST_IMAGES = 5
 IMAGE_BYTES = 3_750_000  # As base64, the 5 MB that models accept.

@@ -5,6 +5,7 @@ from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 
+from taskflow.host.progress import Progress
 from taskflow.model.errors import InvalidInput
 from taskflow.refine.local import LocalSource
 from taskflow.refine.notion import settings
@@ -12,7 +13,6 @@ from taskflow.refine.notion.addresses import notion_id
 from taskflow.refine.source import TaskSource
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.progress import Progress
 
 
 class SourceName(StrEnum):

@@ -11,7 +11,7 @@ from typing import Any
 from mcp import types
 from mcp.server import ServerRequestContext
 
-from taskflow.workflow.progress import Progress
+from taskflow.host.progress import Progress
 
 
 class Call:

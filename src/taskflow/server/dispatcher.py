@@ -11,6 +11,7 @@ from anyio import to_thread
 from mcp import types
 from mcp.server import ServerRequestContext
 
+from taskflow.host.progress import Progress
 from taskflow.model.errors import EXPECTED, notices_of
 from taskflow.model.steps import Result, Step
 from taskflow.roles import ROLES
@@ -24,7 +25,6 @@ from taskflow.store import locks
 from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
 from taskflow.wording.agent import AgentWording
-from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks import callers
 from taskflow.workflow.tasks.callers import Caller
 

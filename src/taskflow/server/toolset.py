@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_type_hints
 from mcp import types
 from mcp.shared.uri_template import UriTemplate
 
+from taskflow.host.progress import Progress
 from taskflow.model.steps import Result
 from taskflow.model.text import without_surrogates
 from taskflow.server import arguments
@@ -18,7 +19,6 @@ from taskflow.server.parameters import object_schema, parameters_of, schema_of
 from taskflow.store.workspace import Workspace
 from taskflow.wording import Wording
 from taskflow.wording.agent import AgentWording
-from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.callers import Caller
 
 Function = TypeVar("Function", bound=Callable[..., object])

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, NamedTuple, Required, cast
 
+from taskflow.host.progress import Progress
 from taskflow.model import limits
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import InvalidInput, Refused, TaskflowError
@@ -17,10 +18,9 @@ from taskflow.model.text import caseless_key, fingerprint, quote_list
 from taskflow.store import files, folders
 from taskflow.store.workspace import LOCAL, Workspace
 from taskflow.tracker import fields, projects
+from taskflow.workflow.changes import milestones
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import completion
-from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks.task import Task, load
 from taskflow.workflow.tasks.transitions import amended
 

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from taskflow.host.progress import Progress
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, TaskflowError
 from taskflow.model.shapes import View
@@ -15,7 +16,6 @@ from taskflow.tracker.state import messages, notifications
 from taskflow.tracker.state.database import reading, writing
 from taskflow.tracker.state.messages import MessageStatus
 from taskflow.workflow.gates.approval import user_name
-from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks import journal
 from taskflow.workflow.tasks.task import editing, load
 

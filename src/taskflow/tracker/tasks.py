@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 
+from taskflow.host.progress import Progress
 from taskflow.model.record import Record
 from taskflow.model.shapes import View
 from taskflow.model.status import Status, check_transition
@@ -11,11 +12,10 @@ from taskflow.store.workspace import Workspace
 from taskflow.tracker import fields, timers
 from taskflow.tracker.fields import Changes
 from taskflow.tracker.state.database import DatabaseUnavailable
+from taskflow.workflow.changes import milestones
 from taskflow.workflow.finding import views
 from taskflow.workflow.gates import blockers, completion
 from taskflow.workflow.gates.completion import Closing
-from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks import comments
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from taskflow.host.progress import Progress
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import Refused, TaskflowError
@@ -15,9 +16,8 @@ from taskflow.tracker.periods import Period
 from taskflow.tracker.state import activity, sessions
 from taskflow.tracker.state.database import reading, writing
 from taskflow.tracker.state.sessions import TimerSession
+from taskflow.workflow.changes import milestones
 from taskflow.workflow.gates import completion
-from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
 

@@ -80,16 +80,11 @@ _SENTENCES = {
     Action.DROP: "If it shouldn't be finished, close it with outcome 'dropped'.",
     Action.TELL_USER: "Tell the user.",
     Action.RUN_CHECKS: "Call run_checks again.",
-    Action.SHOW_FAILURE: (
-        "For a proof, call run_checks while a test fails and your changes to the source are set aside, then bring "
-        "them back."
-    ),
-    Action.WRITE_FAILING_TEST: "If a test can show it, write one that fails and call run_checks. The plan comes next.",
+    Action.ADD_TEST: "For a proof, add a test that asserts on what the change does.",
     Action.RESTORE_TESTS: (
-        "Put those files back and fix the source. If the test was wrong, set your source changes aside and call "
-        "run_checks with the corrected one."
+        "Put those tests back, and fix the source until they pass. If a test was wrong, say why with "
+        "run_checks(revised=…)."
     ),
-    Action.RUN_SKIPPED_TESTS: "A skipped test has not passed. Fix the source so that those tests run and pass.",
     Action.EXPLAIN_UNPROVED: (
         "If it can't have a proof, as with a refactoring or docs, call complete_task with unproved_reason."
     ),
@@ -102,8 +97,7 @@ _SENTENCES = {
         "REASON}."
     ),
     Action.PROVE_LATER: (
-        "Report the verdict and any concern. For a proof, reopen an item, set the source change aside, call "
-        "run_checks while a test fails, and bring the change back."
+        "Report the verdict and any concern. For a proof, reopen an item, and add a test that needs the change."
     ),
     Action.REVISE_FLAGGED: (
         "Revise the {document} with edit_document or {writer}, or call confirm_document if it holds after all."
@@ -115,10 +109,7 @@ _SENTENCES = {
         "Every open item is held, or waits for one that is. If one is yours, finish it and set it done; else stop here."
     ),
     Action.END_CLAIM: "Call set_checklist_item_status: done with the evidence in notes, or pending with what is left.",
-    Action.CUT_SHORT: (
-        "Clients cut long calls short. Don't keep trying: tell the user, who can run {on_task:complete} at a "
-        "terminal, or raise the client's time limit for tools."
-    ),
+    Action.CUT_SHORT: "Unless the user cancelled it, make the same call again: it takes up the runs where they are.",
     Action.NOTHING: "Nothing: the task is done.",
     Action.APPROVE: "Ask the user to read the plan and run {on_task:approve}.",
     Action.TRUST: "Ask the user to run {run:trust}.",
@@ -126,6 +117,10 @@ _SENTENCES = {
     Action.UNARCHIVE: "An archived task is for reading only. To work on it, ask the user to run {on_task:unarchive}.",
     Action.RESTORE: "If that was other work, use another id, and ask the user to run {on_document:restore}.",
     Action.FIX_CONFIG: "Only the user may fix this file.",
+    Action.SET_JUNIT: (
+        "If its runner can write JUnit XML, the user can set `junit` on the check to that report's path, and its "
+        "tests will count."
+    ),
     Action.FOR_PERSON: "Ask the user to {detail}.",
     Action.FOR_AGENT: "{detail}",
 }

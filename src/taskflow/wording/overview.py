@@ -51,6 +51,7 @@ def with_sections(text: str, sections: list[Section], wording: Wording, most_byt
 
 def state(task: Task, wording: Wording) -> str:
     """For a coordinator: where the task stands and whose turn it is, without its documents."""
+    from taskflow.workflow.changes import drift
     from taskflow.workflow.finding import resume
 
     step = advice.next_step(task)
@@ -62,9 +63,16 @@ def state(task: Task, wording: Wording) -> str:
         turn = f"Wait for the work on {held}. If every implementer has returned, start one to finish that."
     else:
         turn = f"Start the {role}." if (role := role_for(step)) else wording.step(step)
-    proof = [f"Verdict: {', '.join(proof_flags(task.proof))}"] if task.proof else []
+    proof = [f"Verdict: {', '.join(proof_flags(task.proof))}", drift.describe(task)] if task.proof else []
     return "\n".join(
-        [_headline(task), *warnings[:5], *proof, *_free_items(task), *follow_ups.lines(task), f"Next: {turn}"]
+        [
+            _headline(task),
+            *warnings[:5],
+            *filter(None, proof),
+            *_free_items(task),
+            *follow_ups.lines(task),
+            f"Next: {turn}",
+        ]
     )
 
 

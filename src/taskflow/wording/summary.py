@@ -7,12 +7,13 @@ from itertools import pairwise
 from taskflow.model import markdown
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
+from taskflow.model.proof import explanation
 from taskflow.model.record import JournalEntry
 from taskflow.model.status import Status
 from taskflow.model.text import last_lines
+from taskflow.proof.snapshots import Unobservable
 from taskflow.wording.quoting import code, fenced, inline
-from taskflow.workflow.proof import drift
-from taskflow.workflow.proof.snapshots import Unobservable
+from taskflow.workflow.changes import drift
 from taskflow.workflow.tasks import follow_ups, journal
 from taskflow.workflow.tasks.journal import Kind
 from taskflow.workflow.tasks.task import Task
@@ -21,6 +22,7 @@ _PARAGRAPH = 450
 _MOST_PARSED = 20_000
 _MOST_LISTED = 8
 _MOST_FILES = 15
+_MOST_FAILURES = 3
 _OUTPUT_LINES = 12
 _OUTPUT_BYTES = 1_000
 
@@ -55,10 +57,15 @@ def _steps(task: Task) -> str:
 
 def _files(task: Task) -> str:
     files = task.proof["files"] if task.proof else {}
-    return _paragraph("Changed files", _some([code(path) + ("" if files[path] else " (deleted)") for path in files]))
+    names = [code(path) + ("" if files[path] else " (deleted)") for path in files]
+    return _paragraph("Changed files", _some(names, task.proof.get("file_count", 0) if task.proof else 0))
 
 
 def _failure(task: Task) -> str:
+    if tests := task.proof and task.proof.get("tests"):
+        shown = [f"{code(test['id'])}\n\n{fenced(test['failure'])}" for test in tests[:_MOST_FAILURES]]
+        others = _paragraph("Also", _some([code(test["id"]) for test in tests[_MOST_FAILURES:]]))
+        return "\n\n".join(filter(None, ["**Failing without the change:**", *shown, others]))
     if not (failure := task.proof and task.proof.get("failure")):
         return ""
     output = last_lines("\n".join(failure["output"].splitlines()[-_OUTPUT_LINES:]), _OUTPUT_BYTES)
@@ -69,7 +76,7 @@ def _failure(task: Task) -> str:
 def _verdict(task: Task) -> str:
     if proof := task.proof:
         reason = inline(proof.get("unproved_reason", ""), _PARAGRAPH)
-        said = f"**Verdict: {proof['verdict']}.** {inline(proof['explanation'], _PARAGRAPH)}"
+        said = f"**Verdict: {proof['verdict']}.** {inline(explanation(proof), _PARAGRAPH)}"
         return f"{said} Reason given: {reason}" if reason else said
     if task.status is Status.DONE:
         return "**No verdict.** The task is done, but no proof was recorded."
@@ -81,20 +88,19 @@ def _verdict(task: Task) -> str:
 def _changes_since(task: Task) -> str:
     if not (task.proof and "tree" in task.proof):
         return ""
+    if paths := drift.out_of_date(task):
+        return f"**The verdict is out of date:** {_some(list(map(code, paths)))} changed after it."
     try:
-        own, is_same_tree = drift.since(task.workspace, task.proof)
+        if drift.is_same_tree(task, task.proof):
+            return "The code is the same as at this verdict."
     except Unobservable:
         return "Git can't tell here whether the code has changed since this verdict."
-    if own:
-        return f"**The code has changed since this verdict**, in the task's files: {_some(list(map(code, own)))}."
-    if is_same_tree:
-        return "The code is the same as at this verdict."
-    return "The task's files are the same, but other code has changed since this verdict."
+    return "Other work has changed the code since this verdict."
 
 
 def _concerns(task: Task) -> str:
     concerns = task.proof["concerns"] if task.proof else []
-    return _list("Concerns", [f"{code(each['kind'])}: {inline(each['message'], 300)}" for each in concerns])
+    return _list("Concerns", [f"{code(each['kind'])}: {inline(each['message'], 900)}" for each in concerns])
 
 
 def _overridden(task: Task) -> str:
@@ -175,8 +181,8 @@ def _paragraph(label: str, text: str) -> str:
     return f"**{label}:** {text}" if text else ""
 
 
-def _some(names: list[str]) -> str:
-    more = len(names) - _MOST_FILES
+def _some(names: list[str], total: int = 0) -> str:
+    more = (total or len(names)) - _MOST_FILES
     return ", ".join(names[:_MOST_FILES]) + (f" and {more} more" if more > 0 else "")
 
 

@@ -6,6 +6,7 @@ from taskflow.board import task_form
 from taskflow.board.actions.form import Done, Form
 from taskflow.board.controls import page_of
 from taskflow.host import trust
+from taskflow.host.progress import Progress
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
@@ -22,11 +23,10 @@ from taskflow.wording import decisions
 from taskflow.workflow.checklists import items, renaming
 from taskflow.workflow.documents import versions
 from taskflow.workflow.documents import writing as documents
-from taskflow.workflow.gates import approval, completion, runs, sending_back
-from taskflow.workflow.progress import Progress
+from taskflow.workflow.gates import approval, completion, sending_back
 from taskflow.workflow.tasks import comments
 from taskflow.workflow.tasks.archive import Archive
-from taskflow.workflow.tasks.task import Task, editing, load
+from taskflow.workflow.tasks.task import Task, editing
 
 Handler = Callable[[Workspace, Form], Done | Result | str]
 BY_NAME: dict[str, Handler] = {}
@@ -67,10 +67,7 @@ def update_task_status(workspace: Workspace, form: Form) -> Result | str:
 
 @_action
 def complete_unproved(workspace: Workspace, form: Form) -> Result:
-    """With the summary that the agent gave when it was refused."""
-    run = runs.latest(load(workspace, form["task_id"]))
-    summary = run and run.get("refused_summary")
-    closing = completion.Closing(summary, form.get("reason", str, ""), person=approval.user_name(workspace))
+    closing = completion.Closing(None, form.get("reason", str, ""), person=approval.user_name(workspace))
     return completion.complete(workspace, form["task_id"], closing, Progress())
 
 

@@ -12,12 +12,12 @@ from taskflow.model.documents import Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.status import Status
 from taskflow.model.text import count, printable, quote_list
+from taskflow.proof.snapshots import observing
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import timers
 from taskflow.tracker.state import messages
 from taskflow.tracker.state.database import DatabaseUnavailable, reading
-from taskflow.workflow.proof import observation
-from taskflow.workflow.proof.change import observing
+from taskflow.workflow.changes import observation
 from taskflow.workflow.tasks.task import Task, load
 
 

@@ -47,4 +47,4 @@ def _card(entry: waiting.Entry) -> dict[str, Any]:
             }
         case waiting.Decision(need, summary):
             task = Task(summary.folder)
-            return {"kind": need, "task": task, "proof": need is Need.COMPLETION and runs.refused_proof(task)}
+            return {"kind": need, "task": task, "request": need is Need.COMPLETION and runs.request(task)}

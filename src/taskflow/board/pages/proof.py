@@ -1,22 +1,23 @@
-"""What the task page shows of the proof: the verdict, the failure that was seen, the checks, and the change."""
+"""What the task page shows of the proof: the verdict, its tests, the checks, and the change."""
 
 from typing import Any
 
 from taskflow.model import ids
 from taskflow.model.errors import Refused
 from taskflow.model.phases import Phase
-from taskflow.model.proof import Proof
+from taskflow.model.proof import Proof, explanation
+from taskflow.proof.snapshots import Unobservable, observing
+from taskflow.workflow.changes import drift, observation, patches, tracking, verdict
 from taskflow.workflow.gates import runs
-from taskflow.workflow.proof import observation, patches, tracking, verdict
-from taskflow.workflow.proof.change import observing
-from taskflow.workflow.proof.snapshots import Unobservable
 from taskflow.workflow.tasks.task import Task
 
 
 def values(task: Task, *, wants_change: bool) -> dict[str, Any]:
     """Looking at an open task's change costs as much as `git status`, so before its review that must be asked for."""
-    refused = None if ids.is_archived(task.id) else runs.refused_proof(task)
-    shown: dict[str, Any] = {"run": runs.latest(task), "proof": task.proof or refused, "awaits_completion": refused}
+    refused = None if ids.is_archived(task.id) else runs.request(task)
+    proof = task.proof or (refused and refused["proof"])
+    shown: dict[str, Any] = {"run": runs.latest(task), "proof": proof, "awaits_completion": refused}
+    shown |= {"explanation": proof and explanation(proof), "out_of_date": drift.describe(task)}
     # Looking at a task that was never begun here would record a start.
     is_under_way = not (task.status.is_closed or ids.is_archived(task.id)) and "starts" in tracking.load(task)
     try:
@@ -41,5 +42,4 @@ def _open(task: Task) -> dict[str, Any]:
         raise Unobservable(seen.unseen)
     with observing():
         so_far = verdict.describe(seen.change)
-        failure = next(reversed(verdict.valid_failures(seen.change)), None)
-    return {"so_far": so_far, "failure": failure, "patches": patches.of_open(seen.change)}
+    return {"so_far": so_far, "patches": patches.of_open(seen.change)}

@@ -9,13 +9,13 @@ from taskflow.cli import terminal
 from taskflow.cli.choices import EnumChoice
 from taskflow.cli.project import for_each_task, run_logged, task_argument, with_workspace
 from taskflow.host import trust
+from taskflow.host.progress import Progress
 from taskflow.model.documents import Document
 from taskflow.store.workspace import Workspace
 from taskflow.wording import decisions
 from taskflow.workflow.documents import doubts, writing
 from taskflow.workflow.gates import approval, completion
 from taskflow.workflow.gates.completion import Closing
-from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks import transitions
 from taskflow.workflow.tasks.task import load
 

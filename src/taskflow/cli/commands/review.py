@@ -1,21 +1,23 @@
 """For the pull request."""
 
 import signal
+import sys
+import textwrap
 from collections.abc import Iterator
 
 import click
 
-from taskflow.cli import terminal, verify_guard
+from taskflow.cli import terminal
 from taskflow.cli.project import task_argument, with_workspace
+from taskflow.host.progress import Progress
 from taskflow.model import ids
-from taskflow.model.errors import Refused
+from taskflow.model.proof import Verdict
 from taskflow.model.text import one_line, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.wording.summary import render
+from taskflow.workflow.changes import replay, reporting
 from taskflow.workflow.finding.latest import latest_task
 from taskflow.workflow.gates import checks
-from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import replay
 from taskflow.workflow.tasks.task import load
 
 
@@ -42,28 +44,14 @@ def summary(workspace: Workspace, task_id: str | None) -> None:
 def verify(workspace: Workspace, base: str) -> None:
     """Replay the proofs of this branch's tasks, as in CI.
 
-    With the branch's tests on the base's source a check must fail, and on the branch all must pass. It changes files
-    in the work tree meanwhile, and puts them back. It exits 1 if a check fails on the branch, or if a task that was
-    completed on it isn't proved and has no recorded reason.
+    It runs the checks on the branch, with any uncommitted work, and each task's tests without that task's change. All
+    of that happens in a copy. It exits 1 if a check fails, or if a task that was completed on the branch isn't proved
+    and has no recorded reason.
     """
-    progress, received = Progress(terminal.report), list[int]()
-
-    def stop(number: int, _frame: object) -> None:
-        """No exception is raised here, since that could cut short putting the files back."""
-        received.append(number)
-        progress.cancelled.set()
-
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):  # So that the copy is removed.
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), stop)
-    try:
-        with verify_guard.guarding(workspace):
-            found = replay.verify(workspace, base, progress)
-    except Refused:
-        if not received:
-            raise
-        terminal.report("Interrupted. The files are as they were.")
-        raise SystemExit(128 + received[0]) from None
+            signal.signal(getattr(signal, name), lambda number, _frame: sys.exit(128 + number))
+    found = replay.verify(workspace, base, Progress(terminal.report))
     terminal.say("\n".join(_lines(found)))
     if not found.holds:
         raise SystemExit(1)
@@ -73,19 +61,25 @@ def _lines(found: replay.Verification) -> Iterator[str]:
     for outcome in found.outcomes:
         yield outcome.headline
         if not outcome.passed:
-            yield outcome.ending
+            yield outcome.details
     if found.skipped:
         yield checks.describe_skipped(found.skipped)
     elif not found.outcomes:
         yield "No checks are configured, so none ran."
-    for task in found.tasks:
-        yield f"{task.task_id}: {'proved' if task.is_proved else 'not proved'}. {task.explanation}"
-        if not task.is_proved:
-            yield f"  Reason given: {one_line(task.reason, 300)}" if task.reason else "  No reason is recorded."
+    for task_id, proof in found.tasks.items():
+        yield f"{task_id}: {'proved' if proof['verdict'] is Verdict.PROVED else 'not proved'}. {proof['explanation']}"
+        lines = [*reporting.test_lines(proof), *reporting.concern_lines(proof)]
+        if proof["verdict"] is not Verdict.PROVED:
+            reason = proof.get("unproved_reason")
+            lines.append(f"Reason given: {one_line(reason, 300)}" if reason else "No reason is recorded.")
+        yield from (textwrap.indent(line, "  ") for line in lines)
     if not found.tasks:
         yield "No task was completed on this branch."
     if found.changes_config:
         yield "Warning: The branch changes .tasks/config.toml, which says what the checks run. Read that change."
     if found.open_tasks:
         yield f"Warning: These tasks are still open, so nothing is proved of them: {quote_list(found.open_tasks, 20)}."
-    yield f"{'Verified' if found.holds else 'Not verified'} against {found.base[:12]}."
+    is_proved = all(proof["verdict"] is Verdict.PROVED for proof in found.tasks.values())
+    result = "Not verified" if not found.holds else "Verified" if is_proved else "Accepted without a proof"
+    uncommitted = f" with uncommitted changes (tree {found.tree[:12]})" if found.is_uncommitted else ""
+    yield f"{result}: {found.commit[:12]}{uncommitted} against {found.base[:12]}."

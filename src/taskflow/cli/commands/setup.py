@@ -9,6 +9,7 @@ from taskflow.clients import setup
 from taskflow.clients.all_clients import CLIENTS, DEFAULT_CLIENT, has_installer, load_client
 from taskflow.clients.doctor import examine
 from taskflow.clients.manual import BY_HAND
+from taskflow.host.progress import Progress
 from taskflow.store.workspace import Workspace
 
 
@@ -20,7 +21,7 @@ from taskflow.store.workspace import Workspace
     help="Claude Code (the default) is set up; for the others, the entry is printed, unless you add --write.",
 )
 @click.option("--write", is_flag=True, help="Install all that the client can use, instead of printing its entry.")
-@click.option("--check", metavar="COMMAND", help="Make this test command a check, trust it, and ask for proofs.")
+@click.option("--check", metavar="COMMAND", help="Make this test command the check, trust it, and run it once.")
 @click.option("--git", is_flag=True, help="Also register the merge driver for task files. Once in each clone.")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take out what init added. Tasks stay.")
@@ -38,7 +39,7 @@ def init(workspace: Workspace, client: str, check: str | None, write: bool, remo
         raise click.UsageError(f"--write can set up {choices}. Leave it out to print the entry for {client}.")
     is_by_hand = client in BY_HAND and not (write or remove)
     adapter = BY_HAND[client] if is_by_hand else load_client(client)
-    options = setup.Options(adapter, check=check, confirm=terminal.confirm, **flags)
+    options = setup.Options(adapter, check=check, confirm=terminal.confirm, progress=Progress(terminal.report), **flags)
     report = (setup.remove if remove else setup.install)(workspace, options)
     if is_by_hand and has_installer(client):
         report.insert(0, "Add --write to install the server, the hooks and the sub-agents. By hand, without gates:")

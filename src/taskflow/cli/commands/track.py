@@ -9,6 +9,7 @@ import click
 from taskflow.cli import terminal
 from taskflow.cli.choices import EnumChoice
 from taskflow.cli.project import json_option, run_logged, task_argument, with_workspace
+from taskflow.host.progress import Progress
 from taskflow.model.shapes import View
 from taskflow.model.status import Priority, Status
 from taskflow.model.text import duration
@@ -16,7 +17,6 @@ from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, creation, tasks
 from taskflow.tracker.fields import Changes
 from taskflow.tracker.periods import Grouping, Period
-from taskflow.workflow.progress import Progress
 
 
 def _field_options(command: Callable[..., None]) -> Callable[..., None]:

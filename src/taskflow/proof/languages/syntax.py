@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 if TYPE_CHECKING:
     from tree_sitter import Language as Grammar
@@ -65,6 +65,6 @@ def words_in(text: str) -> set[str]:
 def _grammar(language: Language) -> "Grammar":
     from tree_sitter import Language as Grammar
 
-    if language in (Language.TYPESCRIPT, Language.TSX):
-        return Grammar(getattr(import_module("tree_sitter_typescript"), f"language_{language}")())
-    return Grammar(import_module(f"tree_sitter_{language}").language())
+    is_typescript = language in (Language.TYPESCRIPT, Language.TSX)
+    package = import_module("tree_sitter_typescript" if is_typescript else f"tree_sitter_{language}")
+    return Grammar(cast(object, getattr(package, f"language_{language}" if is_typescript else "language")()))

@@ -12,6 +12,7 @@ import httpx
 from notion_client import Client
 from notion_client.errors import HTTPResponseError, RequestTimeoutError
 
+from taskflow.host.progress import Progress
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError
 from taskflow.model.steps import for_agent, for_person
@@ -20,7 +21,6 @@ from taskflow.refine.notion.addresses import notion_id
 from taskflow.refine.notion.settings import DATABASE_ID, KEYS, TOKEN, ignored_env_warning, notion_settings
 from taskflow.refine.source import Unavailable
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.progress import Progress
 
 Json = dict[str, Any]
 

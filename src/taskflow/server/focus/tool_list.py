@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
+from taskflow.host.progress import Progress
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused, TaskflowError
 from taskflow.model.text import quote_list
@@ -21,7 +22,6 @@ from taskflow.store import folders
 from taskflow.store.workspace import Workspace
 from taskflow.wording.agent import AgentWording
 from taskflow.workflow.finding import resume
-from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.task import Task, load
 
 

@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
+from taskflow.host.progress import Progress
 from taskflow.model.shapes import View
 from taskflow.server.toolset import Toolset
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import inbox
 from taskflow.tracker.state import notifications
 from taskflow.tracker.state.database import reading, writing
-from taskflow.workflow.progress import Progress
 
 toolset = Toolset()
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Annotated
 
+from taskflow.host.progress import Progress
 from taskflow.model.errors import BrokenFile
 from taskflow.model.shapes import View
 from taskflow.model.text import printable
@@ -10,7 +11,6 @@ from taskflow.queues import folder, items, prompts
 from taskflow.queues.folder import Queue
 from taskflow.server.toolset import Handler, Toolset
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.progress import Progress
 
 toolset = Toolset()
 

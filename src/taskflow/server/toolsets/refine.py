@@ -5,6 +5,7 @@ from typing import Annotated, Unpack
 
 from mcp import types
 
+from taskflow.host.progress import Progress
 from taskflow.model.pages import paginate
 from taskflow.model.shapes import View
 from taskflow.model.status import Status
@@ -15,7 +16,6 @@ from taskflow.server.toolset import UNFILLED, Handler, Toolset, text_block
 from taskflow.server.toolsets.tracker import Reason
 from taskflow.store.workspace import Workspace
 from taskflow.tracker.fields import Changes
-from taskflow.workflow.progress import Progress
 
 toolset = Toolset()
 

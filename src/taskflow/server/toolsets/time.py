@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from taskflow.host.progress import Progress
 from taskflow.model.pages import paginate
 from taskflow.model.shapes import View, parse_as
 from taskflow.server.toolset import Toolset
@@ -9,7 +10,6 @@ from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, preferences, timers
 from taskflow.tracker.periods import Grouping, Period
 from taskflow.tracker.timers import FinalStatus
-from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.task import load
 
 toolset = Toolset()

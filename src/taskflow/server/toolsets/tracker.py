@@ -2,6 +2,7 @@
 
 from typing import Annotated, Unpack
 
+from taskflow.host.progress import Progress
 from taskflow.model.pages import paginate
 from taskflow.model.shapes import BLANK_IS_UNSET, View
 from taskflow.model.status import Status
@@ -15,7 +16,6 @@ from taskflow.tracker.state import activity
 from taskflow.tracker.state.database import reading, writing
 from taskflow.workflow.finding import views
 from taskflow.workflow.finding.catalog import Catalog, Filters
-from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.archive import Archive
 from taskflow.workflow.tasks.task import load
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, TypeVar
 
+from taskflow.host.progress import Progress
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.item_order import Entry, ItemDetails
@@ -20,13 +21,12 @@ from taskflow.server.toolset import UNFILLED, Handler, Toolset
 from taskflow.store.workspace import Workspace
 from taskflow.wording import overview
 from taskflow.wording.agent import AgentWording
+from taskflow.workflow.changes import reporting
 from taskflow.workflow.checklists import claims, items
 from taskflow.workflow.documents import flags, writing
 from taskflow.workflow.finding import resume, search, views
 from taskflow.workflow.finding.catalog import Catalog, Filters
 from taskflow.workflow.gates import completion
-from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import reporting
 from taskflow.workflow.tasks import follow_ups
 from taskflow.workflow.tasks.callers import Caller
 from taskflow.workflow.tasks.task import load
@@ -222,11 +222,11 @@ def run_checks(
     progress: Progress,
     task_id: str,
     check: str | None = None,
+    revised: Annotated[str | None, "Why you changed a wrong test"] = None,
     work_tree: WorkTree = None,
 ) -> Result:
-    """Run the project's checks, or one. Call it once a test fails, before changing source: the task is proved if
-    those same tests pass later."""
-    return reporting.run_checks(workspace, task_id, check, progress, work_tree)
+    """Run the checks, or one, and name the failing tests."""
+    return reporting.run_checks(workspace, task_id, check, progress, work_tree, revised)
 
 
 @toolset.tool(idempotent=True, open_world=True)
@@ -236,11 +236,11 @@ def complete_task(
     task_id: str,
     summary: str | None = None,
     outcome: Outcome = Outcome.DONE,
-    unproved_reason: Annotated[str | None, "Why no test could fail first"] = None,
+    unproved_reason: Annotated[str | None, "Why no test can show the change"] = None,
     work_tree: WorkTree = None,
 ) -> Result:
-    """Phase 5. Close a task. done (default) needs every item done and nothing stale, and runs the project's
-    checks. dropped closes it unfinished, with the reason in summary."""
+    """Phase 5. Close a task. done (default) needs every item done and nothing stale, and runs the checks;
+    if it times out, call again. dropped closes it unfinished, with the reason in summary."""
     closing = completion.Closing(summary, unproved_reason, work_tree)
     if outcome is Outcome.DROPPED:
         return completion.drop(workspace, task_id, closing)

@@ -20,11 +20,11 @@ from taskflow.store import files
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
+from taskflow.workflow.changes import milestones
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.documents import cited_changes
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks import journal, recent
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import reopen_for_new_work

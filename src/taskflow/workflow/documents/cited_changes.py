@@ -4,10 +4,10 @@ import time
 from contextlib import suppress
 
 from taskflow.model.checklist import ItemStatus
+from taskflow.proof.snapshots import Unobservable, observing
+from taskflow.workflow.changes import tracking, work_trees
+from taskflow.workflow.changes.change import Change, snapshots_of
 from taskflow.workflow.documents import citations
-from taskflow.workflow.proof import tracking, work_trees
-from taskflow.workflow.proof.change import Change, observing
-from taskflow.workflow.proof.snapshots import Snapshots, Unobservable
 from taskflow.workflow.tasks.task import Task
 
 _IDLE_SECONDS = 3600
@@ -30,7 +30,7 @@ def changed_files(task: Task) -> list[str]:
         }
     with suppress(Unobservable), observing():
         start = seen.get("starts", {}).get(str(root))
-        if start and Snapshots(task.workspace, root).head() != start["head"]:
+        if start and snapshots_of(task.workspace, root).head() != start["head"]:
             change = Change(task, root)
             by_others |= change.snapshots.compare(seen.get("confirmed_baseline", start["tree"]), change.baseline).keys()
     return [path for path in changed if path in by_others]

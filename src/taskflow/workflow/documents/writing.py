@@ -14,12 +14,12 @@ from taskflow.model.text import closest_matches, normalize_text, quote_list
 from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
+from taskflow.workflow.changes import milestones, work_trees
 from taskflow.workflow.checklists import items, proposals, removals
 from taskflow.workflow.documents import citations, cited_changes, doubts, flags, staleness
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.proof import milestones, tracking, work_trees
 from taskflow.workflow.tasks import recent
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import reopen_for_new_work
@@ -78,10 +78,7 @@ def write(workspace: Workspace, task_id: str, document: Document, content: str |
     warnings = _after_writing(task, document)
     if len(old) >= _SHORTEST_LOSS and markdown.has_text(old) and diffs.share_kept(old, new) < _SHARE_OF_A_REVISION:
         warnings.insert(0, Notice("This replaced most of the earlier text.", Step(Action.RESTORE, task.id, document)))
-    result = advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
-    if result.next == Step(Action.WRITE, task.id, Document.PLAN) and tracking.awaits_failure(task):
-        return replace(result, next=Step(Action.WRITE_FAILING_TEST, task.id))
-    return result
+    return advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
 
 
 def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | None) -> Result:

@@ -32,5 +32,5 @@ def awaits_completion(summary: Summary) -> bool:
     """Whether only a person may complete the task, since it isn't proved."""
     with suppress(TaskflowError):
         if summary.details.done == summary.details.total and runs.exists_for(summary.folder):
-            return runs.refused_proof(Task(summary.folder)) is not None
+            return runs.request(Task(summary.folder)) is not None
     return False

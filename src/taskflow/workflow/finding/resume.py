@@ -12,6 +12,7 @@ from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import byte_size, count, last_bytes, normalize_text, one_line, quote_list
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
+from taskflow.workflow.changes import reporting
 from taskflow.workflow.checklists import proposals, removals
 from taskflow.workflow.documents import cited_changes, staleness
 from taskflow.workflow.feature import Section, features_of
@@ -19,7 +20,6 @@ from taskflow.workflow.finding import inspection
 from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.gates import blockers, change_requests, runs
 from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.proof import reporting
 from taskflow.workflow.tasks import journal, recent
 from taskflow.workflow.tasks.task import Task, load
 from taskflow.workflow.templates import folder as templates

@@ -1,10 +1,14 @@
 """Tasks as data, for programs. These keys are public."""
 
+from collections.abc import Sequence
+
 from taskflow.model import item_order
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import COMMENTS_FILE, Document
+from taskflow.model.proof import Proof, explanation
 from taskflow.model.record import TaskFields
 from taskflow.model.shapes import View
+from taskflow.workflow.changes import drift
 from taskflow.workflow.finding.catalog import Catalog, Summary
 from taskflow.workflow.tasks.task import Task
 
@@ -39,11 +43,24 @@ def fields(task: Task, *, brief: bool = False) -> View:
     }
 
 
+def proof(stored: Proof, at: str, out_of_date: Sequence[str] = ()) -> View:
+    tests = stored.get("tests", [])
+    first = {"failure": {"check": stored.get("check"), "at": at, "output": tests[0]["failure"]}} if tests else {}
+    return {
+        **stored,
+        **first,
+        "explanation": explanation(stored),
+        "files": list(stored["files"]),
+        "tests": tests,
+        "out_of_date": list(out_of_date),
+    }
+
+
 def detail(task: Task) -> View:
     return fields(task) | {
         "stale": task.stale,
         "approved": task.is_approved,
-        "proof": task.proof and {**task.proof, "files": list(task.proof["files"])},
+        "proof": task.proof and proof(task.proof, task.closed_at, drift.out_of_date(task)),
         "investigation": task.text(Document.INVESTIGATION),
         "plan": task.text(Document.PLAN),
         "flagged": task.flags,

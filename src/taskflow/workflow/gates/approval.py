@@ -17,12 +17,12 @@ from taskflow.store import history
 from taskflow.store.repository import Repository
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
+from taskflow.workflow.changes import milestones
 from taskflow.workflow.checklists import proposals, removals
 from taskflow.workflow.documents import staleness
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers, change_requests, holds
 from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.proof import milestones
 from taskflow.workflow.tasks import comments, journal
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import change_status

@@ -1,82 +1,33 @@
-"""Running the project's trusted check commands. Hold no lock meanwhile: a check may take minutes."""
+"""What the workflow asks of the project's checks. Hold no lock while they run: that may take minutes."""
 
+import math
 import os
-import re
-import threading
-import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
-from taskflow.host import processes, trust
+from taskflow.host import trust
+from taskflow.host.progress import Progress
 from taskflow.model.config import Check
 from taskflow.model.errors import Refused
 from taskflow.model.file_kinds import matcher
 from taskflow.model.steps import Action, Notice, Step
-from taskflow.model.text import last_lines, printable, quote_list
-from taskflow.store.workspace import Workspace
+from taskflow.model.text import quote_list
+from taskflow.proof import after
+from taskflow.proof import checks as running
+from taskflow.proof.checks import Outcome
+from taskflow.proof.runners import Request
+from taskflow.proof.runs import Runs
+from taskflow.proof.snapshots import Snapshots, Unobservable, observing
+from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.workflow.changes.change import snapshots_of
 from taskflow.workflow.feature import features_of
-from taskflow.workflow.progress import Progress
-
-_TAIL_BYTES = 4_000
-_PROGRESS_SECONDS = 5
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-# Ended by SIGHUP, SIGINT, SIGKILL or SIGTERM, as shells report it, and as make does.
-_KILLED = (129, 130, 137, 143)
-_KILLED_OUTPUT = re.compile(r"^make\b.*\] (Hangup|Interrupt|Killed|Terminated|Error 1(29|30|37|43))\b", re.MULTILINE)
-# Not found or not executable, as shells report it.
-_NEVER_RAN = (126, 127, 9009)
-# The same, as said by programs that start the real runner and have an exit status of their own.
-_NEVER_RAN_OUTPUT = re.compile(
-    r"^\S*python\S*: (No module named|can't open file)|^make\b.*(Error 12[67]$|No rule to make target)|Missing script:"
-    r"|is not recognized as an internal|^=* ?no tests ran|^ERROR: file or directory not found|^Could not find '",
-    re.MULTILINE,
-)
 
 
 class CheckFailed(Refused):
     def __init__(self, message: str, task_id: str | None, ending: Notice) -> None:
         super().__init__(message, more=[ending])
         self.task_id = task_id
-
-
-@dataclass(frozen=True)
-class Outcome:
-    name: str
-    check: Check
-    status: int | None
-    """None if it timed out."""
-    output: str
-    seconds: float
-
-    @property
-    def passed(self) -> bool:
-        return self.status == 0
-
-    @property
-    def was_cut_short(self) -> bool:
-        """It timed out or was killed, which says nothing about the code."""
-        return not self.passed and (self.status in (None, *_KILLED) or bool(_KILLED_OUTPUT.search(self.output)))
-
-    @property
-    def is_test_failure(self) -> bool:
-        """It ran to its end and failed, which a timeout or a missing command doesn't show."""
-        never_ran = self.status in _NEVER_RAN or _NEVER_RAN_OUTPUT.search(self.output)
-        return not (self.passed or self.was_cut_short or never_ran)
-
-    @property
-    def headline(self) -> str:
-        if self.passed:
-            return f"Check '{self.name}' passed."
-        subject = f"Check '{self.name}' (`{self.check.run}`)"
-        if self.status is None:
-            return f"{subject} timed out after {self.check.timeout_seconds:g} s."
-        return f"{subject} failed with exit status {self.status}."
-
-    @property
-    def ending(self) -> str:
-        return f"End of its output:\n{self.output}" if self.output else "It printed nothing."
 
 
 def require_trust(workspace: Workspace, checks: dict[str, Check], attempt: str) -> None:
@@ -104,67 +55,36 @@ def touched_by(checks: dict[str, Check], paths: list[str]) -> dict[str, Check]:
     }
 
 
-def require_passing(workspace: Workspace, outcomes: list[Outcome], attempt: str, task_id: str | None) -> None:
+def require_passing(workspace: Workspace, outcomes: Sequence[Outcome], attempt: str, task_id: str | None) -> None:
     for outcome in outcomes:
         if not outcome.passed:
             for feature in features_of(workspace):
                 feature.on_check_failed(task_id, outcome.headline)
             message = f"Cannot {attempt}. {outcome.headline} Fix the cause, then try again."
-            raise CheckFailed(message, task_id, Notice(outcome.ending))
+            raise CheckFailed(message, task_id, Notice(outcome.details))
 
 
-def run_each(
-    workspace: Workspace,
-    checks: dict[str, Check],
-    root: Path,
-    progress: Progress,
-    *,
-    keep_going: bool = False,
-    variables: Mapping[str, str] | None = None,
+def runs_in(workspace: Workspace, snapshots: Snapshots, head: str, progress: Progress) -> Runs:
+    return Runs(snapshots, head, workspace.path(LOCAL, "runs"), progress, secrets_of(workspace))
+
+
+def secrets_of(workspace: Workspace) -> dict[str, str]:
+    return {name: secret for feature in features_of(workspace) for name, secret in feature.secrets().items()}
+
+
+def run_untracked(
+    workspace: Workspace, checks: dict[str, Check], root: Path, progress: Progress, *, keep_going: bool = False
 ) -> list[Outcome]:
-    """Run checks that are known to be trusted, in order, until one fails. `root` is the project, or a copy of it."""
+    """Run trusted checks for work whose start is unknown. A known failure is one that the last commit has too."""
+    if any(check.allow_known_failures for check in checks.values()):
+        with suppress(Unobservable), observing():
+            snapshots = snapshots_of(workspace, root)
+            with runs_in(workspace, snapshots, snapshots.take(), progress) as runs:
+                base = snapshots.head()
+                return after.in_work_tree(runs, checks, base, lambda: "", is_final=not keep_going, since=math.inf)
     outcomes: list[Outcome] = []
     for name, check in checks.items():
-        outcomes.append(_run(workspace, name, check, root, progress, variables))
+        outcomes.append(running.run(name, check, root, os.environ, Request(), progress, secrets_of(workspace)))
         if not (outcomes[-1].passed or keep_going):
             break
     return outcomes
-
-
-def _run(
-    workspace: Workspace, name: str, check: Check, root: Path, progress: Progress, variables: Mapping[str, str] | None
-) -> Outcome:
-    if not (root / check.cwd).is_dir():
-        return Outcome(name, check, 127, f"Its folder, {check.cwd}, doesn't exist.", 0)
-    tail, started = bytearray(), time.monotonic()
-    with processes.shell(check.run, root / check.cwd, variables) as process:
-        reader = threading.Thread(target=_keep_tail, args=(process.stdout, tail), daemon=True)
-        reader.start()
-        status = _wait(process, name, check, progress)
-    reader.join(timeout=1)  # A daemon that left the process group may hold the pipe open for ever.
-    output = last_lines(bytes(tail).decode(errors="replace"), _TAIL_BYTES)
-    output = printable(_COLOUR_CODE.sub("", output)).strip()
-    for feature in features_of(workspace):
-        for variable, secret in feature.secrets().items():
-            output = output.replace(secret, f"${variable}")  # A failing test may print its environment.
-    return Outcome(name, check, status, output, round(time.monotonic() - started, 1))
-
-
-def _wait(process: processes.Process, name: str, check: Check, progress: Progress) -> int | None:
-    started, next_report = time.monotonic(), 0.0
-    while (status := process.poll()) is None or not next_report:
-        elapsed = time.monotonic() - started
-        if elapsed >= next_report:
-            progress.report(f"Running check '{name}' ({elapsed:.0f} s)")
-            next_report = elapsed + _PROGRESS_SECONDS
-        if progress.cancelled.wait(0.02):
-            raise Refused(f"Cancelled during check '{name}'. The task stays open.")
-        if elapsed > check.timeout_seconds:
-            return None
-    return status if status >= 0 else 128 - status  # The supervisor itself was killed.
-
-
-def _keep_tail(output: IO[bytes], tail: bytearray) -> None:
-    with output:
-        while chunk := os.read(output.fileno(), 65_536):
-            tail[:] = (tail + chunk)[-2 * _TAIL_BYTES :]

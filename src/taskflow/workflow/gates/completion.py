@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from taskflow.host.progress import Progress
 from taskflow.model import checklist, limits
 from taskflow.model.clock import timestamp
 from taskflow.model.config import ProofGate
@@ -15,14 +16,12 @@ from taskflow.model.steps import Action, Notice, Result, Step
 from taskflow.model.text import count, one_line, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.changes import milestones, observation, reporting, verdict, work_trees
+from taskflow.workflow.changes.tracking import Finish
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.gates import blockers, checks, holds, runs
 from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.progress import Progress
-from taskflow.workflow.proof import milestones, observation, reporting, verdict, work_trees
-from taskflow.workflow.proof.tracking import Finish
-from taskflow.workflow.proof.verdict import Judgement
 from taskflow.workflow.tasks import follow_ups
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import announce_freed, change_status
@@ -54,16 +53,19 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
             return _already(task, closing)
     wanted, scope = task.config.checks, _scope(task)
     checks.require_trust(workspace, wanted, _ATTEMPT)
-    if not closing.person:
-        runs.explain_cancellation_first(task, _ATTEMPT)
-    with runs.recording(task, progress) as run:
-        seen = observation.run(task, wanted, progress, closing.work_tree, is_final=True)
+    closing = _with_request(task, closing)
+    with (
+        runs.recording(task, progress, is_completion=True) as run,
+        observation.running(task, wanted, progress, closing.work_tree, run["since"], is_final=True) as seen,
+    ):
         runs.note_results(run, seen.outcomes)
         checks.require_passing(workspace, seen.outcomes, _ATTEMPT, task.id)
-        judgement = verdict.judge(task, seen, progress)
+        judgement = verdict.judge(task, seen)
+        if seen.edited and closing.person:
+            raise Refused(f"Cannot {_ATTEMPT}. {judgement.proof['explanation']} Look at the change, and try again.")
         proof = _accepted(task, judgement, closing, run)
     evidence = observation.evidence(workspace, seen.root, seen.outcomes, seen.change)
-    finish = milestones.prepare_finish(seen.change)
+    finish = milestones.prepare_finish(seen.change, judgement.proving)
     with editing(workspace, task_id, _prepare) as task:
         check_completable(task.require_existing())
         if task.status is Status.DONE:
@@ -75,8 +77,9 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
             task.save_record(closing.change(task))
         _finish(task, {**_closure(closing.summary), "proof": proof}, evidence, finish)
     lines = [outcome.headline for outcome in seen.outcomes] + reporting.place_and_skips(task, seen)
-    could_be_proved = judgement.remedy and "unproved_reason" not in proof
-    return replace(_completed(task, proof, lines), next=Step(Action.PROVE_LATER, task.id) if could_be_proved else None)
+    remedy = None if "unproved_reason" in proof else judgement.remedy
+    step = remedy and Step(remedy if remedy is Action.SET_JUNIT else Action.PROVE_LATER, task.id)
+    return replace(_completed(task, proof, lines), next=step)
 
 
 def force(workspace: Workspace, task_id: str, closing: Closing) -> Result:
@@ -85,7 +88,7 @@ def force(workspace: Workspace, task_id: str, closing: Closing) -> Result:
         if task.status is Status.DONE:
             return _already(task, closing)
     seen = observation.look(task, closing.work_tree)
-    proof = verdict.judge(task, seen, Progress()).proof
+    proof = verdict.judge(task, seen).proof
     proof["explanation"] = "A person forced it, so no check ran."
     proof["unproved_reason"] = closing.unproved_reason or f"Forced by {closing.person}."
     finish = milestones.prepare_finish(seen.change)
@@ -129,7 +132,7 @@ def check_small_work(workspace: Workspace, progress: Progress) -> Record:
         raise Refused(f"Cannot {_ATTEMPT}. This project wants a proof or a reason. Create the task, then complete it.")
     checks.require_trust(workspace, config.checks, _ATTEMPT)
     root = work_trees.of_caller(workspace)
-    outcomes = checks.run_each(workspace, config.checks, root, progress)
+    outcomes = checks.run_untracked(workspace, config.checks, root, progress)
     checks.require_passing(workspace, outcomes, _ATTEMPT, None)
     checks.require_unchanged(workspace, config.checks, _ATTEMPT)
     kind = Verdict.CHECKED if outcomes else Verdict.UNCHECKED
@@ -154,17 +157,27 @@ def check_summary(summary: str | None, subject: str = "The summary") -> None:
     files.require_storable(summary or "", subject)
 
 
-def _accepted(task: Task, judgement: Judgement, closing: Closing, run: runs.Run) -> Proof:
+def _with_request(task: Task, closing: Closing) -> Closing:
+    """A person who completes what an agent couldn't keeps that agent's summary and reason."""
+    if not (closing.person and (request := runs.request(task))):
+        return closing
+    reasons = dict.fromkeys(filter(None, (request["reason"], (closing.unproved_reason or "").strip())))
+    return replace(closing, summary=closing.summary or request["summary"], unproved_reason=" ".join(reasons))
+
+
+def _accepted(task: Task, judgement: verdict.Result, closing: Closing, run: runs.Run) -> Proof:
     """The proof to record, if `gates.proof` lets the task close with it."""
     proof, gate, reason = judgement.proof, task.config.gates.proof, (closing.unproved_reason or "").strip()
     if proof["verdict"] is Verdict.PROVED:
         return proof
     if closing.person and gate is not ProofGate.OFF:
-        return {**proof, "unproved_reason": reason or f"Accepted without a proof by {closing.person}."}
+        accepted = f"Accepted without a proof by {closing.person}."
+        is_the_agents = (request := run.get("request")) and reason == request["reason"]
+        return {**proof, "unproved_reason": f"{reason} {accepted}".strip() if is_the_agents else reason or accepted}
     if gate is ProofGate.OFF or (gate is ProofGate.EXPLAIN and reason):
         return {**proof, "unproved_reason": reason} if reason else proof
     if gate is ProofGate.REQUIRE:
-        runs.note_refused_proof(run, task, proof, closing.summary or "")
+        runs.note_request(run, task, proof, closing.summary or "", reason)
     way_out = Action.EXPLAIN_UNPROVED if gate is ProofGate.EXPLAIN else Action.COMPLETE_UNPROVED
     steps = [Notice("", Step(action, task.id)) for action in (judgement.remedy, way_out) if action]
     message = f"Cannot {_ATTEMPT}. It is {proof['verdict']}, not proved. {proof['explanation']}"

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING, NotRequired, TypedDict
 
+from taskflow.host.progress import Progress
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import Document
 from taskflow.model.errors import Refused, TaskflowError
@@ -16,20 +17,20 @@ from taskflow.model.steps import Action, Notice, Step
 from taskflow.model.text import fingerprint
 from taskflow.store import files
 from taskflow.store.folders import TaskFolder
-from taskflow.workflow.progress import Progress
 from taskflow.workflow.tasks.task import Task
 
 if TYPE_CHECKING:
-    from taskflow.workflow.gates.checks import Outcome
+    from taskflow.proof.checks import Outcome
 
 FILE = "run.json"
-_CLIENT_LIMIT_SECONDS = 50  # Just under the shortest time limit that a client is known to have.
+_WAITING_SECONDS = 2
 
 
 class State(StrEnum):
     RUNNING = "running"
     FINISHED = "finished"
     CANCELLED = "cancelled"
+    """Its caller gave up, or its process ended."""
 
 
 class CheckResult(TypedDict):
@@ -38,19 +39,24 @@ class CheckResult(TypedDict):
     output: str
 
 
+class Request(TypedDict):
+    """The checks passed, but with this verdict only a person may complete the task."""
+
+    proof: Proof
+    work: str
+    summary: str
+    reason: str
+
+
 class Run(TypedDict):
     state: State
     process_id: int
     started_at: str
     seconds: float
     results: list[CheckResult]
-    cancelled_before: int
-    """How many runs just before this one were cancelled."""
-    was_explained: NotRequired[bool]
-    refused_proof: NotRequired[Proof]
-    """The checks passed, but with this verdict only a person may complete the task."""
-    refused_work: NotRequired[str]
-    refused_summary: NotRequired[str]
+    since: float
+    """From this time on, no caller has heard how a check ended."""
+    request: NotRequired[Request]
 
 
 def latest(task: Task) -> Run | None:
@@ -69,46 +75,60 @@ def exists_for(folder: TaskFolder) -> bool:
 
 
 @contextmanager
-def recording(task: Task, progress: Progress) -> Generator[Run]:
-    earlier, started = latest(task), time.monotonic()
-    run = Run(
-        state=State.RUNNING,
-        process_id=os.getpid(),
-        started_at=timestamp(),
-        seconds=0,
-        results=[],
-        cancelled_before=earlier["cancelled_before"] + 1 if earlier and earlier["state"] is State.CANCELLED else 0,
-    )
-    if task.config.checks:
-        _save(task, run)
-    try:
-        yield run
-    finally:
-        run["state"] = State.CANCELLED if progress.cancelled.is_set() else State.FINISHED
-        run["seconds"] = round(time.monotonic() - started, 1)
-        # A cancelled run may end after the next has begun.
-        is_replaced = run["state"] is State.CANCELLED and (latest(task) or run)["started_at"] != run["started_at"]
-        if (task.config.checks or earlier or "refused_proof" in run) and not is_replaced:
+def recording(task: Task, progress: Progress, *, is_completion: bool = False) -> Generator[Run]:
+    """One at a time for each task: a second call waits for the first, and then finds its results."""
+    asked_at, under_way = time.time(), latest(task)
+    with _in_turn(task, progress):
+        earlier, started = latest(task), time.monotonic()
+        unheard = [each["since"] for each in (under_way, earlier) if each and each["state"] is not State.FINISHED]
+        run = Run(
+            state=State.RUNNING,
+            process_id=os.getpid(),
+            started_at=timestamp(),
+            seconds=0,
+            results=[],
+            since=min([asked_at, *unheard]),
+        )
+        if is_completion and earlier and "request" in earlier:
+            run["request"] = earlier["request"]
+        if task.config.checks:
             _save(task, run)
+        try:
+            yield run
+        finally:
+            run["state"] = State.CANCELLED if progress.cancelled.is_set() else State.FINISHED
+            run["seconds"] = round(time.monotonic() - started, 1)
+            if task.config.checks or earlier or "request" in run:
+                _save(task, run)
+    if run["state"] is State.CANCELLED:
+        raise Refused("The call was cancelled. The runs that had finished are kept.")
 
 
 def note_results(run: Run, outcomes: Sequence["Outcome"]) -> None:
-    run["results"] = [CheckResult(headline=each.headline, passed=each.passed, output=each.output) for each in outcomes]
+    run["results"] = [
+        CheckResult(headline=each.headline, passed=each.passed, output=each.details if each.failures else each.output)
+        for each in outcomes
+    ]
 
 
-def note_refused_proof(run: Run, task: Task, proof: Proof, summary: str) -> None:
-    run["refused_proof"], run["refused_work"], run["refused_summary"] = proof, _work(task), summary
+def note_request(run: Run, task: Task, proof: Proof, summary: str, reason: str) -> None:
+    """An agent that tries again need not say everything again."""
+    earlier = run.get("request")
+    if earlier and earlier["work"] == _work(task):
+        summary, reason = summary or earlier["summary"], reason or earlier["reason"]
+    run["request"] = Request(proof=proof, work=_work(task), summary=summary, reason=reason)
 
 
-def forget_refused_proof(task: Task) -> None:
-    if (run := latest(task)) and run.pop("refused_proof", None):
+def forget_request(task: Task) -> None:
+    if (run := latest(task)) and run.pop("request", None):
         _save(task, run)
 
 
-def refused_proof(task: Task) -> Proof | None:
-    """Until the plan or the checklist changes, or the checks run again."""
+def request(task: Task) -> Request | None:
+    """Until the plan or the checklist changes, or an agent runs the checks again."""
     run = None if task.status.is_closed else latest(task)
-    return run.get("refused_proof") if run and run.get("refused_work") == _work(task) else None
+    found = run.get("request") if run else None
+    return found if found and found["work"] == _work(task) else None
 
 
 def cancellation(task: Task) -> list[Notice]:
@@ -116,21 +136,31 @@ def cancellation(task: Task) -> list[Notice]:
     run = None if task.status.is_closed else latest(task)
     if not (run and run["state"] is State.CANCELLED):
         return []
-    after = f" after {run['seconds']:.0f} s" if run["seconds"] >= 1 else ""
-    fact = f"The last run of the checks was cancelled{after}, which ended them with no result."
-    return [Notice(fact, Step(Action.CUT_SHORT, task.id))]
+    return [Notice("The last call that ran the checks was cancelled.", Step(Action.CUT_SHORT, task.id))]
 
 
-def explain_cancellation_first(task: Task, attempt: str) -> None:
-    """Where the next run would likely be cut short too, and take the explanation with it, give that at once."""
-    run = latest(task)
-    if not run or run.get("was_explained") or not (run["seconds"] >= _CLIENT_LIMIT_SECONDS or run["cancelled_before"]):
+@contextmanager
+def _in_turn(task: Task, progress: Progress) -> Generator[None]:
+    if not task.config.checks:
+        yield
         return
-    for fact, step in cancellation(task):
-        run["was_explained"] = True
-        _save(task, run)
-        again = Notice("If the user cancelled it, or it will be quicker now, call again.")
-        raise Refused(f"Did not try to {attempt}. {fact}", step=step, more=[again])
+    from filelock import FileLock, Timeout
+
+    with task.workspace.lock("proof"):
+        files.make_folder((path := task.folder.local("run.lock")).parent)
+    lock = FileLock(path)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=_WAITING_SECONDS)
+        except Timeout:
+            if progress.cancelled.is_set():
+                raise Refused("The call was cancelled.") from None
+            progress.report("Waiting for the checks that are already running")
+    try:
+        files.share(path, path.parent)
+        yield
+    finally:
+        lock.release()
 
 
 def _work(task: Task) -> str:

@@ -29,5 +29,5 @@ def send_back(workspace: Workspace, task_id: str, reason: str) -> Result:
         comments.append(task, person, f"Sent the work back. {reason}")
         if task.status.is_closed:
             change_status(task, Status.IN_PROGRESS)
-        runs.forget_refused_proof(task)
+        runs.forget_request(task)
     return Result(f"Sent '{task.id}' back. The agent sees why when it resumes.", warnings=task.warnings)

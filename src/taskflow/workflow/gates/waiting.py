@@ -18,7 +18,7 @@ def waits_for_person(task: Task) -> bool:
     return bool(
         task.status in (Status.BLOCKED, Status.PAUSED)
         or needs_approval(task)
-        or runs.refused_proof(task)
+        or runs.request(task)
         or runs.cancellation(task)
         or any(feature.awaits_answer(task) for feature in features_of(task.workspace))
     )

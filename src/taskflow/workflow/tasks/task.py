@@ -174,6 +174,10 @@ class Task:
         return self.record.get("closed", {}).get("proof") if self.status is Status.DONE else None
 
     @property
+    def closed_at(self) -> str:
+        return self.record.get("closed", {}).get("at", "")
+
+    @property
     def open_request(self) -> ChangeRequest | None:
         """A reviewer's request for changes, until the plan changes."""
         request = self.record.get("change_request")

@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from taskflow.proof.snapshots import Snapshots
 from taskflow.store.repository import GitFailed
-from taskflow.workflow.proof.snapshots import Snapshots
-from taskflow.workflow.proof.tracking import Start
+from taskflow.workflow.changes.tracking import Start
 
 # How the reflog describes a commit that was made in this work tree, as opposed to one that HEAD only moved to.
 _MADE_HERE = re.compile(

@@ -7,9 +7,9 @@ from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import BrokenFile, NotFound, Refused, parsing
 from taskflow.model.record import Record
 from taskflow.model.text import quote_list
+from taskflow.proof.snapshots import Blob, Snapshots
 from taskflow.store.discovery import STORE
 from taskflow.store.workspace import CONFIG_FILE, Workspace
-from taskflow.workflow.proof.snapshots import Blob, Snapshots
 from taskflow.workflow.tasks.task import Task, load
 
 
@@ -28,23 +28,25 @@ def merge_base(snapshots: Snapshots, ref: str) -> str:
     raise NotFound(f"Git knows no commit {name}. Fetch it, or name another, such as origin/main.")
 
 
-def uncommitted(snapshots: Snapshots) -> list[str]:
-    """The project's files that differ from the last commit, the store's included. Caches don't count."""
-    differing = snapshots.compare(snapshots.head(), snapshots.take())
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    listed = snapshots.repository.run("status", *options, "--", snapshots.repository.pathspec(snapshots.root / STORE))
-    return [*differing, *(entry[3:].removeprefix(snapshots.prefix) for entry in listed.split("\0") if entry)]
+def with_untracked_tasks(snapshots: Snapshots, tree: str) -> str:
+    """A snapshot has only those files of the store that git tracks."""
+    store = snapshots.repository.pathspec(snapshots.root / STORE)
+    listed = snapshots.git("ls-files", "-z", "--others", "--exclude-standard", "--", store).split("\0")
+    paths = "".join(f"{path}\0" for path in listed if path.endswith((f"/{RECORD_FILE}", f"/{CONFIG_FILE}")))
+    with snapshots.index_of(tree) as index:
+        snapshots.git("update-index", "--add", "-z", "--stdin", stdin=paths, index=index)
+        return snapshots.git("write-tree", "--missing-ok", index=index).strip()
 
 
-def changes_config(snapshots: Snapshots, base: str) -> bool:
+def changes_config(snapshots: Snapshots, base: str, head: str) -> bool:
     config = snapshots.repository.pathspec(snapshots.root / STORE / CONFIG_FILE)
-    return bool(snapshots.git("diff-tree", "-r", "--name-only", base, "HEAD", "--", config))
+    return bool(snapshots.git("diff-tree", "-r", "--name-only", base, head, "--", config))
 
 
-def changed_tasks(workspace: Workspace, snapshots: Snapshots, base: str) -> list[Task]:
+def changed_tasks(workspace: Workspace, snapshots: Snapshots, base: str, head: str) -> list[Task]:
     """Those that are new, or whose status or closing has changed. One that was only moved or edited is not."""
     store = f"{snapshots.prefix}{STORE}/"
-    listed = snapshots.git("diff-tree", "-r", "-z", "--no-renames", base, "HEAD", "--", f":(literal){store}")
+    listed = snapshots.git("diff-tree", "-r", "-z", "--no-renames", base, head, "--", f":(literal){store}")
     fields = listed.split("\0")
     earlier: list[object] = []
     tasks: list[Task] = []

@@ -1,13 +1,14 @@
 """Noting when a task starts, is planned, begins to be implemented, and ends. These run git, so hold no lock."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
-from taskflow.model import file_kinds, test_runners
-from taskflow.workflow.proof import baseline, concerns, tracking, work_trees
-from taskflow.workflow.proof.change import Change, observing, with_start
-from taskflow.workflow.proof.snapshots import Snapshots, Unobservable
-from taskflow.workflow.proof.tracking import Finish, Tracking
+from taskflow.model import file_kinds
+from taskflow.proof.snapshots import Unobservable, observing
+from taskflow.workflow.changes import baseline, concerns, tracking, work_trees
+from taskflow.workflow.changes.change import Change, snapshots_of, with_start
+from taskflow.workflow.changes.tracking import Finish, Tracking
 from taskflow.workflow.tasks.task import Task
 
 
@@ -15,7 +16,7 @@ def record_start(task: Task, *, afresh: bool = False) -> None:
     """`afresh` is for a new task, which may have the id of one that was deleted."""
     with suppress(Unobservable), observing():
         if afresh or "starts" not in tracking.load(task):
-            snapshots = Snapshots(task.workspace, work_trees.choose(task).root)
+            snapshots = snapshots_of(task.workspace, work_trees.choose(task).root)
             first = Tracking(starts={str(snapshots.root): baseline.start_now(snapshots)})
             tracking.update(task, lambda seen: first if afresh else first | seen)
 
@@ -24,14 +25,7 @@ def record_planned(task: Task) -> None:
     """The task has just got its checklist or its approval, so any source that has changed by now was edited early."""
     with suppress(Unobservable), observing():
         change = Change(task, work_trees.choose(task).root)
-        source = {path: difference for path, difference in change.source().items() if not file_kinds.is_prose(path)}
-        texts = change.snapshots.texts(blob for path in source if file_kinds.is_code(path) for blob in source[path])
-
-        def only_gained_tests(path: str) -> bool:
-            old, new = (test_runners.without_inline_tests(path, texts[blob]) for blob in source[path])
-            return old == new
-
-        early = [path for path in source if not (file_kinds.is_code(path) and only_gained_tests(path))]
+        early = [path for path in change.trees.source if not file_kinds.is_prose(path)]
         tracking.update(task, lambda seen: seen | {"planned_at": time.time(), "edited_early": early})
 
 
@@ -49,11 +43,11 @@ def record_items(task: Task, *, are_first: bool = False) -> None:
     with suppress(Unobservable), observing():
         seen = tracking.load(task)
         if "began_at" not in seen or "finish" in seen:
-            with_start(task, Snapshots(task.workspace, work_trees.choose(task).root))
+            with_start(task, snapshots_of(task.workspace, work_trees.choose(task).root))
             tracking.update(task, lambda now: Tracking(began_at=time.time()) | now)
 
 
-def prepare_finish(change: Change | None) -> Finish | None:
+def prepare_finish(change: Change | None, proving: Sequence[str] = ()) -> Finish | None:
     with suppress(Unobservable), observing():
         if change:
             change.snapshots.prune()
@@ -63,6 +57,7 @@ def prepare_finish(change: Change | None) -> Finish | None:
                 tree=change.tree,
                 files=list(change.files),
                 shared_with=concerns.sharing_tasks(change),
+                tests=list(proving),
                 at=time.time(),
             )
     return None

@@ -1,22 +1,22 @@
 """A task's change: the work tree now, against the code as it would be without the task. All of this runs git."""
 
 import time
-from collections.abc import Generator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from taskflow.model import test_runners
 from taskflow.model.checklist import ItemStatus
-from taskflow.model.errors import BrokenFile
 from taskflow.model.file_kinds import FileKinds
-from taskflow.store.repository import GitFailed
-from taskflow.workflow.proof import baseline, tracking
-from taskflow.workflow.proof.snapshots import Difference, Snapshots, Unobservable
-from taskflow.workflow.proof.tracking import Finish, Start, Tracking
+from taskflow.proof.snapshots import Differences, Snapshots, Unobservable, observing
+from taskflow.store import files
+from taskflow.store.repository import is_tracked
+from taskflow.store.workspace import LOCAL, Workspace, display_path
+from taskflow.workflow.changes import baseline, tracking
+from taskflow.workflow.changes.tracking import Finish, Start, Tracking
 from taskflow.workflow.tasks.task import Task
 
-Differences = dict[str, Difference]
+if TYPE_CHECKING:
+    from taskflow.proof.trees import Trees
 
 _LONGEST_IDLE_SECONDS = 7 * 24 * 3600  # A task that was begun longer ago no longer shares the work tree.
 
@@ -26,7 +26,7 @@ class Change:
         """Raises Unobservable."""
         self.task, self.root, self.kinds = task, root, FileKinds(task.config)
         with observing():
-            self.snapshots = Snapshots(task.workspace, root)
+            self.snapshots = snapshots_of(task.workspace, root)
             self.tracking = with_start(task, self.snapshots)
             self.start = self.tracking.get("starts", {})[str(root)]
             self.tree = self.snapshots.take()
@@ -43,6 +43,16 @@ class Change:
     def files(self) -> Differences:
         return self.without_artifacts(self._differences)
 
+    @property
+    def head(self) -> str:
+        """The work tree, without what the checks have written."""
+        return self.head_of(self.tree)
+
+    def head_of(self, tree: str) -> str:
+        artifacts = self.tracking.get("artifacts", [])
+        written = self.snapshots.compare(self.baseline, tree) if artifacts else {}
+        return self.snapshots.replaced(tree, {path: written[path].old for path in artifacts if path in written})
+
     def code_id(self) -> str:
         """The tested code as a git tree, without what the checks have written."""
         written = self.snapshots.compare(self.snapshots.head(), self.tree) if self.tracking.get("artifacts") else {}
@@ -53,15 +63,11 @@ class Change:
         artifacts = set(self.tracking.get("artifacts", []))
         return {path: difference for path, difference in differences.items() if path not in artifacts}
 
-    def source(self, differences: Differences | None = None) -> Differences:
-        """Of this change by default: what is neither a test nor changes how tests run."""
-        differences = self.files if differences is None else differences
-        tests = self.tests(differences)
-        return {path: difference for path, difference in differences.items() if path not in tests}
+    @cached_property
+    def trees(self) -> "Trees":
+        from taskflow.proof.trees import Trees
 
-    def tests(self, differences: Differences) -> Differences:
-        """Tests, and the runner's set-up."""
-        return tests_among(differences, self.kinds, self.snapshots)
+        return Trees(self.snapshots, self.baseline, self.head, self.kinds)
 
     @cached_property
     def others(self) -> list[Tracking]:
@@ -86,27 +92,17 @@ class Change:
         return tree
 
 
-def tests_among(differences: Differences, kinds: FileKinds, snapshots: Snapshots) -> Differences:
-    """Tests, and the runner's set-up."""
-
-    def changes_runner(path: str, difference: Difference) -> bool:
-        texts = snapshots.texts(difference)
-        return test_runners.changes_runner(path, texts[difference.old], texts[difference.new])
-
-    return {
-        path: difference
-        for path, difference in differences.items()
-        if kinds.is_test(path) or (kinds.is_setup(path) and changes_runner(path, difference))
-    }
-
-
-@contextmanager
-def observing() -> Generator[None]:
-    """Whatever keeps git from answering, the task itself can go on."""
-    try:
-        yield
-    except (GitFailed, OSError, BrokenFile) as error:
-        raise Unobservable(f"The change can't be seen: {error}") from None
+def snapshots_of(workspace: Workspace, root: Path) -> Snapshots:
+    """Kept in the store's local folder. Raises Unobservable."""
+    objects = workspace.path(LOCAL, "objects")
+    snapshots = Snapshots(root, objects)
+    with workspace.lock("proof"):  # The lock sets up `.local`, and the files that keep it out of git.
+        files.make_folder(objects)
+    if any(entry.is_symlink() for entry in objects.iterdir()):
+        raise Unobservable(f"{display_path(LOCAL, 'objects')} holds a link. Remove that folder.")
+    if is_tracked(objects.parent):
+        raise Unobservable(f"{display_path(LOCAL)} is committed, so what it records can't be believed. Untrack it.")
+    return snapshots
 
 
 def with_start(task: Task, snapshots: Snapshots) -> Tracking:
@@ -140,6 +136,7 @@ def _reopened(task: Task, snapshots: Snapshots, finish: Finish) -> Tracking:
     def restart(seen: Tracking) -> Tracking:
         seen.pop("finish", None)
         seen.pop("began_at", None)
-        return seen | {"starts": {str(snapshots.root): start}}
+        first_at = min((each["at"] for each in seen.get("starts", {}).values()), default=start["at"])
+        return Tracking(first_started_at=first_at) | seen | {"starts": {str(snapshots.root): start}}
 
     return tracking.update(task, restart)

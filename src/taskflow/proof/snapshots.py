@@ -10,23 +10,24 @@ import re
 import shutil
 import stat
 import time
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Collection, Generator, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from taskflow.host.temporary import remove_abandoned, temporary_folder
-from taskflow.model.errors import TaskflowError
-from taskflow.store import files
+from taskflow.model.errors import BrokenFile, TaskflowError
 from taskflow.store.discovery import STORE
-from taskflow.store.repository import SUBMODULE_MODE, Repository, is_tracked
-from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.store.repository import SUBMODULE_MODE, GitFailed, Repository
 
 LARGEST_UNTRACKED_BYTES = 5 * 1024 * 1024
 _MOST_UNTRACKED_FILES = 20_000
 _KEPT_SECONDS = 180 * 24 * 3600
 _TIMEOUT_SECONDS = 300
+_MOST_ARGUMENTS = 100
+# In `git ls-files -v`: untracked, assume-unchanged or skip-worktree.
+_UNWATCHED = re.compile(r"\0([?hsS]) ([^\0]+)")
 # Left behind by tools, so no part of anyone's change even where the project doesn't ignore them.
 CACHES = (
     *("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache", ".nyc_output"),
@@ -60,46 +61,50 @@ class Difference(NamedTuple):
     new: Blob | None
 
 
+Differences = dict[str, Difference]
+
+
 class Snapshots:
     """A snapshot holds the whole repository, but only the project's folder is compared. Paths count from there."""
 
-    def __init__(self, workspace: Workspace, root: Path) -> None:
+    def __init__(self, root: Path, objects: Path) -> None:
+        """`objects` is an existing folder, for the git objects that the repository doesn't have."""
         if (repository := Repository.holding(root)) is None:
             raise Unobservable("The project is not in a git repository, so its change can't be seen.")
-        self.root, self.repository = root, repository
+        self.root, self.repository, self.objects = root, repository, objects
         self.prefix = repository.prefix_of(root)
-        self._objects = workspace.path(LOCAL, "objects")
         self._index, theirs = repository.run("rev-parse", "--git-path", "index", "--git-path", "objects").splitlines()
+        self.repository_objects = repository.top / theirs
         self._variables = {
-            "GIT_OBJECT_DIRECTORY": str(self._objects),
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": json.dumps(str(repository.top / theirs), ensure_ascii=False),
+            "GIT_OBJECT_DIRECTORY": str(objects),
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": json.dumps(str(self.repository_objects), ensure_ascii=False),
         }
-        with workspace.lock("proof"):  # The lock sets up `.local`, and the files that keep it out of git.
-            files.make_folder(self._objects)
+        self._contents: dict[Blob | None, bytes] = {}
         remove_abandoned()
-        self._is_own_folder = False
-        if any(entry.is_symlink() for entry in self._objects.iterdir()):
-            raise Unobservable(f"{STORE}/{LOCAL}/objects holds a link. Remove that folder.")
 
     def git(self, *arguments: str, stdin: str = "", index: Path | None = None) -> str:
         variables = self._variables | ({"GIT_INDEX_FILE": str(index)} if index else {})
-        shared = ["core.sharedRepository=group"] if self._objects.stat().st_mode & stat.S_IWGRP else []
+        shared = ["core.sharedRepository=group"] if self.objects.stat().st_mode & stat.S_IWGRP else []
         settings = (word for setting in (*_SETTINGS, *shared) for word in ("-c", setting))
         return self.repository.run(*settings, *arguments, stdin=stdin, variables=variables, timeout=_TIMEOUT_SECONDS)
 
     def take(self) -> str:
         """The files as they are now: all tracked ones, and the untracked ones that are neither ignored nor huge."""
-        with temporary_folder() as folder, ThreadPoolExecutor(2) as pool:
+        with temporary_folder() as folder, ThreadPoolExecutor(1) as pool:
             index = folder / "index"
             with suppress(FileNotFoundError):
                 # With its time, which tells git whether it can believe the sizes and times that are noted inside.
                 shutil.copy2(self.repository.top / self._index, index)
-            untracked, ours = pool.submit(self._untracked), pool.submit(self._require_own_folder)
+            unwatched = pool.submit(self._unwatched)
             deleted, modified = self._changed(index)
-            ours.result()
+            untracked, overlooked = unwatched.result()
+            if overlooked:
+                for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+                    self.git("update-index", flag, "-z", "--stdin", stdin=overlooked, index=index)
+                deleted, modified = self._changed(index)
             if deleted:  # By force, since one may lie beyond what is now a link.
                 self.git("update-index", "--force-remove", "-z", "--stdin", stdin=deleted, index=index)
-            if paths := modified + untracked.result():
+            if paths := modified + untracked:
                 self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths, index=index)
             return self.git("write-tree", "--missing-ok", index=index).strip()
 
@@ -107,12 +112,12 @@ class Snapshots:
         """The commit, or "" if there is none yet."""
         return self.repository.attempt("rev-parse", "--verify", "--quiet", "HEAD").stdout.strip()
 
-    def compare(self, old: str, new: str) -> dict[str, Difference]:
+    def compare(self, old: str, new: str) -> Differences:
         """Each is a snapshot, a commit, or "" for no files at all."""
         if old == new:
             return {}
         fields = self.git("diff-tree", "-r", "-z", "--no-renames", self.checked(old), self.checked(new)).split("\0")
-        found: dict[str, Difference] = {}
+        found: Differences = {}
         for status, path in zip(fields[::2], fields[1::2], strict=False):
             old_mode, new_mode, old_id, new_id, _ = status.removeprefix(":").split()
             if path.startswith(self.prefix) and not is_no_ones_work(path := path.removeprefix(self.prefix)):
@@ -127,28 +132,76 @@ class Snapshots:
             absent = Blob("0", "0" * len(self.checked(tree)))
             lines = (f"{' '.join(blob or absent)}\t{self.prefix}{path}\0" for path, blob in blobs.items())
             self.git("update-index", "--add", "--replace", "-z", "--index-info", stdin="".join(lines), index=index)
-            return self.git("write-tree", index=index).strip()
+            return self.git("write-tree", "--missing-ok", index=index).strip()
 
     def code_id(self, tree: str) -> str:
         """The git tree of the project's folder without the store, which is the same in any clone."""
         inside = [f":(literal){self.prefix}"] if self.prefix else []
         listed = self.git("ls-tree", "-z", self.checked(tree), "--", *inside).replace(f"\t{self.prefix}", "\t")
         entries = (f"{entry}\0" for entry in listed.split("\0") if entry and not entry.endswith(f"\t{STORE}"))
-        return self.git("mktree", "-z", stdin="".join(entries)).strip()
+        return self.git("mktree", "-z", "--missing", stdin="".join(entries)).strip()
 
-    def texts(self, blobs: Iterable[Blob | None]) -> dict[Blob | None, str]:
+    def without_store(self, tree: str) -> str:
+        """So that a change to a task is no change to the code."""
+
+        def without(tree: str, name: str, *below: str) -> str:
+            entries = {
+                entry.partition("\t")[2]: entry for entry in self.git("ls-tree", "-z", tree).split("\0") if entry
+            }
+            if (entry := entries.pop(name, None)) is None:
+                return self.git("rev-parse", f"{tree}^{{tree}}").strip()
+            if below:
+                entries[name] = f"040000 tree {without(entry.split()[2], *below)}\t{name}"
+            return self.git("mktree", "-z", "--missing", stdin="".join(f"{e}\0" for e in entries.values())).strip()
+
+        return without(self.checked(tree), *f"{self.prefix}{STORE}".split("/"))
+
+    def blobs_at(self, tree: str, paths: Iterable[str]) -> dict[str, Blob | None]:
+        found: dict[str, Blob | None] = dict.fromkeys(paths)
+        names = [f":(literal){self.prefix}{path}" for path in found] if len(found) < _MOST_ARGUMENTS else []
+        for entry in self.git("ls-tree", "-r", "-z", self.checked(tree), "--", *names).split("\0") if found else ():
+            details, _, path = entry.partition("\t")
+            if path.startswith(self.prefix) and (path := path.removeprefix(self.prefix)) in found:
+                found[path] = Blob(details.split()[0], details.split()[2])
+        return found
+
+    def files_with(self, tree: str, words: Collection[str]) -> list[str]:
+        """The text files that have one of these as a whole word."""
+        if not words:
+            return []
+        options = ("-z", "-l", "-I", "-w", "-F", "--no-color", "--no-recurse-submodules", "-f", "-")
+        inside = [f":(literal){self.prefix}"] if self.prefix else []
+        command = ("grep", *options, self.checked(tree), "--", *inside)
+        # It exits with 1 if nothing matches.
+        found = self.repository.attempt(*command, stdin="\n".join(words), variables=self._variables).stdout
+        return [name.removeprefix(f"{tree}:{self.prefix}") for name in found.split("\0") if name]
+
+    def contents(self, blobs: Iterable[Blob | None]) -> dict[Blob | None, bytes]:
         """A file that is missing, or a submodule, reads as empty."""
-        found: dict[Blob | None, str] = dict.fromkeys(blobs, "")
-        if wanted := [blob for blob in found if blob and not blob.is_submodule]:
+        asked = list(dict.fromkeys(blobs))
+        if wanted := [blob for blob in asked if blob and not blob.is_submodule and blob not in self._contents]:
             output = self.git("cat-file", "--batch", stdin="".join(f"{blob.id}\n" for blob in wanted))
             content, position = output.encode(errors="surrogateescape"), 0
             for blob in wanted:
                 start = content.index(b"\n", position) + 1
                 if not (size := content[position:start].split()[-1]).isdigit():
                     raise Unobservable("Git no longer has the files as they were when the task began.")
-                found[blob] = content[start : start + int(size)].decode(errors="replace")
+                self._contents[blob] = content[start : start + int(size)]
                 position = start + int(size) + 1
-        return found
+        return {blob: self._contents.get(blob, b"") for blob in asked}
+
+    def texts(self, blobs: Iterable[Blob | None]) -> dict[Blob | None, str]:
+        return {blob: content.decode(errors="replace") for blob, content in self.contents(blobs).items()}
+
+    def store(self, contents: Mapping[str, bytes]) -> dict[str, str]:
+        """The id of a new object for each."""
+        with temporary_folder() as folder:
+            paths = [folder / str(number) for number in range(len(contents))]
+            for path, content in zip(paths, contents.values(), strict=True):
+                path.write_bytes(content)
+            listed = "".join(f"{path}\n" for path in paths)
+            ids = self.git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listed).split() if paths else []
+        return dict(zip(contents, ids, strict=True))
 
     def sizes(self, blobs: Iterable[Blob | None]) -> dict[Blob | None, int]:
         """In bytes, or 0 where there is no content."""
@@ -174,32 +227,43 @@ class Snapshots:
         return name
 
     def prune(self) -> None:
-        for path in self._objects.glob("??/*"):
+        for path in self.objects.glob("??/*"):
             with suppress(OSError):
                 if path.lstat().st_mtime < time.time() - _KEPT_SECONDS:
                     path.unlink()
-
-    def _require_own_folder(self) -> None:
-        if not self._is_own_folder and is_tracked(self._objects.parent):
-            raise Unobservable(f"{STORE}/{LOCAL} is committed, so what it records can't be believed. Untrack it.")
-        self._is_own_folder = True
 
     def _changed(self, index: Path) -> tuple[str, str]:
         """The deleted tracked files, and the other changed ones. `git add --update` would write the index once more."""
         listed = self.git("diff-files", "-z", "--name-status", "--ignore-submodules=dirty", index=index).split("\0")
         statuses = dict(zip(listed[1::2], listed[::2], strict=False))
-        deleted = "".join(f"{path}\0" for path, status in statuses.items() if status == "D")
-        return deleted, "".join(f"{path}\0" for path, status in statuses.items() if status != "D")
+        deleted = _listed(path for path, status in statuses.items() if status == "D")
+        return deleted, _listed(path for path, status in statuses.items() if status != "D")
 
-    def _untracked(self) -> str:
+    def _unwatched(self) -> tuple[str, str]:
+        """The untracked files, and the tracked ones whose edits git has been told to overlook."""
         patterns = [*CACHES, *DEPENDENCIES, *_OURS, *(f"!{name}" for name in _NEVER_IGNORED)]
-        excluded = (f"--exclude={pattern}" for pattern in patterns)
-        inside = self.repository.pathspec(self.root)
-        listed = self.repository.run("ls-files", "-z", "--others", "--exclude-standard", *excluded, "--", inside)
-        paths = [path for path in listed.split("\0") if path and not path.endswith("/")]
-        if len(paths) > _MOST_UNTRACKED_FILES:
+        options = ("-z", "-v", "--cached", "--others", "--exclude-standard", *(f"--exclude={p}" for p in patterns))
+        listed = self.repository.run("ls-files", *options, "--", self.repository.pathspec(self.root))
+        top, entries = self.repository.top, _UNWATCHED.findall(f"\0{listed}")
+        untracked = [path for tag, path in entries if tag == "?" and not path.endswith("/")]
+        if len(untracked) > _MOST_UNTRACKED_FILES:
             raise Unobservable(f"Over {_MOST_UNTRACKED_FILES:,} files are untracked. Commit or ignore them.")
-        return "".join(f"{path}\0" for path in paths if _is_small_file(self.repository.top / path))
+        # One that a sparse checkout leaves out is not deleted.
+        overlooked = (path for tag, path in entries if tag == "h" or (tag != "?" and os.path.lexists(top / path)))
+        return _listed(path for path in untracked if _is_small_file(top / path)), _listed(overlooked)
+
+
+@contextmanager
+def observing() -> Generator[None]:
+    """Whatever keeps git from answering, the task itself can go on."""
+    try:
+        yield
+    except (GitFailed, OSError, BrokenFile) as error:
+        raise Unobservable(f"The change can't be seen: {error}") from None
+
+
+def _listed(paths: Iterable[str]) -> str:
+    return "".join(f"{path}\0" for path in paths)
 
 
 def _blob(mode: str, blob_id: str) -> Blob | None:

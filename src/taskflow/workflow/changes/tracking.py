@@ -1,4 +1,4 @@
-"""What this machine has seen of a task's work. It is local: losing it loses the proof, and nothing else."""
+"""What this machine has seen of a task's work. It is local: losing it loses the base of the proof, and nothing else."""
 
 import json
 import os
@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NotRequired, TypedDict
 
 from taskflow.model.errors import BrokenFile
-from taskflow.model.test_output import Tally
+from taskflow.proof.results import Draft, Revision
 from taskflow.store import files
 from taskflow.store.workspace import LOCAL
 from taskflow.workflow.tasks.task import Task
@@ -24,28 +24,14 @@ class Start(TypedDict):
     at: float
 
 
-class Failure(TypedDict):
-    check: str
-    identity: str
-    baseline: str
-    tree: str
-    changed_source: list[str]
-    """The task had changed these already."""
-    touched: list[str]
-    """These changed while the check ran."""
-    packages: str
-    """What was installed."""
-    output: str
-    tally: NotRequired[Tally]
-    at: str
-
-
 class Finish(TypedDict):
     root: str
     baseline: str
     tree: str
     files: list[str]
     shared_with: list[str]
+    tests: NotRequired[list[str]]
+    """The ids of its proving tests."""
     at: float
 
 
@@ -54,6 +40,8 @@ class Tracking(TypedDict, total=False):
     root: str
     """The project's folder in the work tree that was used last."""
     starts: dict[str, Start]
+    first_started_at: float
+    """Of a task that was reopened."""
     is_late: bool
     """The work may have begun before the start was recorded."""
     planned_at: float
@@ -61,13 +49,12 @@ class Tracking(TypedDict, total=False):
     """When the first item was taken or ticked."""
     edited_early: list[str]
     """The source that had changed before the task had its checklist, or its approval."""
-    failures: list[Failure]
+    drafts: list[Draft]
+    revisions: list[Revision]
     artifacts: list[str]
     """Files that the checks write."""
     touched_once: list[str]
     """Files that changed during a run. If one does so again, the checks write it."""
-    passed_in_scratch: list[str]
-    """Fingerprints of the latest scratch runs that passed."""
     cited_as_left: dict[str, str]
     """The fingerprint of each cited file, at the last change to the items."""
     confirmed_baseline: str
@@ -77,13 +64,6 @@ class Tracking(TypedDict, total=False):
 
 def load(task: Task) -> Tracking:
     return files.read_optional_json(task.folder.local(_FILE), Tracking) or {}
-
-
-def awaits_failure(task: Task) -> bool:
-    """Whether the task could be proved here, and none of the checks, as they are now, has failed for it yet."""
-    seen = load(task) if task.config.checks else Tracking()
-    current = {(name, check.identity) for name, check in task.config.checks.items()}
-    return "starts" in seen and not any((f["check"], f["identity"]) in current for f in seen.get("failures", []))
 
 
 def update(task: Task, change: Callable[[Tracking], Tracking]) -> Tracking:

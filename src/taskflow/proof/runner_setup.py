@@ -6,9 +6,6 @@ import re
 import tomllib
 from typing import Any
 
-_DOCTEST = re.compile(r"^[ \t]*>>> .*(?:\n(?![ \t]*(?:$|>>> |\"{3}|'{3})).*)*", re.MULTILINE)
-_RUST_TESTS = re.compile(r"^[ \t]*#\[(?:cfg\(test\)|(?:\w+::)?test\b).*", re.MULTILINE | re.DOTALL)
-
 
 def changes_runner(path: str, old: str, new: str) -> bool:
     """For a runner's set-up file. One such as package.json also holds a version and dependencies, which are source."""
@@ -18,19 +15,6 @@ def changes_runner(path: str, old: str, new: str) -> bool:
         return part(old) != part(new)
     except (ValueError, AttributeError, RecursionError, configparser.Error):
         return True
-
-
-def inline_tests(path: str, text: str) -> list[str]:
-    """The tests inside a source file: Rust's test module, or Python's doctests."""
-    pattern = _RUST_TESTS if path.endswith(".rs") else _DOCTEST if path.endswith(".py") else None
-    return pattern.findall(text) if pattern else []
-
-
-def without_inline_tests(path: str, text: str) -> list[str]:
-    """The other words of the file."""
-    for test in inline_tests(path, text):
-        text = text.replace(test, "")
-    return text.split()
 
 
 def _of_package_json(text: str) -> object:

@@ -15,7 +15,7 @@ from taskflow.store.discovery import STORE
 from taskflow.store.links import LOG_FILE
 from taskflow.store.repository import Repository, copies_of
 from taskflow.store.workspace import LOCAL, Workspace
-from taskflow.workflow.proof import tracking
+from taskflow.workflow.changes import tracking
 from taskflow.workflow.tasks.task import Task
 
 _FILE = "caller.json"

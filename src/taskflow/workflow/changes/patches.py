@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from taskflow.model.file_kinds import FileKinds
 from taskflow.model.proof import Proof
-from taskflow.workflow.proof import tracking
-from taskflow.workflow.proof.change import Change, Differences, observing, tests_among
-from taskflow.workflow.proof.snapshots import Difference, Snapshots, Unobservable, short_id
+from taskflow.proof.snapshots import Difference, Differences, Snapshots, Unobservable, observing, short_id
+from taskflow.proof.trees import Trees
+from taskflow.workflow.changes import tracking
+from taskflow.workflow.changes.change import Change, snapshots_of
 from taskflow.workflow.tasks.task import Task
 
 _MOST_FILES_SHOWN = 60
@@ -34,28 +35,28 @@ class Patches(NamedTuple):
 
 def of_open(change: Change) -> Patches:
     with observing():
-        return _patches(change.task, change.snapshots, change.files)
+        return _patches(change.trees, change.files)
 
 
 def of_completed(task: Task, proof: Proof) -> Patches:
     """As it was at completion. Raises Unobservable."""
     with observing():
         if finish := tracking.load(task).get("finish"):
-            snapshots = Snapshots(task.workspace, task.workspace.root)
+            snapshots = snapshots_of(task.workspace, task.workspace.root)
             compared = snapshots.compare(finish["baseline"], finish["tree"])
             found = {path: compared[path] for path in finish["files"] if path in compared}
             # The task may have been completed again on another machine.
             if {short_id(new) for _, new in found.values()} >= set(proof["files"].values()):
-                return _patches(task, snapshots, found)
+                return _patches(Trees(snapshots, finish["baseline"], finish["tree"], FileKinds(task.config)), found)
     raise Unobservable(
         "The task was completed on another machine, so this one can't show the lines. "
         "Read them in the pull request, or with `git diff` against the branch's base."
     )
 
 
-def _patches(task: Task, snapshots: Snapshots, differences: Differences) -> Patches:
+def _patches(trees: Trees, differences: Differences) -> Patches:
     named = dict(list(differences.items())[:_MOST_FILES_NAMED])
-    tests = tests_among(named, FileKinds(task.config), snapshots)
+    snapshots, tests = trees.snapshots, trees.tests
     sizes = snapshots.sizes(blob for difference in named.values() for blob in difference)
     patches, room = Patches([], [], len(differences) - len(named)), _LINES_IN_ALL
     for number, (path, difference) in enumerate(named.items()):

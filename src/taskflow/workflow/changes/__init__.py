@@ -1,0 +1,1 @@
+"""A task's change: where it began, what belongs to it, and its way through the proof."""

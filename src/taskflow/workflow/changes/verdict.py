@@ -1,0 +1,106 @@
+"""A task's verdict: the proof of its change, with the concerns that only the task can tell."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from taskflow.model import file_kinds
+from taskflow.model.proof import Concern, Proof, ProvingTest, Verdict
+from taskflow.model.steps import Action
+from taskflow.model.text import quote_list, without_surrogates
+from taskflow.proof import engine
+from taskflow.proof.judge import Judgement
+from taskflow.proof.results import TestResult
+from taskflow.proof.runs import Runs
+from taskflow.proof.snapshots import Unobservable, observing, short_id
+from taskflow.workflow.changes import concerns, observation
+from taskflow.workflow.changes.change import Change
+from taskflow.workflow.changes.observation import Observation
+from taskflow.workflow.tasks.task import Task, load
+
+_MOST_FILES = 2_000
+_MOST_TESTS = 20
+
+
+class Result(NamedTuple):
+    proof: Proof
+    remedy: Action | None = None
+    """How to get the proof, if that can be done."""
+    proving: Sequence[str] = ()
+    """The ids of all proving tests. The proof lists only the first few."""
+
+
+def judge(task: Task, seen: Observation) -> Result:
+    """For a run in which every check passed. It runs tests again, in a copy of the project."""
+    result = Result(Proof(verdict=Verdict.CHECKED, explanation=seen.unseen, concerns=[], files={}))
+    try:
+        with observing():
+            if seen.change:
+                result = Result(describe(seen.change))
+            if seen.change and seen.runs and not seen.edited:
+                judgement = _prove(seen.change, seen.runs, seen)
+                proof = with_judgement(describe(seen.change, judgement.concerns), judgement)
+                if not (edited := observation.edited_since(seen.change)):
+                    result = Result(proof, judgement.remedy, [trial.test.id for trial in judgement.proving])
+                seen.edited = edited
+    except Unobservable as error:
+        result.proof["explanation"] = str(error)
+    if seen.edited:
+        result.proof["explanation"] = f"{quote_list(seen.edited)} changed while the checks ran."
+        result = result._replace(remedy=Action.RUN_CHECKS)
+    if not seen.outcomes:
+        why = "No check covers the changed files." if seen.skipped else "No checks are configured, so none ran."
+        result.proof["verdict"], result.proof["explanation"] = Verdict.UNCHECKED, why
+    result.proof["concerns"] += concerns.of_items(task)
+    return result
+
+
+def describe(change: Change, found: Iterable[Concern] | None = None) -> Proof:
+    """All but the verdict. Unless a proof has `found` its concerns, it has those that need no run."""
+    found = concerns.of_change(change, engine.evident_concerns(change.trees) if found is None else found)
+    paths = sorted(sorted(change.files, key=lambda path: not file_kinds.is_code(path))[:_MOST_FILES])
+    files = {without_surrogates(path): short_id(change.files[path].new) for path in paths}
+    proof = Proof(verdict=Verdict.CHECKED, explanation="", concerns=list(found), files=files, tree=change.code_id())
+    if len(change.files) > len(files):
+        proof["file_count"] = len(change.files)
+    return proof
+
+
+def with_judgement(proof: Proof, judgement: Judgement) -> Proof:
+    proof = {**proof, "verdict": judgement.verdict, "explanation": judgement.explanation}
+    if proving := sorted(judgement.proving, key=lambda trial: not trial.is_written)[:_MOST_TESTS]:
+        proof["check"] = proving[0].check
+        proof["tests"] = [ProvingTest(id=t.test.id, file=t.test.file, failure=t.test.failure) for t in proving]
+    return proof
+
+
+def _prove(change: Change, runs: Runs, seen: Observation) -> Judgement:
+    base, is_own = _own_part(change)
+    drafts, revisions = change.tracking.get("drafts", []), change.tracking.get("revisions", [])
+    return engine.prove(
+        runs, base, change.head, change.kinds, seen.outcomes, drafts=drafts, revisions=revisions, is_own=is_own
+    )
+
+
+def _own_part(change: Change) -> tuple[str, Callable[[TestResult], bool]]:
+    """Where other tasks' work is mixed in: the base with their files, and which tests may count for this task."""
+    since = change.tracking.get("first_started_at", change.start["at"])
+    finishes = [other["finish"] for other in change.others if "finish" in other and other["finish"]["at"] > since]
+    taken = {test_id for finish in finishes for test_id in finish.get("tests", [])}
+    sharing = [load(change.task.workspace, task_id) for task_id in concerns.sharing_tasks(change)]
+    ours, theirs = concerns.named_by(change.task), {name for other in sharing for name in concerns.named_by(other)}
+    named_by_them = [path for path in change.files if file_kinds.is_named(path, theirs)]
+    only_theirs = {path: change.files[path].new for path in named_by_them if not file_kinds.is_named(path, ours)}
+    source = [path for path in change.trees.source if path not in only_theirs] if sharing else []
+    is_mixed = any(not other.status.is_closed for other in sharing) and any(
+        path in named_by_them or not file_kinds.is_named(path, ours) for path in source
+    )
+
+    def is_own(test: TestResult) -> bool:
+        if test.id in taken or not is_mixed:
+            return test.id not in taken
+        name = re.compile(rf"(?<!\w){re.escape(test.name or test.id)}(?!\w)")
+        return [task for task in (change.task, *sharing) if name.search(concerns.plan_and_items(task))] == [change.task]
+
+    source_of_others = {path: blob for path, blob in only_theirs.items() if path in change.trees.source}
+    return change.snapshots.replaced(change.baseline, source_of_others), is_own
