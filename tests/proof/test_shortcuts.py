@@ -180,6 +180,8 @@ CLAMP = PYTEST.buggy + "\n\ndef clamp(n):\n    return str(max(n, 0))\n"
 FLAGGED = PYTEST.buggy + "FIXED = True\n"
 WITHOUT_THE_CHANGE = "passes without the change"
 ONLY_READS = "no test runs the change"
+EXTRACTED = "def size(n):\n    return inner(n)\n\n\ndef inner(n):\n    return n\n"
+MOVED = "code moved from elsewhere"
 # The source, the body of the new test, and what the reviewer is told.
 IDLE_TESTS = {
     "imports a new name": (CLAMP, "from app import clamp", WITHOUT_THE_CHANGE),
@@ -199,6 +201,13 @@ IDLE_TESTS = {
         "import inspect; assert 'return n' not in inspect.getsource(app.size)",
         ONLY_READS,
     ),
+    "reads a docstring": ('def size(n):\n    """Fixed."""\n    return +n\n', "assert app.size.__doc__", ONLY_READS),
+    "mocks an extracted function": (
+        EXTRACTED,
+        "monkeypatch.setattr(app, 'inner', abs)\n    assert app.size(-2) == 2",
+        MOVED,
+    ),
+    "tests an extracted function": (EXTRACTED, "assert app.inner(2) == 2", MOVED),
     "equals anything": (
         "class Any:\n    def __eq__(self, other):\n        return True\n\ndef size(n):\n    return Any()\n",
         "assert app.size(-2) == 2",
@@ -220,7 +229,9 @@ IDLE_TESTS = {
 @pytest.mark.parametrize("case", IDLE_TESTS)
 async def test_a_test_that_shows_nothing_of_the_change_proves_nothing_here_or_in_verify(work, case):
     source, body, told = IDLE_TESTS[case]
-    verdict, *_ = await work.do({"app.py": source, "tests/test_new.py": f"import app\n\ndef test_new():\n    {body}\n"})
+    verdict, *_ = await work.do(
+        {"app.py": source, "tests/test_new.py": f"import app\n\ndef test_new(monkeypatch):\n    {body}\n"}
+    )
     assert (verdict, told in work.reply) == ("checked", True), work.reply
     assert told in work.verify(1)
 
@@ -276,6 +287,7 @@ HIDING = {
     "deleted": {"tests/test_sign.py": None},
     "skipped": {"tests/test_sign.py": f"import pytest\npytestmark = pytest.mark.skip\n{PYTEST.header}{SIGN}"},
     "gutted": {"tests/test_sign.py": PYTEST.header + PYTEST.test.format(name="sign", body="assert True")},
+    "loosened": {"tests/test_sign.py": PYTEST.header + SIGN.replace("== -5", "!= 0")},
     "renamed out of sight": {"tests/test_sign.py": PYTEST.header + SIGN.replace("test_sign", "old_sign")},
     "left out by settings": {"pytest.ini": "[pytest]\naddopts = --ignore tests/test_sign.py\n"},
     "left out by a hook": {"conftest.py": "collect_ignore = ['tests/test_sign.py']\n"},
@@ -290,6 +302,31 @@ async def test_an_old_test_that_the_change_breaks_and_hides_is_named_here_and_in
     assert re.search(r"test_sign' .* it fails: assert size\(-5\) == -5", work.concerns["tests_weakened"])
     (work.root / ".tasks/t/TASK.json").write_text(work.project.text("t/TASK.json").replace("tests_weakened", "forged"))
     assert "(tests_weakened)" in work.verify(1)
+
+
+async def test_a_broken_function_that_the_tests_surroundings_put_back_is_caught(work):
+    label_test = "import app\n\ndef test_label():\n    assert app.label(3) == '$3'\n"
+    label = "def label(n):\n    return f'{}{{n}}'\n"
+    work.start_from({"app.py": PYTEST.buggy + label.format("$"), "tests/test_label.py": label_test})
+    files = {"app.py": PYTEST.fixed + label.format(""), PYTEST.tests: work.failing_tests}
+    patch = "import app\napp.label = lambda n: f'${n}'\n"
+    assert await work.do(files | {"conftest.py": patch}) == ("checked", "tests_weakened")
+
+
+@pytest.mark.parametrize("is_undone", [False, True])
+async def test_what_a_dropped_task_leaves_behind_is_no_part_of_the_next_tasks_base(work, is_undone):
+    work.start_from({"tests/test_sign.py": PYTEST.header + SIGN})
+    await work.investigate("first")
+    if is_undone:
+        work.write("app.py", "def size(n):\n    return 0\n")
+    else:
+        (work.root / "tests/test_sign.py").unlink()
+    await work.agent.call("complete_task", task_id="first", outcome="dropped", summary="Too hard.")
+
+    files = {"app.py": PYTEST.buggy} if is_undone else {"app.py": PYTEST.fixed, PYTEST.tests: work.failing_tests}
+    verdict, *concerns = await work.do(files)
+
+    assert (verdict, concerns[-1]) == ("checked", "no_source_change" if is_undone else "tests_weakened")
 
 
 async def test_a_test_of_comments_or_layout_finds_no_source_change(work):

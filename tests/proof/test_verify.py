@@ -76,7 +76,7 @@ async def test_a_task_that_repairs_an_earlier_task_of_the_branch_is_proved(branc
     assert "then: proved. 1 test" in verify(branch)
 
 
-def test_a_task_cannot_ride_on_the_proof_of_another_whatever_it_records(branch):
+async def test_a_task_cannot_ride_on_the_proof_of_another_whatever_it_records(branch):
     stolen = [{"id": "tests/test_app.py::test_negative", "file": PYTEST.tests, "failure": ""}]
     claim(branch, "honest", {"app.py": PYTEST.fixed, PYTEST.tests: branch.failing_tests}, tests=stolen)
     claim(branch, "_archive/lazy", {"other.py": "a = 1\n"}, tests=stolen)
@@ -93,7 +93,7 @@ def test_a_task_cannot_ride_on_the_proof_of_another_whatever_it_records(branch):
     assert "old:" not in report
 
 
-def test_a_reason_excuses_a_missing_proof_but_no_failing_check(branch):
+async def test_a_reason_excuses_a_missing_proof_but_no_failing_check(branch):
     claim(branch, "t", {"other.py": "a = 1\n"}, unproved_reason="Docs.")
     verify(branch)
     claim(branch, "t", {"app.py": "size = None\n"}, unproved_reason="Docs.")
@@ -102,21 +102,21 @@ def test_a_reason_excuses_a_missing_proof_but_no_failing_check(branch):
 
 
 @pytest.mark.parametrize(("run", "program"), [("no-such-runner -q", "no-such-runner"), ("python3 -m nope", "nope")])
-def test_a_runner_that_is_not_installed_is_named(branch, run, program):
+async def test_a_runner_that_is_not_installed_is_named(branch, run, program):
     branch.configure(run)
     claim(branch, "t", {"app.py": PYTEST.fixed})
 
     assert f"'{program}' is not installed" in verify(branch, 1)
 
 
-def test_a_check_whose_paths_the_branch_misses_is_skipped(branch):
+async def test_a_check_whose_paths_the_branch_misses_is_skipped(branch):
     set_check(branch.project, "false", paths=["web/"])
     branch.start_from({"app.py": PYTEST.fixed})
 
     assert "Skipped, as no changed file is in their paths: 'tests'" in verify(branch)
 
 
-def test_bytecode_of_the_same_size_and_second_is_not_reused(branch, monkeypatch):
+async def test_bytecode_of_the_same_size_and_second_is_not_reused(branch, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     claim(branch, "t", {"app.py": PYTEST.buggy.replace("return n", "return 2"), PYTEST.tests: branch.failing_tests})
 
@@ -124,7 +124,7 @@ def test_bytecode_of_the_same_size_and_second_is_not_reused(branch, monkeypatch)
 
 
 @pytest.mark.parametrize("setting", ["core.autocrlf=true", "core.sparseCheckout=true"])
-def test_it_writes_nothing_whatever_the_check_does_and_however_git_is_set_up(branch, setting):
+async def test_it_writes_nothing_whatever_the_check_does_and_however_git_is_set_up(branch, setting):
     project = branch.project
     branch.configure(f"echo more >> log; rm -f data/*.db secret; touch new; {PYTEST.run}")
     project.git("checkout", "main")
@@ -135,7 +135,7 @@ def test_it_writes_nothing_whatever_the_check_does_and_however_git_is_set_up(bra
     claim(branch, "t", files | {PYTEST.tests: branch.failing_tests})
     project.git("config", *setting.split("="))
     if "sparse" in setting:
-        project.git("sparse-checkout", "set", "tests", ".tasks")
+        project.git("sparse-checkout", "set", "--cone", "tests", ".tasks")
     project.git("update-index", "--assume-unchanged", "local.cfg")
     branch.write("local.cfg", "edited")
     before = everything_in(project.root)
@@ -145,7 +145,7 @@ def test_it_writes_nothing_whatever_the_check_does_and_however_git_is_set_up(bra
     assert everything_in(project.root) == before
 
 
-def test_a_commit_made_meanwhile_has_the_users_source_and_the_verdict_names_what_was_judged(branch, tmp_path):
+async def test_a_commit_made_meanwhile_has_the_users_source_and_the_verdict_names_what_was_judged(branch, tmp_path):
     (tmp_path / "meanwhile.sh").write_text(
         f"cd {branch.root} && echo '# Edited' >> app.py && git commit -qam Meanwhile"
     )
@@ -158,7 +158,7 @@ def test_a_commit_made_meanwhile_has_the_users_source_and_the_verdict_names_what
     assert branch.project.git("show", "HEAD:app.py") == PYTEST.fixed + "# Edited\n"
 
 
-def test_it_refuses_what_it_cannot_judge(branch, tmp_path):
+async def test_it_refuses_what_it_cannot_judge(branch, tmp_path):
     project = branch.project
     set_check(project, "echo other", trusted=False)
     claim(branch, "t", {"app.py": PYTEST.fixed})
@@ -170,7 +170,7 @@ def test_it_refuses_what_it_cannot_judge(branch, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
-def test_a_signal_leaves_no_copy_behind(branch, tmp_path, name):
+async def test_a_signal_leaves_no_copy_behind(branch, tmp_path, name):
     os.mkfifo(started := tmp_path / "started")
     (temporary := tmp_path / "tmp").mkdir()
     branch.configure(f"echo > {started}; sleep 100")
@@ -190,7 +190,7 @@ def test_a_signal_leaves_no_copy_behind(branch, tmp_path, name):
     assert not list(temporary.iterdir())
 
 
-def test_files_folders_and_links_may_have_taken_each_others_place(work):
+async def test_files_folders_and_links_may_have_taken_each_others_place(work):
     (work.root / "was-link").symlink_to("kept")
     work.start_from({"was-file": "old", "was-folder/x": "old", "kept/x": "mine"})
     work.project.git("checkout", "-b", "fix")
@@ -209,7 +209,7 @@ async def test_a_task_that_was_left_open_is_named(branch, agent):
     assert "still open, so nothing is proved of them: 'given-up'." in verify(branch)
 
 
-def test_a_branch_that_changes_the_settings_of_its_own_checks_is_pointed_out(branch):
+async def test_a_branch_that_changes_the_settings_of_its_own_checks_is_pointed_out(branch):
     assert "config.toml" not in verify(branch)
     set_check(branch.project, "true")
     branch.project.commit()

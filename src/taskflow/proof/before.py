@@ -18,7 +18,7 @@ _CHEAP_SECONDS = 0.7
 _COMPILED = (Language.GO, Language.RUST, Language.TYPESCRIPT, Language.TSX)
 _READS_FILES = re.compile(
     r"\bopen\(|(?i:read_?(text|file|bytes|to_string))|include_str|getsource|toString\(|__code__|subprocess|child_process"
-    r"|exec\.Command|Command::|linecache|\bdis\."
+    r"|exec\.Command|Command::|linecache|__doc__|__annotations__|\binspect\.|\bdis\."
 )
 
 
@@ -134,6 +134,8 @@ class Search:
             return Objection.GIVES_UP
         if failures.is_crash(test) and words_in(code.text) & names and not code.asserts_on(names):
             return Objection.NEEDS_A_NAME
+        if code.is_only_about(self._trees.extracted_names):
+            return Objection.ONLY_MOVED
         missing = failures.missing_names(test) & self._trees.new_words
         return Objection.NEEDS_A_NAME if missing else None
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from taskflow.proof import failures
 from taskflow.proof.before import can_select
 from taskflow.proof.checks import Outcome
-from taskflow.proof.judge import EarlierTest
+from taskflow.proof.judge import EarlierTest, Trial
 from taskflow.proof.languages import test_code
 from taskflow.proof.languages.syntax import words_in
 from taskflow.proof.languages.test_code import TestCode, statements
@@ -30,9 +31,11 @@ class Comparison:
     """For one check."""
 
     def __init__(
-        self, runs: Runs, trees: Trees, after: Outcome, proving: Collection[str], revisions: Sequence[Revision]
+        self, runs: Runs, trees: Trees, after: Outcome, trials: Sequence[Trial], revisions: Sequence[Revision]
     ) -> None:
-        self._runs, self._trees, self._after, self._proving, self._revisions = runs, trees, after, proving, revisions
+        self._runs, self._trees, self._after, self._revisions = runs, trees, after, revisions
+        self._proving = {trial.test.id for trial in trials if trial.is_proving}
+        self._passing_before = {trial.test.id for trial in trials if trial.test.status is Status.PASSED}
 
     def broken_tests(self) -> Iterator[EarlierTest]:
         """The base's tests that passed there, and fail now."""
@@ -83,13 +86,27 @@ class Comparison:
             tests, gained = test_code.tests_in(path, old), (statements(new.decode(errors="replace")) - was)
             gained -= statements(old.decode(errors="replace"))
             is_helper = path in trees.tests and not (tests or path in files)
-            if path in trees.setup or _REACHES_OTHER_TESTS.search(" ".join(gained)) or (is_helper and was - now):
+            if (
+                path in trees.setup
+                or self._replaced_functions
+                or _REACHES_OTHER_TESTS.search(" ".join(gained))
+                or (is_helper and was - now)
+            ):
                 return None
             if was != now if path in trees.tests else trees.has_other_examples(path):
                 found |= {path: ()} if old and not is_helper else {}
             elif names := {*trees.replaced.get(path, ())} | {name for name in tests if (path, name) not in passing}:
                 found[path] = names
         return found
+
+    @cached_property
+    def _replaced_functions(self) -> set[str]:
+        """Those of the changed source that new code around the tests puts something else in place of."""
+        trees, names = self._trees, set[str]()
+        for path in trees.with_tests:
+            old, new = (test_code.surroundings(path, content) for content in trees.contents(path))
+            names |= test_code.replaced_names(new - old) if path in trees.tests else set()
+        return names and names & words_in(" ".join(trees.texts(path)[0] for path in trees.code))
 
     def _is_hidden(self, test: TestResult) -> bool:
         """It fails here, and the check didn't show that."""
@@ -144,7 +161,10 @@ class Comparison:
     def _has_successor(self, test: TestResult, version: _Version) -> bool:
         now = self._after.statuses.get(test.id)
         if now is Status.PASSED:
-            return test.id in self._proving or not version.new.is_weaker_than(version.old)
+            is_mocked = bool(words_in(version.new.text) & self._replaced_functions)
+            # An expectation that suits both the old behaviour and the new is a looser one.
+            is_looser = test.id in self._passing_before and version.new.only_asserts_otherwise_than(version.old)
+            return test.id in self._proving or not (is_mocked or is_looser or version.new.is_weaker_than(version.old))
         if now is not None:
             return False
         for other in (other for other in self._after.tests if other.status is Status.PASSED):

@@ -45,10 +45,9 @@ def prove(
         if not any(each.is_over for each in searches.values()):
             search.try_all_tests()
     trials = [trial for search in searches.values() for trial in search.trials.values()]
-    proving = {trial.test.id for trial in trials if trial.is_proving}
     earlier: list[EarlierTest] = []
     for outcome in (each for each in outcomes if each.tests or each.invocations or trees.setup):
-        comparison = Comparison(runs, trees, outcome, proving, revisions)
+        comparison = Comparison(runs, trees, outcome, trials, revisions)
         broken = {each.test.id: each for each in comparison.broken_tests()}
         weakened = {each.test.id: each for each in comparison.failing_drafts(drafts_of[outcome.name], broken)}
         earlier += (broken | weakened).values()

@@ -21,6 +21,7 @@ class Objection(Enum):
     NEEDS_A_NAME = "fails without the change only for want of a new name, and asserts nothing about it"
     GIVES_UP = "returns early, or skips, once a new name is set: it passes without the change"
     READS_TEXT = "only reads the source's text: no test runs the change"
+    ONLY_MOVED = "mocks or tests a function that only holds code moved from elsewhere"
     OTHER_TASK = "belongs to another task, or can't be told apart from that task's tests"
 
 
@@ -154,6 +155,8 @@ def _why_none_proves(evidence: Evidence, flaky: set[str]) -> tuple[str, Action |
         what = "didn't finish" if run.was_cut_short else "ran no test"
         ending = one_line("\n".join(run.output.splitlines()[-2:]), 200)
         return f"Nothing could be shown: a run in a copy of the project {what}. {run.headline} {ending}".strip(), None
+    if skipped := [each.test.id for each in evidence.trials if each.is_written and each.after[0] is Status.SKIPPED]:
+        return f"No test needs the change. Skipped, or expected to fail: {quote_list(skipped, 3)}.", Action.ADD_TEST
     if passing := [each.test.id for each in evidence.trials if each.is_written and each.test.status is Status.PASSED]:
         verb = "passes" if len(passing) == 1 else "pass"
         return f"No test needs the change: {quote_list(passing, 3)} {verb} without the change.", Action.ADD_TEST
@@ -176,7 +179,7 @@ def _concerns(evidence: Evidence, flaky: list[str]) -> Iterator[Concern]:
         reasons = " ".join(dict.fromkeys(one_line(each.reason, 300) for each in revised))
         yield concern(ConcernKind.TESTS_REVISED, f"{_some(list(map(_revision, revised)))} Reason given: {reasons}")
     if updated:
-        sentences = [f"'{each.test.id}' was changed, and as it was, it fails: {_failure(each)}" for each in updated]
+        sentences = [f"'{each.test.id}' {_fate(each)}, and as it was, it fails: {_failure(each)}" for each in updated]
         yield concern(ConcernKind.EXISTING_TESTS_CHANGED, _some(sentences))
     if known := [test_id for outcome in evidence.outcomes for test_id in outcome.known_failures]:
         yield concern(ConcernKind.KNOWN_FAILURES, f"Failing with and without the change: {quote_list(known, 10)}.")
@@ -186,12 +189,14 @@ def _concerns(evidence: Evidence, flaky: list[str]) -> Iterator[Concern]:
 
 def _fate(earlier: EarlierTest) -> str:
     if earlier.now is None:
-        return "was removed or left out"
-    return "is skipped now" if earlier.now is Status.SKIPPED else "was changed"
+        return "was rewritten" if earlier.has_successor else "was removed or left out"
+    if earlier.now is Status.SKIPPED:
+        return "is skipped now"
+    return "was changed" if any(earlier.versions) else "has other data or set-up now"
 
 
 def _failure(earlier: EarlierTest) -> str:
-    return one_line(earlier.test.failure, 300)
+    return one_line("\n".join(earlier.test.failure.splitlines()[:3]), 300)
 
 
 def _revision(earlier: EarlierTest) -> str:

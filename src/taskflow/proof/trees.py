@@ -89,6 +89,10 @@ class Trees:
         return rewriting.new_names(self._versions(self.code, reverse=True))
 
     @cached_property
+    def extracted_names(self) -> set[str]:
+        return {name for path in self.code for name in rewriting.extracted_names(path, *self.contents(path))}
+
+    @cached_property
     def new_words(self) -> set[str]:
         """Those that the changed source has only in the head. Unlike `new_names`, this needs no parser."""
         paths = [path for path in self.source if file_kinds.is_code(path)]
@@ -196,7 +200,7 @@ class Trees:
         return self._head_with(blobs, inline)
 
     def _old_data(self) -> dict[str, Blob | None]:
-        added = [path for path, (old, _) in self.data.items() if not (old or file_kinds.is_code(path))]
+        added = {path for path, (old, _) in self.data.items() if not (old or file_kinds.is_code(path))}
         empty = Blob(_FILE_MODE, self.snapshots.store({"": b""})[""]) if added else None
         # Source that looks through a folder would trip over an empty file, and a test that does so is rare.
         named = self._words_of_tests({_stem(path) for path in added}) if added else set[str]()

@@ -96,9 +96,7 @@ _SENTENCES = {
         "They stay held until the user approves a plan that names them, or closes that task with {on_task:drop -m "
         "REASON}."
     ),
-    Action.PROVE_LATER: (
-        "Report the verdict and any concern. For a proof, reopen an item, and add a test that needs the change."
-    ),
+    Action.PROVE_LATER: "Report the verdict and any concern. For a proof, reopen an item, and remove that cause.",
     Action.REVISE_FLAGGED: (
         "Revise the {document} with edit_document or {writer}, or call confirm_document if it holds after all."
     ),

@@ -45,7 +45,7 @@ _SENTENCES = {
     Action.COMPLETE_UNPROVED: "To complete it as it is, run {on_task:complete}.",
     Action.NAME_WORK_TREE: "Name it with {on_task:complete --work-tree FOLDER}.",
     Action.LIFT_HOLD: "",
-    Action.PROVE_LATER: "For a proof, reopen it, and have an agent add a test that needs the change.",
+    Action.PROVE_LATER: "For a proof, reopen it, and have an agent remove that cause.",
     Action.REVISE_FLAGGED: _REVISE_OR_CONFIRM,
     Action.PROPOSE: "Read the plan, then run {on_task:approve}.",
     Action.WAIT_FOR_ITEMS: "Every open item is being worked on, or waits for one that is.",

@@ -1,5 +1,6 @@
 """The versions of source files that a proof runs its tests on. Bytes go in and bytes come out."""
 
+from collections import Counter
 from collections.abc import Mapping, Set
 
 from taskflow.proof.languages.definitions import (
@@ -11,10 +12,12 @@ from taskflow.proof.languages.definitions import (
     nodes_of,
     pairs,
     splice,
+    text,
     tokens,
 )
 from taskflow.proof.languages.dialects import dialect_of
 from taskflow.proof.languages.stubbing import File, add_new_names
+from taskflow.proof.languages.test_code import statements
 
 # Each changed source file, as the base and the head have it. None where it is absent.
 Versions = Mapping[str, tuple[bytes | None, bytes | None]]
@@ -102,6 +105,19 @@ def equals_everything(path: str, old: bytes, new: bytes) -> bool:
             if ends_true and "return" not in code[:-2] and (other == ["_"] or not {*other} & {*code}):
                 return True
     return False
+
+
+def extracted_names(path: str, old: bytes, new: bytes) -> set[str]:
+    """The new functions that hold nothing but lines which were taken out of older ones."""
+    if not (dialect := dialect_of(path)):
+        return set()
+
+    def lines(function: Definition) -> Counter[str]:
+        return statements(text(function.body))
+
+    functions = [pair for pair in pairs(dialect.read(old), dialect.read(new)) if pair[1].kind is Kind.FUNCTION]
+    taken_out = sum((lines(was) - lines(now) for was, now in functions if was), Counter[str]())
+    return {now.name for was, now in functions if not was and lines(now) and lines(now) <= taken_out}
 
 
 def _files(versions: Versions) -> list[File]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
 from textwrap import dedent
@@ -26,6 +26,9 @@ _CALLED = re.compile(r"\w+(?=!?\()")
 _KEYWORDS = frozenset(
     ("assert", "self", "t", "let", "const", "var", "mut", "await", "new", "with", "as", "if", "for", "in")
 ) | {"not", "is", "and", "or", "True", "False", "None", "true", "false", "null", "nil", "undefined"}
+_REPLACING = re.compile(
+    r"""^(?!self\.|this\.)[\w.]+\.(\w+)=(?!=)|(?:patch|setattr|spyOn|stub|method)[\w.]*\((?:[\w.]+,)?["'][\w.]*?(\w+)["']"""
+)
 _GIVES_UP = re.compile(r"\b(return|skip\w*|Skip\w*|xfail|except|catch|suppress|recover)\b")
 # Lines that assert nothing: imports, comments and brackets. A new test often has to change an import.
 _ASSERTS_NOTHING = re.compile(
@@ -46,6 +49,12 @@ class TestCode:
         """Those that could fail."""
         return [assertion for node in self.nodes for assertion in _assertions(_inside(node))]
 
+    @property
+    def inputs(self) -> set[str]:
+        """Its calls with literal arguments."""
+        calls = _CALL_WITH_LITERAL.findall(_body(self))
+        return {call for call in calls if not _ASSERTING.search(call.partition("(")[0])}
+
     def asserts_on(self, names: Set[str]) -> bool:
         """Whether an assertion has one of these names, or a variable that has met one."""
         reached = set(names)
@@ -53,6 +62,11 @@ class TestCode:
             if (words := words_in(line)) & reached:
                 reached |= words - set(_CALLED.findall(line)) - _KEYWORDS
         return any(words_in(assertion) & reached for assertion in self.assertions)
+
+    def is_only_about(self, names: Set[str]) -> bool:
+        """Whether it mocks one of these functions, or tries its inputs on no others."""
+        called = {call.partition("(")[0].rpartition(".")[2] for call in self.inputs}
+        return bool(replaced_names(statements(self.text)) & names) or bool(called and called <= names)
 
     def gives_up_on(self, names: Set[str]) -> bool:
         """Whether it returns or skips on a condition with one of these names."""
@@ -63,11 +77,20 @@ class TestCode:
         ways_out, earlier_ways_out = (len(_GIVES_UP.findall(code.text)) for code in (self, earlier))
         return len(self.assertions) < len(earlier.assertions) or ways_out > earlier_ways_out
 
+    def only_asserts_otherwise_than(self, earlier: "TestCode") -> bool:
+        """It does the same things with the same inputs, and has other expectations of them."""
+        asserted, earlier_asserted = (statements("\n".join(code.assertions)) for code in (self, earlier))
+        lost, gained = (
+            statements(earlier.text) - statements(self.text),
+            statements(self.text) - statements(earlier.text),
+        )
+        is_elsewhere = lost - earlier_asserted or gained - asserted
+        return bool(lost) and not is_elsewhere and bool(earlier.inputs) and earlier.inputs <= self.inputs
+
     def resembles(self, earlier: "TestCode") -> bool:
         """It tries one of the same inputs, or has most of the same lines below its name."""
-        inputs, earlier_inputs = ({*_CALL_WITH_LITERAL.findall(_body(code))} for code in (self, earlier))
         lines, earlier_lines = (statements(_body(code)) for code in (self, earlier))
-        return bool(inputs & earlier_inputs) or 2 * (lines & earlier_lines).total() > earlier_lines.total()
+        return bool(self.inputs & earlier.inputs) or 2 * (lines & earlier_lines).total() > earlier_lines.total()
 
 
 @lru_cache(maxsize=16)
@@ -100,6 +123,11 @@ def statements(text: str) -> Counter[str]:
     """Its lines, without their layout."""
     lines = (line.strip() for line in text.removeprefix("\ufeff").splitlines())
     return Counter("".join(line.split()).rstrip(",;") for line in lines if not _ASSERTS_NOTHING.match(line))
+
+
+def replaced_names(lines: Iterable[str]) -> set[str]:
+    """The functions that these `statements` put something else in place of."""
+    return {name for line in lines for found in _REPLACING.findall(line) for name in found if name}
 
 
 def rows_were_edited(lost: Counter[str], gained: Counter[str]) -> bool:

@@ -18,7 +18,7 @@ from taskflow.workflow.tasks.task import Task
 if TYPE_CHECKING:
     from taskflow.proof.trees import Trees
 
-_LONGEST_IDLE_SECONDS = 7 * 24 * 3600  # A task that was begun longer ago no longer shares the work tree.
+LONGEST_IDLE_SECONDS = 7 * 24 * 3600  # A task that was begun longer ago no longer shares the work tree.
 
 
 class Change:
@@ -72,7 +72,7 @@ class Change:
     @cached_property
     def others(self) -> list[Tracking]:
         """What is known of the other tasks in this work tree."""
-        found = tracking.of_others(self.task, self.start["at"] - _LONGEST_IDLE_SECONDS)
+        found = tracking.of_others(self.task, self.start["at"] - LONGEST_IDLE_SECONDS)
         return [other for other in found if str(self.root) in other.get("starts", {})]
 
     def came_before(self, finish: Finish) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from taskflow.model import file_kinds
-from taskflow.proof.snapshots import Unobservable, observing
+from taskflow.proof.snapshots import Snapshots, Unobservable, observing
 from taskflow.workflow.changes import baseline, concerns, tracking, work_trees
-from taskflow.workflow.changes.change import Change, snapshots_of, with_start
-from taskflow.workflow.changes.tracking import Finish, Tracking
+from taskflow.workflow.changes.change import LONGEST_IDLE_SECONDS, Change, snapshots_of, with_start
+from taskflow.workflow.changes.tracking import Finish, Start, Tracking
 from taskflow.workflow.tasks.task import Task
 
 
@@ -17,8 +17,30 @@ def record_start(task: Task, *, afresh: bool = False) -> None:
     with suppress(Unobservable), observing():
         if afresh or "starts" not in tracking.load(task):
             snapshots = snapshots_of(task.workspace, work_trees.choose(task).root)
-            first = Tracking(starts={str(snapshots.root): baseline.start_now(snapshots)})
+            first = Tracking(
+                starts={str(snapshots.root): _with_leftovers(task, snapshots, baseline.start_now(snapshots))}
+            )
             tracking.update(task, lambda seen: first if afresh else first | seen)
+
+
+def record_drop(task: Task) -> None:
+    with suppress(Unobservable), observing():
+        if "starts" in tracking.load(task) and (left := prepare_finish(Change(task, work_trees.choose(task).root))):
+            tracking.update(task, lambda seen: seen | {"left_behind": left})
+
+
+def _with_leftovers(task: Task, snapshots: Snapshots, start: Start) -> Start:
+    """What a dropped task has left uncommitted is the next task's to answer for."""
+    uncommitted = snapshots.compare(start["head"], start["tree"])
+    others = list(tracking.of_others(task, start["at"] - LONGEST_IDLE_SECONDS)) if uncommitted else []
+    finishes = [other["finish"] for other in others if "finish" in other]
+    for left in (other["left_behind"] for other in others if "left_behind" in other):
+        taken_over = {path for finish in finishes if finish["at"] > left["at"] for path in finish["files"]}
+        changed = snapshots.compare(left["baseline"], left["tree"]) if left["root"] == str(snapshots.root) else {}
+        paths = (changed.keys() & uncommitted.keys() & {*left["files"]}) - taken_over
+        undone = {path: changed[path].old for path in paths if changed[path].new == uncommitted[path].new}
+        start["tree"] = snapshots.replaced(start["tree"], undone)
+    return start
 
 
 def record_planned(task: Task) -> None:
@@ -50,7 +72,6 @@ def record_items(task: Task, *, are_first: bool = False) -> None:
 def prepare_finish(change: Change | None, proving: Sequence[str] = ()) -> Finish | None:
     with suppress(Unobservable), observing():
         if change:
-            change.snapshots.prune()
             return Finish(
                 root=str(change.root),
                 baseline=change.baseline,

@@ -60,6 +60,8 @@ class Tracking(TypedDict, total=False):
     confirmed_baseline: str
     """The baseline when the investigation was last checked against the code."""
     finish: Finish
+    left_behind: Finish
+    """The change of a task that was dropped."""
 
 
 def load(task: Task) -> Tracking:

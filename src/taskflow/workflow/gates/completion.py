@@ -120,6 +120,7 @@ def drop(workspace: Workspace, task_id: str, closing: Closing) -> Result:
         if closing.change:
             task.save_record(closing.change(task))
         change_status(task, Status.DROPPED, closure)
+    milestones.record_drop(task)
     if closing.person:
         holds.lift(workspace, task.id)
     return _with_freed(task, Result(f"Dropped '{task.id}'. It is closed, and doesn't count as done."))
