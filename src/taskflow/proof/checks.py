@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import IO
 
 from taskflow.host import processes
+from taskflow.host.privacy import Secrets, without_paths
 from taskflow.host.progress import Progress
 from taskflow.model.config import Check
 from taskflow.model.errors import Refused
-from taskflow.model.text import count, last_lines, printable, without_surrogates
+from taskflow.model.text import count, last_lines, printable
 from taskflow.proof import runners
 from taskflow.proof.results import Invocation, Status, TestResult
 from taskflow.proof.runners import Request
@@ -22,7 +23,6 @@ from taskflow.proof.runners import Request
 _TAIL_BYTES = 4_000
 _PROGRESS_SECONDS = 5
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-_FULL_PATH = re.compile(r"(?<![\w.…/:])(?:file://)?(?:/|[A-Za-z]:\\)(?:[\w.@+~-]+[/\\])+")
 # Ended by SIGHUP, SIGINT, SIGKILL or SIGTERM, as shells report it, and as make does.
 _KILLED = (129, 130, 137, 143)
 _KILLED_OUTPUT = re.compile(r"^make\b.*\] (Hangup|Interrupt|Killed|Terminated|Error 1(29|30|37|43))\b", re.MULTILINE)
@@ -118,9 +118,9 @@ def run(
     environment: Mapping[str, str],
     request: Request,
     progress: Progress,
-    secrets: Mapping[str, str],
+    secrets: Secrets,
 ) -> Outcome:
-    """The check must be trusted. Hold no lock: it may take minutes. `secrets` are hidden behind their names."""
+    """The check must be trusted. Hold no lock: it may take minutes."""
     if not (root / check.cwd).is_dir():
         return Outcome(name, check, 127, f"Its folder, {check.cwd}, doesn't exist.", 0)
     tail, started = bytearray(), time.monotonic()
@@ -131,18 +131,17 @@ def run(
             status = _wait(process, name, check, progress)
         reader.join(timeout=1)  # A daemon that left the process group may hold the pipe open for ever.
         collected = collector.read()
-
-    def cleaned(text: str) -> str:
-        for variable, secret in secrets.items():
-            text = text.replace(secret, f"${variable}")
-        return printable(without_surrogates(_COLOUR_CODE.sub("", text))).strip()
-
-    # A failure is committed with the verdict, so it must hold no path of this machine.
+    # Ids and failures are committed with the verdict.
     tests = [
-        replace(test, id=cleaned(test.id), failure=_FULL_PATH.sub("…/", cleaned(test.failure)))
+        replace(
+            test,
+            id=printable(secrets.hide_whole(test.id)),
+            failure=without_paths(printable(secrets.hide(test.failure)), root),
+        )
         for test in collected.tests
     ]
-    output = last_lines(cleaned(bytes(tail).decode(errors="replace")), _TAIL_BYTES)
+    output = secrets.hide(_COLOUR_CODE.sub("", bytes(tail).decode(errors="replace")))
+    output = last_lines(printable(output).strip(), _TAIL_BYTES)
     seconds = round(time.monotonic() - started, 1)
     return Outcome(
         name,

@@ -153,8 +153,7 @@ def _why_none_proves(evidence: Evidence, flaky: set[str]) -> tuple[str, Action |
             return f"{cause}: {one_line(trial.test.failure, 200)}", Action.ADD_TEST
     if run := evidence.unfinished:
         what = "didn't finish" if run.was_cut_short else "ran no test"
-        ending = one_line("\n".join(run.output.splitlines()[-2:]), 200)
-        return f"Nothing could be shown: a run in a copy of the project {what}. {run.headline} {ending}".strip(), None
+        return f"Nothing could be shown: a run in a copy of the project {what}. {run.headline}", None
     if skipped := [each.test.id for each in evidence.trials if each.is_written and each.after[0] is Status.SKIPPED]:
         return f"No test needs the change. Skipped, or expected to fail: {quote_list(skipped, 3)}.", Action.ADD_TEST
     if passing := [each.test.id for each in evidence.trials if each.is_written and each.test.status is Status.PASSED]:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from taskflow.host.invocation import join
+from taskflow.host.privacy import Secrets
 from taskflow.host.progress import Progress
 from taskflow.host.temporary import temporary_folder
 from taskflow.model.config import Check
@@ -31,9 +32,7 @@ _SHELL_VARIABLES = ("_", "SHLVL", "PWD", "OLDPWD")
 class Runs:
     """A context manager: the copy is made when a run first needs it, and removed at the end."""
 
-    def __init__(
-        self, snapshots: Snapshots, head: str, folder: Path, progress: Progress, secrets: Mapping[str, str]
-    ) -> None:
+    def __init__(self, snapshots: Snapshots, head: str, folder: Path, progress: Progress, secrets: Secrets) -> None:
         """`folder` is where results are kept."""
         self.snapshots, self.progress = snapshots, progress
         self._folder, self._secrets, self._cleanup = folder, secrets, ExitStack()

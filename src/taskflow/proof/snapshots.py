@@ -8,8 +8,6 @@ import json
 import os
 import re
 import shutil
-import stat
-import time
 from collections.abc import Collection, Generator, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -23,7 +21,6 @@ from taskflow.store.repository import SUBMODULE_MODE, GitFailed, Repository
 
 LARGEST_UNTRACKED_BYTES = 5 * 1024 * 1024
 _MOST_UNTRACKED_FILES = 20_000
-_KEPT_SECONDS = 180 * 24 * 3600
 _TIMEOUT_SECONDS = 300
 _MOST_ARGUMENTS = 100
 # In `git ls-files -v`: untracked, assume-unchanged or skip-worktree.
@@ -84,8 +81,7 @@ class Snapshots:
 
     def git(self, *arguments: str, stdin: str = "", index: Path | None = None) -> str:
         variables = self._variables | ({"GIT_INDEX_FILE": str(index)} if index else {})
-        shared = ["core.sharedRepository=group"] if self.objects.stat().st_mode & stat.S_IWGRP else []
-        settings = (word for setting in (*_SETTINGS, *shared) for word in ("-c", setting))
+        settings = (word for setting in _SETTINGS for word in ("-c", setting))
         return self.repository.run(*settings, *arguments, stdin=stdin, variables=variables, timeout=_TIMEOUT_SECONDS)
 
     def take(self) -> str:
@@ -111,6 +107,9 @@ class Snapshots:
     def head(self) -> str:
         """The commit, or "" if there is none yet."""
         return self.repository.attempt("rev-parse", "--verify", "--quiet", "HEAD").stdout.strip()
+
+    def has(self, tree: str) -> bool:
+        return self.repository.attempt("cat-file", "-e", self.checked(tree), variables=self._variables).returncode == 0
 
     def compare(self, old: str, new: str) -> Differences:
         """Each is a snapshot, a commit, or "" for no files at all."""
@@ -225,12 +224,6 @@ class Snapshots:
         if not re.fullmatch(r"[0-9a-f]{40,64}", name):
             raise Unobservable("The record of how the task began is damaged.")
         return name
-
-    def prune(self) -> None:
-        for path in self.objects.glob("??/*"):
-            with suppress(OSError):
-                if path.lstat().st_mtime < time.time() - _KEPT_SECONDS:
-                    path.unlink()
 
     def _changed(self, index: Path) -> tuple[str, str]:
         """The deleted tracked files, and the other changed ones. `git add --update` would write the index once more."""

@@ -15,9 +15,6 @@ _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _ADDRESS = re.compile(
     r"(?<= at )0x[0-9a-fA-F]{6,}|(?<=\)\()0x[0-9a-f]{8,}|\b0x(?:c0|7f)[0-9a-f]{8,10}\b|(?<= id=')\d{9,}"
 )
-_ABSOLUTE_FOLDER = re.compile(
-    r"(?<![\w./:<>)\]-])(?:file://)?/(?:tmp|var|private|home|Users|root|usr|opt)/(?:[^\s/'\"]+/)*"
-)
 _NOISE = re.compile(r"\s*(?:at .*(?::\d+\)?|<anonymous>\)?|Native Method\))|\.\.\. \d+ more|Use -v+ to get .*|[\^~ ]*)")
 _WORST_FIRST = [Status.FAILED, Status.NOT_LOADED, Status.PASSED, Status.SKIPPED]
 
@@ -32,7 +29,7 @@ def tidy(test: TestResult, tops: Iterable[str]) -> TestResult:
         text = re.sub(project_path, lambda found: "" if found[1] else ".", text)
         return _ADDRESS.sub("0x…", text)
 
-    failure = _ABSOLUTE_FOLDER.sub("…/", portable(test.failure[:20_000]))
+    failure = portable(test.failure[:20_000])
     lines = [_cut(line.rstrip(), _MAX_LINE_BYTES) for line in failure.splitlines() if not _NOISE.fullmatch(line)]
     return replace(test, id=portable(test.id), failure=_cut("\n".join(lines[:_MAX_LINES]).strip(), _MAX_BYTES))
 

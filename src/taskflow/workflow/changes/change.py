@@ -1,5 +1,8 @@
 """A task's change: the work tree now, against the code as it would be without the task. All of this runs git."""
 
+import getpass
+import os
+import sys
 import time
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +11,6 @@ from typing import TYPE_CHECKING
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.file_kinds import FileKinds
 from taskflow.proof.snapshots import Differences, Snapshots, Unobservable, observing
-from taskflow.store import files
 from taskflow.store.repository import is_tracked
 from taskflow.store.workspace import LOCAL, Workspace, display_path
 from taskflow.workflow.changes import baseline, tracking
@@ -85,6 +87,8 @@ class Change:
         finishes = (other["finish"] for other in self.others if "finish" in other)
         for finish in sorted(finishes, key=lambda finish: finish["at"]):
             if finish["root"] == str(self.root) and finish["at"] > self.start["at"] and self.came_before(finish):
+                if not self.snapshots.has(finish["tree"]):
+                    continue
                 since = self.snapshots.compare(tree, finish["tree"])
                 tree = self.snapshots.replaced(
                     tree, {path: since[path].new for path in finish["files"] if path in since}
@@ -92,12 +96,19 @@ class Change:
         return tree
 
 
+def objects_folder(workspace: Workspace) -> Path:
+    """Where two users share a store, each has a folder that the other can't read."""
+    folder = workspace.path(LOCAL, "objects")
+    is_anothers = sys.platform != "win32" and folder.exists() and folder.stat().st_uid != os.getuid()
+    return workspace.path(LOCAL, f"objects-{getpass.getuser()}") if is_anothers else folder
+
+
 def snapshots_of(workspace: Workspace, root: Path) -> Snapshots:
     """Kept in the store's local folder. Raises Unobservable."""
-    objects = workspace.path(LOCAL, "objects")
-    snapshots = Snapshots(root, objects)
+    snapshots = Snapshots(root, objects := objects_folder(workspace))
     with workspace.lock("proof"):  # The lock sets up `.local`, and the files that keep it out of git.
-        files.make_folder(objects)
+        objects.mkdir(exist_ok=True)
+        objects.chmod(0o700)
     if any(entry.is_symlink() for entry in objects.iterdir()):
         raise Unobservable(f"{display_path(LOCAL, 'objects')} holds a link. Remove that folder.")
     if is_tracked(objects.parent):
@@ -112,19 +123,21 @@ def with_start(task: Task, snapshots: Snapshots) -> Tracking:
     if "finish" in seen and not task.status.is_closed:
         seen = _reopened(task, snapshots, seen["finish"])
         starts = seen.get("starts", {})
-    if root in starts:
+    if root in starts and snapshots.has(starts[root]["tree"]):
         return seen
-    if starts:
+    if starts:  # In another work tree, by another user, or so long ago that its snapshot is gone.
         start = baseline.start_in_retrospect(snapshots, min(start["at"] for start in starts.values()))
     else:
         start = baseline.start_now(snapshots)
         news["is_late"] = not task.has_documents or any(item["status"] is ItemStatus.DONE for item in task.items)
-    return tracking.update(task, lambda now: news | now | {"starts": {root: start} | now.get("starts", {})})
+    return tracking.update(task, lambda now: news | now | {"starts": now.get("starts", {}) | {root: start}})
 
 
 def _reopened(task: Task, snapshots: Snapshots, finish: Finish) -> Tracking:
     """What was committed while the task was closed is not its work."""
     start: Start = baseline.start_now(snapshots)
+    if not (snapshots.has(finish["tree"]) and snapshots.has(finish["baseline"])):
+        return tracking.update(task, lambda _: Tracking(starts={str(snapshots.root): start}, is_late=True))
     uncommitted, since = (
         snapshots.compare(start["head"], start["tree"]),
         snapshots.compare(finish["tree"], start["tree"]),

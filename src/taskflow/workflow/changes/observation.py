@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from taskflow.host.privacy import without_paths
 from taskflow.host.progress import Progress
 from taskflow.model import file_kinds
 from taskflow.model.clock import timestamp
@@ -112,21 +113,27 @@ def edited_since(change: Change) -> list[str]:
 
 def evidence(workspace: Workspace, root: Path, outcomes: list[Outcome], change: Change | None) -> list[Evidence]:
     """For checks that passed. What git can't tell is left out."""
+    if not outcomes:
+        return []
+    secrets = checks.secrets_of(workspace, root)
     found = [
         Evidence(
-            check=each.name, run=each.check.run, exit_status=each.status or 0, at=timestamp(), seconds=each.seconds
+            check=each.name,
+            run=without_paths(secrets.hide(each.check.run), root),
+            exit_status=each.status or 0,
+            at=timestamp(),
+            seconds=each.seconds,
         )
         for each in outcomes
     ]
     with suppress(Unobservable), observing():
-        if found:
-            snapshots = change.snapshots if change else snapshots_of(workspace, root)
-            tree, head = change.code_id() if change else snapshots.code_id(snapshots.take()), snapshots.head()
-            is_uncommitted = tree != snapshots.code_id(head)
-            for each in found:
-                each["tree"] = tree
-                if head:
-                    each["commit"], each["uncommitted_changes"] = head, is_uncommitted
+        snapshots = change.snapshots if change else snapshots_of(workspace, root)
+        tree, head = change.code_id() if change else snapshots.code_id(snapshots.take()), snapshots.head()
+        is_uncommitted = tree != snapshots.code_id(head)
+        for each in found:
+            each["tree"] = tree
+            if head:
+                each["commit"], each["uncommitted_changes"] = head, is_uncommitted
     return found
 
 

@@ -59,7 +59,7 @@ def verify(workspace: Workspace, ref: str, progress: Progress) -> Verification:
         touched = branch.changed_tasks(workspace, snapshots, base, head)
         wanted = checks.touched_by(config.checks, list(snapshots.compare(base, head)))
         checks.require_trust(workspace, wanted, "verify")
-        with Runs(snapshots, head, folder / "runs", progress, checks.secrets_of(workspace)) as runs:
+        with Runs(snapshots, head, folder / "runs", progress, checks.secrets_of(workspace, workspace.root)) as runs:
             outcomes = [after.in_copy(runs, name, check, base, runs.head) for name, check in wanted.items()]
             done = [task for task in touched if task.status is Status.DONE]
             proofs = _Replay(runs, base, FileKinds(config), outcomes, done).proofs()

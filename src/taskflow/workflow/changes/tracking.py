@@ -9,7 +9,7 @@ from typing import NotRequired, TypedDict
 from taskflow.model.errors import BrokenFile
 from taskflow.proof.results import Draft, Revision
 from taskflow.store import files
-from taskflow.store.workspace import LOCAL
+from taskflow.store.workspace import LOCAL, Workspace
 from taskflow.workflow.tasks.task import Task
 
 _FILE = "work.json"
@@ -77,9 +77,12 @@ def update(task: Task, change: Callable[[Tracking], Tracking]) -> Tracking:
 
 
 def of_others(task: Task, since: float) -> Iterator[Tracking]:
-    """Those of the other tasks that have changed since then."""
-    top, own = task.workspace.path(LOCAL, "tasks"), task.folder.local().name
+    return changed_since(task.workspace, since, task.folder.local().name)
+
+
+def changed_since(workspace: Workspace, since: float, except_folder: str = "") -> Iterator[Tracking]:
+    top = workspace.path(LOCAL, "tasks")
     for name in files.names_in(top):
         with suppress(OSError, BrokenFile):
-            if name != own and os.stat(f"{top}/{name}/{_FILE}").st_mtime >= since:
-                yield files.read_optional_json(task.workspace.path(LOCAL, "tasks", name, _FILE), Tracking) or {}
+            if name != except_folder and os.stat(f"{top}/{name}/{_FILE}").st_mtime >= since:
+                yield files.read_optional_json(workspace.path(LOCAL, "tasks", name, _FILE), Tracking) or {}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from taskflow.host.privacy import without_paths
 from taskflow.model import file_kinds
 from taskflow.model.proof import Concern, Proof, ProvingTest, Verdict
 from taskflow.model.steps import Action
@@ -52,6 +53,9 @@ def judge(task: Task, seen: Observation) -> Result:
         why = "No check covers the changed files." if seen.skipped else "No checks are configured, so none ran."
         result.proof["verdict"], result.proof["explanation"] = Verdict.UNCHECKED, why
     result.proof["concerns"] += concerns.of_items(task)
+    result.proof["explanation"] = without_paths(
+        result.proof["explanation"], seen.root
+    )  # It may quote git or a command.
     return result
 
 
@@ -76,7 +80,10 @@ def with_judgement(proof: Proof, judgement: Judgement) -> Proof:
 
 def _prove(change: Change, runs: Runs, seen: Observation) -> Judgement:
     base, is_own = _own_part(change)
-    drafts, revisions = change.tracking.get("drafts", []), change.tracking.get("revisions", [])
+    drafts = [draft for draft in change.tracking.get("drafts", []) if change.snapshots.has(draft["tree"])]
+    revisions = [
+        revision for revision in change.tracking.get("revisions", []) if change.snapshots.has(revision["tree"])
+    ]
     return engine.prove(
         runs, base, change.head, change.kinds, seen.outcomes, drafts=drafts, revisions=revisions, is_own=is_own
     )

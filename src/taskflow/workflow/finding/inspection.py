@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from taskflow.host.privacy import Secrets
 from taskflow.model import checklist, ids, item_order
 from taskflow.model.conflicts import conflict_line, describe_conflict
-from taskflow.model.documents import COMMENTS_FILE, Document
+from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Step
@@ -14,7 +15,7 @@ from taskflow.model.text import caseless_key, printable, quote_list
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.feature import features_of
-from taskflow.workflow.gates import blockers
+from taskflow.workflow.gates import blockers, checks
 from taskflow.workflow.tasks.task import Task, load
 from taskflow.workflow.templates import definition_of_done
 from taskflow.workflow.templates import folder as templates
@@ -28,12 +29,14 @@ class Problem(NamedTuple):
 def inspect(workspace: Workspace) -> list[Problem]:
     problems: list[Problem] = []
     spellings: dict[str, str] = {}
+    secrets = checks.secrets_of(workspace, workspace.root)
     tops = (folders.top(workspace, archived=archived) for archived in (False, True))
     for folder in sorted(chain(*(folders.scan_below(workspace, top) for top in tops)), key=lambda folder: folder.id):
         if folder.name_problem:
             problems.append(Problem(printable(folder.id), f"It is skipped until it is renamed. {folder.name_problem}"))
             continue
-        problems += (Problem(folder.id, message) for message in _problems_of(Task(folder)))
+        task = Task(folder)
+        problems += (Problem(folder.id, message) for message in (*_problems_of(task), *_leaks(task, secrets)))
         if (twin := spellings.setdefault(caseless_key(folder.id), folder.path)) != folder.path:
             problems.append(Problem(folder.id, f"Its name differs from {twin} only by letter case or Unicode form."))
     others = template_problems(workspace)
@@ -48,6 +51,19 @@ def template_problems(workspace: Workspace) -> list[str]:
 def done_by_hand(task: Task) -> Iterator[Notice]:
     if task.status is Status.DONE and "closed" not in task.record:
         yield Notice("It is marked done, but never went through the completion gate.", Step(Action.REOPEN, task.id))
+
+
+def _leaks(task: Task, secrets: Secrets) -> Iterator[str]:
+    """In a test's output any value of the environment counts. In what people wrote, only those named as secrets do."""
+    proof = task.record.get("closed", {}).get("proof")
+    failures = [test["failure"] for test in proof.get("tests", [])] if proof else []
+    failures += [proof["failure"]["output"]] if proof and "failure" in proof else []
+    for file in sorted(task.folder.present):
+        names = secrets.found_in(task.file_text(file) or "", only_certain=True)
+        names += secrets.found_in("\n".join(failures), only_certain=False) if file == RECORD_FILE else []
+        if names:
+            what = ", ".join(dict.fromkeys(names))
+            yield f"{file} holds a secret: {what}. Take it out, and change the secret if the file was ever committed."
 
 
 def _problems_of(task: Task) -> Iterator[str]:

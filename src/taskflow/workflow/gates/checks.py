@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from taskflow.host import trust
+from taskflow.host.privacy import Secrets
 from taskflow.host.progress import Progress
 from taskflow.model.config import Check
 from taskflow.model.errors import Refused
@@ -65,11 +66,11 @@ def require_passing(workspace: Workspace, outcomes: Sequence[Outcome], attempt: 
 
 
 def runs_in(workspace: Workspace, snapshots: Snapshots, head: str, progress: Progress) -> Runs:
-    return Runs(snapshots, head, workspace.path(LOCAL, "runs"), progress, secrets_of(workspace))
+    return Runs(snapshots, head, workspace.path(LOCAL, "runs"), progress, secrets_of(workspace, snapshots.root))
 
 
-def secrets_of(workspace: Workspace) -> dict[str, str]:
-    return {name: secret for feature in features_of(workspace) for name, secret in feature.secrets().items()}
+def secrets_of(workspace: Workspace, root: Path) -> Secrets:
+    return Secrets(root, {name: value for each in features_of(workspace) for name, value in each.secrets().items()})
 
 
 def run_untracked(
@@ -84,7 +85,7 @@ def run_untracked(
                 return after.in_work_tree(runs, checks, base, lambda: "", is_final=not keep_going, since=math.inf)
     outcomes: list[Outcome] = []
     for name, check in checks.items():
-        outcomes.append(running.run(name, check, root, os.environ, Request(), progress, secrets_of(workspace)))
+        outcomes.append(running.run(name, check, root, os.environ, Request(), progress, secrets_of(workspace, root)))
         if not (outcomes[-1].passed or keep_going):
             break
     return outcomes

@@ -16,7 +16,7 @@ from taskflow.model.steps import Action, Notice, Result, Step
 from taskflow.model.text import count, one_line, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.changes import milestones, observation, reporting, verdict, work_trees
+from taskflow.workflow.changes import milestones, observation, reporting, retention, verdict, work_trees
 from taskflow.workflow.changes.tracking import Finish
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.finding.catalog import Catalog
@@ -76,6 +76,7 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
         if closing.change:
             task.save_record(closing.change(task))
         _finish(task, {**_closure(closing.summary), "proof": proof}, evidence, finish)
+    retention.sweep_now_and_then(workspace)
     lines = [outcome.headline for outcome in seen.outcomes] + reporting.place_and_skips(task, seen)
     remedy = None if "unproved_reason" in proof else judgement.remedy
     step = remedy and Step(remedy if remedy is Action.SET_JUNIT else Action.PROVE_LATER, task.id)

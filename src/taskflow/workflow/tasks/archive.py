@@ -13,6 +13,7 @@ from taskflow.model.steps import Action, Step
 from taskflow.store import folders
 from taskflow.store.folders import TaskFolder
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.changes import retention
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.gates import holds
@@ -83,6 +84,7 @@ class Archive:
         with editing(self._workspace, before.id) as task:
             target = _free_place(self._workspace, f"{ids.ARCHIVE}/", task.require_existing().id)
             self._move(task.folder, target)
+        retention.release(load(self._workspace, target.id))
         catalog.forget(task.id)
         if was_open:
             announce_freed(catalog, task.id, "was archived")

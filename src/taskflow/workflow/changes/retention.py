@@ -1,0 +1,81 @@
+"""Snapshots hold copies of the user's files, so they go when no task needs them."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from taskflow.proof.snapshots import Snapshots, Unobservable, observing
+from taskflow.store.workspace import Workspace
+from taskflow.workflow.changes import tracking
+from taskflow.workflow.changes.change import objects_folder, snapshots_of
+from taskflow.workflow.changes.tracking import Start, Tracking
+from taskflow.workflow.tasks.task import Task
+
+# After these, a task's diff and its first base are gone from this machine.
+_OPEN_SECONDS = 180 * 24 * 3600
+_CLOSED_SECONDS = 30 * 24 * 3600
+# A proof that is under way has made trees that no task lists.
+_GRACE_SECONDS = 24 * 3600
+
+
+def release(task: Task) -> None:
+    """For a task that has gone to the archive."""
+    with suppress(Unobservable), observing():
+        if not (seen := tracking.load(task)):
+            return
+        snapshots, kept = snapshots_of(task.workspace, task.workspace.root), Tracking()
+        # A task that has waited meanwhile must still be able to tell this one's files from its own.
+        if (finish := seen.get("finish")) and any(
+            _has_waited(other, finish["at"]) for other in _needed(task.workspace)
+        ):
+            end = Start(tree=finish["tree"], head="", reflog_entries=0, at=finish["at"])
+            kept = Tracking(starts={finish["root"]: end}, finish={**finish, "baseline": finish["tree"]})
+        released = _reachable(snapshots, list(_trees(seen)))
+        tracking.update(task, lambda _: kept)
+        _sweep(task.workspace, snapshots, released)
+
+
+def sweep_now_and_then(workspace: Workspace) -> None:
+    with suppress(Unobservable), observing():
+        stamp = objects_folder(workspace) / "swept"
+        if not stamp.exists() or stamp.stat().st_mtime < time.time() - _GRACE_SECONDS:
+            stamp.touch()
+            _sweep(workspace, snapshots_of(workspace, workspace.root), set())
+
+
+def _sweep(workspace: Workspace, snapshots: Snapshots, released: set[str]) -> None:
+    stored = {path.parent.name + path.name: path for path in snapshots.objects.glob("??/*")}
+    oldest = time.time() - _GRACE_SECONDS
+    if candidates := {name for name, path in stored.items() if name in released or path.lstat().st_mtime < oldest}:
+        trees = [tree for seen in _needed(workspace) for tree in _trees(seen)]
+        # A task that is starting at this moment has these files, and no record of them yet.
+        for name in candidates - _reachable(snapshots, [*trees, snapshots.take()]):
+            with suppress(FileNotFoundError):
+                stored[name].chmod(0o600)  # Windows removes no read-only file.
+                stored[name].unlink()
+
+
+def _needed(workspace: Workspace) -> Iterator[Tracking]:
+    for seen in tracking.changed_since(workspace, time.time() - _OPEN_SECONDS):
+        end = seen.get("finish") or seen.get("left_behind")
+        if end is None or end["at"] > time.time() - _CLOSED_SECONDS:
+            yield seen
+
+
+def _has_waited(other: Tracking, until: float) -> bool:
+    return "finish" not in other and any(start["at"] < until for start in other.get("starts", {}).values())
+
+
+def _trees(seen: Tracking) -> Iterator[str]:
+    yield from (start["tree"] for start in seen.get("starts", {}).values())
+    yield from (tree for draft in seen.get("drafts", []) for tree in (draft["base"], draft["tree"]))
+    yield from (revision["tree"] for revision in seen.get("revisions", []))
+    for end in filter(None, (seen.get("finish"), seen.get("left_behind"))):
+        yield from (end["baseline"], end["tree"])
+    yield from filter(None, [seen.get("confirmed_baseline")])
+
+
+def _reachable(snapshots: Snapshots, trees: Iterable[str]) -> set[str]:
+    listed = "".join(f"{snapshots.checked(tree)}\n" for tree in set(trees))
+    options = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
+    return set(snapshots.git("rev-list", *options, stdin=listed).split())
