@@ -12,7 +12,11 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _TITLE = re.compile(r"\s*#[ \t]+(.+)")
-_GENERIC_TITLE = re.compile(r"^investigation\s*($|[:–—]\s*|-+\s+)", re.IGNORECASE)
+_GENERIC_TITLE = re.compile(
+    r"^(investigation( findings| notes| report)?|findings)\s*($|[:–—]\s*|-+\s+)"
+    r"|^(summary|overview|analysis|background|context|problem|(root )?cause|notes)\W*$",
+    re.IGNORECASE,
+)
 _CLOSING_HASHES = re.compile(r"(^|\s)#+\s*$")
 _FENCE_OR_HEADING = re.compile(r"^(```|~~~)(?s:.*?)^\1|^(#{1,6})[ \t]+(.+)", re.MULTILINE)
 _COMMENT = re.compile(r"<!--.*?(-->|$)", re.DOTALL)
@@ -39,7 +43,7 @@ class Section(NamedTuple):
 
 
 def title(text: str) -> str:
-    """The heading that an investigation opens with, unless it only says "Investigation"."""
+    """The heading that an investigation opens with, unless any task could have it, such as "Findings"."""
     heading = _TITLE.match(normalize_text(text[:1_000]))
     return one_line(_GENERIC_TITLE.sub("", _CLOSING_HASHES.sub("", heading[1]))) if heading else ""
 

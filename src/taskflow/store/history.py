@@ -18,6 +18,7 @@ from taskflow.store import files
 from taskflow.store.folders import TaskFolder
 
 REPLACED_VERSIONS_KEPT = 100
+DESCRIPTION = "description"
 _VERSION_NAME = re.compile(r"(\d+)-([0-9a-f]+)")
 
 _Content = io.BufferedReader | io.BytesIO
@@ -48,6 +49,11 @@ def replace(folder: TaskFolder, file: str, content: bytes) -> None:
 def remember(folder: TaskFolder, file: str) -> None:
     """Keep the file as it is now, unless that is the latest version already."""
     _Copies(folder, file).keep_current()
+
+
+def keep_description(folder: TaskFolder, text: str) -> None:
+    """Apart from the record's versions, where a busy task would soon push it out."""
+    _Copies(folder, DESCRIPTION).keep(io.BytesIO(text.encode(errors="replace")), durable=True)
 
 
 def versions(folder: TaskFolder, file: str) -> list[Version]:

@@ -4,7 +4,7 @@ from taskflow.model.config import Check
 from taskflow.model.documents import Document
 from taskflow.model.text import fingerprint
 from taskflow.workflow.checklists import proposals
-from taskflow.workflow.gates import approval
+from taskflow.workflow.gates import approval, change_requests
 from taskflow.workflow.tasks.task import Task
 
 
@@ -15,7 +15,9 @@ def plan_changes(task: Task) -> str | None:
 
 
 def plan(task: Task) -> str:
-    return plan_changes(task) or task.require_text(Document.PLAN)
+    """With the request for changes that approving it would end."""
+    request = f"{change_requests.describe(task.open_request)}\n" if task.open_request else ""
+    return request + (plan_changes(task) or task.require_text(Document.PLAN))
 
 
 def proposed_steps(task: Task) -> str:
