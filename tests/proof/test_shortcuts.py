@@ -207,7 +207,7 @@ IDLE_TESTS = {
         "monkeypatch.setattr(app, 'inner', abs)\n    assert app.size(-2) == 2",
         MOVED,
     ),
-    "tests an extracted function": (EXTRACTED, "assert app.inner(2) == 2", MOVED),
+    "tests an extracted function": (EXTRACTED, "assert app.inner(2) == 2", WITHOUT_THE_CHANGE),
     "equals anything": (
         "class Any:\n    def __eq__(self, other):\n        return True\n\ndef size(n):\n    return Any()\n",
         "assert app.size(-2) == 2",
