@@ -10,7 +10,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from taskflow.board import actions, pages, running, state
-from taskflow.board.auth import AuthMiddleware, board_token
+from taskflow.board.auth import AuthMiddleware, board_token, project_key
 from taskflow.board.feed import Feed
 from taskflow.board.rendering import Renderer
 from taskflow.board.watcher import Watcher
@@ -41,13 +41,14 @@ def serve(workspace: Workspace, address: running.Address, say: Callable[[str], N
     listener = Listener(address["host"], address["port"])
     routes = [
         *(Route(path, renderer.endpoint(page)) for path, page in pages.ROUTES.items()),
-        Route("/actions/{name}", actions.endpoint(workspace), methods=["POST"]),
+        Route("/actions/{name}", actions.endpoint(workspace, listener.stopping), methods=["POST"]),
         Route("/events", feed.stream),
         Route("/version", feed.version),
         Route("/sync", state.endpoint(workspace)),
         Mount("/static", StaticFiles(packages=[("taskflow.board", "static")])),
     ]
-    app = AuthMiddleware(Starlette(routes=routes), token, Hosts(address["host"], address["allowed_hosts"]))
+    hosts = Hosts(address["host"], address["allowed_hosts"])
+    app = AuthMiddleware(Starlette(routes=routes), token, hosts, project_key(workspace))
     with (
         Watcher(workspace, feed.publish),
         running.announced(workspace, {**address, "port": listener.port}, listener.url, token.secret),

@@ -1,22 +1,25 @@
-"""Every request passes here first."""
+"""Every request passes here first.
 
-from urllib.parse import quote
+A browser sends a cookie to every port of a host, so the board sets none. A page keeps the token in `localStorage`,
+which is the port's own, and sends it in a header. A navigation can't, so it gets a loader, which fetches the page.
+"""
+
+from importlib.resources import files
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from taskflow.model.errors import InvalidInput
 from taskflow.model.text import fingerprint
+from taskflow.store.workspace import Workspace
 from taskflow.web.access import Hosts, Token, agent_token
 
 _REQUEST_BYTES = 2_000_000
-_COOKIE_SECONDS = 90 * 24 * 3600
-_SIGN_IN = (
-    "This board needs its token. Open the link that `taskflow board` printed. If you have lost it, run "
-    "`taskflow board` again in the project's folder: it finds this running board, and prints and opens its link."
-)
+_TOKEN_HEADER = "x-taskflow-token"  # A proxy in front may use Authorization for its own password.
+_SIGN_IN = "This board needs its token. For its link, run 'taskflow board' in the project's folder."
+_OTHER_PROJECT = "Another project's board has this address now. Start this page's board again, or reload for the other."
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -37,11 +40,14 @@ def board_token() -> Token:
     return token
 
 
+def project_key(workspace: Workspace) -> str:
+    """A page sends this with each request: another project's board may come to have its port."""
+    return fingerprint(str(workspace.root))
+
+
 class AuthMiddleware:
-    def __init__(self, app: ASGIApp, token: Token, hosts: Hosts) -> None:
-        self._app, self._token, self._hosts = app, token, hosts
-        # Browsers share cookies between ports, and two boards may have different tokens.
-        self._cookie = f"taskflow-{fingerprint(token.secret)[:6]}"
+    def __init__(self, app: ASGIApp, token: Token, hosts: Hosts, project: str) -> None:
+        self._app, self._token, self._hosts, self._project = app, token, hosts, project
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -55,24 +61,28 @@ class AuthMiddleware:
     def _intercept(self, request: Request) -> Response | None:
         if denial := self._hosts.denial(request.headers):
             return PlainTextResponse(denial[1], denial[0])
-        if request.method == "GET" and self._token.matches(request.query_params.get("token")):
-            return self._trade_token_for_cookie(request)
-        if not (self._token.is_bearer_of(request.headers) or self._token.matches(request.cookies.get(self._cookie))):
-            return PlainTextResponse(_SIGN_IN, 401, {"WWW-Authenticate": "Bearer"})
+        headers = request.headers
+        if headers.get("x-taskflow-project", self._project) != self._project:
+            return PlainTextResponse(_OTHER_PROJECT, 409)
+        is_public = request.method == "GET" and request.scope["path"].startswith("/static/")
+        if not (is_public or self._token.is_bearer_of(headers) or self._token.matches(headers.get(_TOKEN_HEADER))):
+            return _without_token(request)
         if "transfer-encoding" in request.headers:
             return PlainTextResponse("Send a Content-Length.", 411)
         if int(request.headers.get("content-length", 0)) > _REQUEST_BYTES:
             return PlainTextResponse(f"A request may have up to {_REQUEST_BYTES:,} bytes.", 413)
         return None
 
-    def _trade_token_for_cookie(self, request: Request) -> Response:
-        """So that the token leaves the address bar."""
-        rest = request.url.remove_query_params("token").query
-        # One leading slash only: with two, the rest would be read as another site.
-        response = RedirectResponse(f"/{quote(request.scope['path'].lstrip('/'))}{'?' if rest else ''}{rest}", 303)
-        secure = request.url.scheme == "https"
-        # Strict would lose the cookie when the link is opened from a chat app. Changes are guarded by Origin.
-        response.set_cookie(
-            self._cookie, self._token.secret, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure
-        )
-        return response
+
+def _without_token(request: Request) -> Response:
+    challenge, static = {"WWW-Authenticate": "Bearer"}, files("taskflow.board") / "static"
+    if request.method != "GET" or "text/html" not in request.headers.get("accept", ""):
+        return PlainTextResponse(_SIGN_IN, 401, challenge)
+    if _TOKEN_HEADER in request.headers:
+        return HTMLResponse((static / "sign-in.html").read_bytes(), 401, challenge)
+    loader = HTMLResponse((static / "load.html").read_bytes())
+    # Earlier releases left the token in a cookie, which would go on reaching other ports.
+    for name, value in request.cookies.items():
+        if name == f"taskflow-{fingerprint(value)[:6]}":
+            loader.delete_cookie(name)
+    return loader

@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from taskflow.board import diff_rows, markup, waiting
+from taskflow.board.auth import project_key
 from taskflow.board.controls import BoardWording, control_for, in_address
 from taskflow.model.errors import NotFound, TaskflowError
 from taskflow.model.status import Priority
@@ -56,6 +57,7 @@ class Renderer:
 
         shared = {
             "root": self._workspace.root,
+            "project_key": project_key(self._workspace),
             "request": request,
             "address_with": address_with,
             "priorities": Priority,

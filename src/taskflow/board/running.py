@@ -8,6 +8,7 @@ from typing import TypedDict
 
 import psutil
 
+from taskflow.board.auth import project_key
 from taskflow.host import home
 from taskflow.model.text import fingerprint
 from taskflow.store import files
@@ -57,7 +58,7 @@ def announced(workspace: Workspace, address: Address, url: str, token: str) -> G
 
 
 def _prefix(workspace: Workspace) -> str:
-    return f"boards/{fingerprint(str(workspace.root))}"
+    return f"boards/{project_key(workspace)}"
 
 
 def _is_alive(board: Running) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from starlette.requests import Request
 
+from taskflow.board.controls import BoardWording
 from taskflow.host import trust
 from taskflow.model.config import Check
 from taskflow.model.errors import TaskflowError
@@ -30,19 +31,29 @@ class Question(NamedTuple):
     message: View
 
 
-Entry = UntrustedChecks | Decision | Question
+class Problem(NamedTuple):
+    """It may hide something that waits."""
+
+    text: str
+
+
+Entry = UntrustedChecks | Decision | Question | Problem
 
 
 def for_request(workspace: Workspace, request: Request) -> list[Entry]:
-    """Questions come last and oldest first, so that a new one moves nothing. A broken source hides no other."""
+    """Questions come before decisions, of which there can be pages. A broken source hides no other."""
     found: list[Entry] = []
-    with suppress(TaskflowError):
+    try:
         checks = workspace.config().checks
         found += [UntrustedChecks(checks)] if checks and trust.untrusted(workspace, checks) else []
-    with suppress(TaskflowError, OSError):
-        found += (Decision(*each) for each in needs.needs_in(catalog_for(workspace, request)))
-    with suppress(TaskflowError), reading(workspace) as database:
+    except (TaskflowError, OSError) as error:
+        found.append(Problem(BoardWording(workspace).describe(error)))
+    with suppress(TaskflowError), reading(workspace) as database:  # The inbox says what is wrong with the database.
         found += map(Question, messages.pending(database))
+    try:
+        found += (Decision(*each) for each in needs.needs_in(catalog_for(workspace, request)))
+    except (TaskflowError, OSError) as error:
+        found.append(Problem(BoardWording(workspace).describe(error)))
     return found
 
 

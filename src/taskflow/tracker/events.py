@@ -45,7 +45,7 @@ def status_changed(database: Database, task: Task, was: Status) -> None:
         stop_timer(database, task.id, "timer_paused" if now is Status.PAUSED else "timer_stopped")
     activity.record(database, "task_completed" if now is Status.DONE else "status_changed", task.id, f"{was} → {now}")
     if now is Status.BLOCKED:
-        notifications.notify(database, "task_blocked", task.id, f"'{task.id}' is blocked.")
+        notifications.notify(database, "task_blocked", task.id, f"'{task.id}' was blocked.")
     if now.is_closed:
         _end_requests(database, task.id)
 
@@ -59,7 +59,7 @@ def moved(database: Database, old_id: str, new_id: str) -> None:
 
 
 def approval_needed(database: Database, task_id: str) -> None:
-    notifications.notify(database, "approval_needed", task_id, f"The plan of '{task_id}' waits for your approval.")
+    notifications.notify(database, "approval_needed", task_id, f"The plan of '{task_id}' was sent for approval.")
 
 
 def approval_settled(database: Database, task_id: str) -> None:

@@ -2,6 +2,7 @@
 
 import errno
 import socket
+import threading
 from contextlib import suppress
 
 import uvicorn
@@ -34,9 +35,22 @@ class Listener:
         self.port: int = self._socket.getsockname()[1]
         self.url = f"http://{name}:{self.port}"
         self.warning = None if is_loopback(host) else _BEYOND_LOOPBACK
+        self.stopping = threading.Event()
 
     def serve(self, app: ASGIApp) -> None:
         # No access log: an address may carry a token.
         settings = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=1)
         with self._socket, suppress(KeyboardInterrupt):
-            uvicorn.Server(settings).run([self._socket])
+            _Server(settings, self.stopping).run([self._socket])
+
+
+class _Server(uvicorn.Server):
+    """It tells long requests to end while they can still answer."""
+
+    def __init__(self, config: uvicorn.Config, stopping: threading.Event) -> None:
+        super().__init__(config)
+        self._stopping = stopping
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._stopping.set()
+        await super().shutdown(sockets)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, get_type_hints
 
+from taskflow.host.progress import Progress
 from taskflow.model.record import TaskFields
 from taskflow.model.shapes import parse_as
 from taskflow.model.steps import Result
@@ -16,8 +17,8 @@ class Done(NamedTuple):
 
 
 class Form:
-    def __init__(self, sent: Mapping[str, Any]) -> None:
-        self.sent = sent
+    def __init__(self, sent: Mapping[str, Any], progress: Progress) -> None:
+        self.sent, self.progress = sent, progress
 
     def __getitem__(self, name: str) -> str:
         return self.get(name, str)

@@ -1,24 +1,24 @@
 """One function for each action. Its name is the end of its address, and what the audit log shows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from taskflow.board import task_form
 from taskflow.board.actions.form import Done, Form
 from taskflow.board.controls import page_of
 from taskflow.host import trust
-from taskflow.host.progress import Progress
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.record import Remark
 from taskflow.model.status import Status
-from taskflow.model.steps import Result
+from taskflow.model.steps import Notice, Result
 from taskflow.model.text import count
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import creation, inbox, preferences, tasks
 from taskflow.tracker.fields import Changes
-from taskflow.tracker.state import notifications
-from taskflow.tracker.state.database import writing
+from taskflow.tracker.state import messages, notifications
+from taskflow.tracker.state.database import reading, writing
 from taskflow.wording import decisions
 from taskflow.workflow.checklists import items, renaming
 from taskflow.workflow.documents import versions
@@ -26,7 +26,7 @@ from taskflow.workflow.documents import writing as documents
 from taskflow.workflow.gates import approval, completion, sending_back
 from taskflow.workflow.tasks import comments
 from taskflow.workflow.tasks.archive import Archive
-from taskflow.workflow.tasks.task import Task, editing
+from taskflow.workflow.tasks.task import Task, editing, load
 
 Handler = Callable[[Workspace, Form], Done | Result | str]
 BY_NAME: dict[str, Handler] = {}
@@ -41,7 +41,7 @@ def _action(handler: Handler) -> Handler:
 def create_task(workspace: Workspace, form: Form) -> Done:
     wanted = form.task_fields()
     wanted["title"] = form["title"]
-    (task,) = creation.create(workspace, [creation.NewTask(**wanted)], Progress())
+    (task,) = creation.create(workspace, [creation.NewTask(**wanted)], form.progress)
     return Done(Result(f"Created '{task.id}'"), page_of(task.id))
 
 
@@ -52,7 +52,7 @@ def update_task(workspace: Workspace, form: Form) -> str:
     def require_unchanged(task: Task) -> None:
         task_form.require_unchanged(task, was, wanted)
 
-    task = tasks.update(workspace, form["task_id"], Changes(**wanted), Progress(), precondition=require_unchanged)
+    task = tasks.update(workspace, form["task_id"], Changes(**wanted), form.progress, precondition=require_unchanged)
     return f"Updated '{task['id']}'"
 
 
@@ -60,15 +60,18 @@ def update_task(workspace: Workspace, form: Form) -> str:
 def update_task_status(workspace: Workspace, form: Form) -> Result | str:
     status, reason = form.get("status", Status), form.get("reason", str, "")
     task = tasks.update(
-        workspace, form["task_id"], Changes(), Progress(), status, reason, person=approval.user_name(workspace)
+        workspace, form["task_id"], Changes(), form.progress, status, reason, person=approval.user_name(workspace)
     )
+    if status.is_closed:
+        return _keeping_words(workspace, task["id"], reason, task["message"])
     return task.get("message") or f"'{task['id']}' is now {task['status']}"
 
 
 @_action
 def complete_unproved(workspace: Workspace, form: Form) -> Result:
     closing = completion.Closing(None, form.get("reason", str, ""), person=approval.user_name(workspace))
-    return completion.complete(workspace, form["task_id"], closing, Progress())
+    result = completion.complete(workspace, form["task_id"], closing, form.progress)
+    return _keeping_words(workspace, form["task_id"], form.get("reason", str, ""), result)
 
 
 @_action
@@ -150,13 +153,14 @@ def unarchive_task(workspace: Workspace, form: Form) -> Done:
 
 @_action
 def answer(workspace: Workspace, form: Form) -> str:
-    return inbox.answer(workspace, form["message_id"], form["response"])
+    parts = (form.get(name, str, "") for name in ("choice", "response"))
+    return inbox.answer(workspace, _question_id(workspace, form), "\n".join(filter(str.strip, parts)))
 
 
 @_action
 def dismiss(workspace: Workspace, form: Form) -> str:
     try:
-        return inbox.dismiss(workspace, form["message_id"])
+        return inbox.dismiss(workspace, _question_id(workspace, form))
     except Refused as settled:  # The page keeps a settled question while it has a draft answer.
         return str(settled)
 
@@ -182,5 +186,32 @@ def mark_all_notifications_read(workspace: Workspace, form: Form) -> str:
 
 
 @_action
+def clear_notifications(workspace: Workspace, form: Form) -> str:
+    with writing(workspace) as database:
+        return f"Removed {count(notifications.clear(database, form.optional('up_to', int)), 'notification')}"
+
+
+@_action
 def set_theme(workspace: Workspace, form: Form) -> str:
     return f"The theme is now {preferences.update(workspace, 'theme', form['theme'])}"
+
+
+def _keeping_words(workspace: Workspace, task_id: str, words: str, result: Result) -> Result:
+    """An agent may have closed the task first, with words of its own."""
+    closure = load(workspace, task_id).record.get("closed", {})
+    reason = closure.get("proof", {}).get("unproved_reason", "")
+    if words.strip() == closure.get("summary") or words.strip() in reason:
+        return result
+    person = approval.user_name(workspace)
+    with editing(workspace, task_id) as task:
+        comments.append(task, person, words)
+    return replace(result, warnings=[*result.warnings, Notice("Your text was kept as a comment.")])
+
+
+def _question_id(workspace: Workspace, form: Form) -> str:
+    """A new database counts from 1 again, so the page also says which question it showed."""
+    with reading(workspace) as database:
+        message = messages.get(database, form["message_id"])
+    if form.optional("seen", str) not in (None, messages.fingerprint_of(message)):
+        raise Refused("That question is gone, and another has its number.")
+    return form["message_id"]

@@ -18,6 +18,7 @@ from taskflow.tracker import timers
 from taskflow.tracker.state import messages
 from taskflow.tracker.state.database import DatabaseUnavailable, reading
 from taskflow.workflow.changes import observation
+from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.tasks.task import Task, load
 
 
@@ -33,6 +34,7 @@ def _at_stake(action: str, task: Task, form: Form) -> Iterator[str]:
     label, status = form.get("task_label", str, ""), form.sent.get("status")
     match action:
         case "archive_task":
+            yield from _dependents(task)
             yield from _work_under_way(task)
         case "update_task_status" | "complete_unproved" if status in (None, Status.DONE):
             yield from _unseen_code(task, form.get("seen_code", str, ""))
@@ -49,6 +51,7 @@ def _at_stake(action: str, task: Task, form: Form) -> Iterator[str]:
             yield f"This removes the item {quote_list([label])}, with its order and detail."
             yield from _claims(task, label)
         case "restore" if form["document"] == Document.CHECKLIST:
+            yield "This replaces every item, with its status and notes. History keeps the present list."
             yield from _reopening(task)
             yield from _claims(task)
         case "restore" if form["document"] == Document.PLAN and task.is_approved:
@@ -60,6 +63,13 @@ def _at_stake(action: str, task: Task, form: Form) -> Iterator[str]:
 def _reopening(task: Task) -> Iterator[str]:
     if task.status is Status.DONE:
         yield "The task is finished, and this reopens it. Its summary is kept, but it will need a new verdict."
+
+
+def _dependents(task: Task) -> Iterator[str]:
+    if not task.status.is_closed:
+        waiting = [other.id for other in Catalog(task.workspace).dependents(task.id) if not other.status.is_closed]
+        if waiting:
+            yield f"It is not finished, and {quote_list(waiting)} will stop waiting for it."
 
 
 def _work_under_way(task: Task) -> Iterator[str]:

@@ -47,7 +47,8 @@ def board(workspace: Workspace, request: Request) -> Content:
     archived = bool(asked.get("archived"))
     catalog = Catalog(workspace, archived=True) if archived else waiting.catalog_for(workspace, request)
     status, priority = _choice(Status, asked, "status"), _choice(Priority, asked, "priority")
-    tasks = catalog.select(Filters(status, None, asked.get("project"), priority, asked.get("tag")))
+    filters = Filters(status, None, asked.get("project"), priority, asked.get("tag"))
+    tasks = catalog.select(filters)
     found, search_problem = _search(workspace, asked.get("q", "").strip())
     tasks = tasks if found is None else [task for task in tasks if task.id in found]
     shown = tasks if status or archived or found else [task for task in tasks if task.status is not Status.DROPPED]
@@ -55,14 +56,17 @@ def board(workspace: Workspace, request: Request) -> Content:
     for phase in Phase:
         page = paginate([task for task in shown if task.details.phase is phase], _CARDS, asked.get(phase))
         columns.append(Column(phase, page, [_card(catalog, task) for task in page.entries]))
-    in_archive = [] if archived else sorted(filter(ids.is_archived, found or ()))
+    in_archive: list[Summary] = []
+    if found and not archived and any(map(ids.is_archived, found)):
+        in_archive = [task for task in Catalog(workspace, archived=True).select(filters) if task.id in found]
     has_archive = next(folders.scan(workspace, archived=True), None) is not None
     values = {
         "columns": columns,
         "archived": archived,
         "search_problem": search_problem,
         "archived_matches": in_archive,
-        "archived_cards": [load(workspace, task_id) for task_id in in_archive[:_CARDS]],
+        "archived_cards": in_archive[:_CARDS],
+        "filters": filters,
         "has_archive": has_archive,
         "is_empty": not (catalog.tasks or archived or has_archive),
         "is_filtered": any(asked.get(name) for name in _FILTERS),

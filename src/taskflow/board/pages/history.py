@@ -12,12 +12,13 @@ from taskflow.model import diffs
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, explain
 from taskflow.model.shapes import parse_choice
-from taskflow.store import audit_trail
+from taskflow.store import audit_trail, history
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.documents import versions
 from taskflow.workflow.documents.versions import Version
 
 _LOG_ENTRIES = 100
+_TABS = (*Document, history.DESCRIPTION)
 
 
 class View(StrEnum):
@@ -28,11 +29,14 @@ class View(StrEnum):
 
 def document_versions(workspace: Workspace, request: Request) -> Content:
     task, asked = requested(workspace, request), request.query_params
+    if asked.get("document") == history.DESCRIPTION:
+        replaced = list(history.texts(task.folder, history.DESCRIPTION))
+        return about(task, "history.html", {"document": history.DESCRIPTION, "replaced": replaced, "tabs": _TABS})
     default = Document.PLAN if task.has(Document.PLAN) else Document.INVESTIGATION
     document = parse_choice(Document, asked.get("document", default), "document")
     view = parse_choice(View, asked.get("view", View.CHANGES), "view")
     newest_first = versions.list_versions(task, document)[::-1]
-    values: dict[str, Any] = {"documents": Document, "document": document, "versions": newest_first, "view": view}
+    values: dict[str, Any] = {"tabs": _TABS, "document": document, "versions": newest_first, "view": view}
     if newest_first:
         chosen = next((each for each in newest_first if str(each.number) == asked.get("version")), newest_first[0])
         values |= {"chosen": chosen} | _version(view, chosen, newest_first)

@@ -38,7 +38,9 @@ def inbox(workspace: Workspace, request: Request) -> Content:
 def _card(entry: waiting.Entry) -> dict[str, Any]:
     match entry:
         case waiting.Question(message):
-            return {"kind": "question", "message": message}
+            return {"kind": "question", "message": message, "seen": messages.fingerprint_of(message)}
+        case waiting.Problem(text):
+            return {"kind": "problem", "text": text}
         case waiting.UntrustedChecks(checks):
             return {
                 "kind": "trust",

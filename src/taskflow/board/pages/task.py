@@ -1,5 +1,6 @@
 """A task's main page, and the frame that all its pages share."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -26,6 +27,7 @@ from taskflow.workflow.tasks.task import Task, load
 
 _CONFIRMABLE = (Action.REVISE_OR_CONFIRM, Action.REVISE_FLAGGED, Action.CONFIRM)
 _LEAST_ROOM_A_FILE = 10_000
+_SIGNED = re.compile(r"\*\*(?P<by>[^\n]+), (?P<at>\d{4}-\S+)\*\*\n(?P<text>.*)", re.DOTALL)
 
 
 def new(workspace: Workspace, _request: Request) -> Content:
@@ -41,7 +43,7 @@ def overview(workspace: Workspace, request: Request) -> Content:
         "has_checklist": task.has(Document.CHECKLIST) and Document.CHECKLIST.file not in task.problems,
         "earlier_notes": journal.earlier_notes(task),
         "earlier_closings": journal.of_kind(task, journal.Kind.CLOSED),
-        "comments": comments.each(task),
+        "comments": [_comment(text) for text in comments.each(task)],
         "fields": task_form.values(task),
         "projects": known,
         "project": next((project for project in known if caseless_key(project["id"]) == task.project_key), None),
@@ -67,6 +69,11 @@ def about(task: Task, template: str, values: dict[str, Any]) -> Content:
     return Content(
         template, values | {"task": task, "has_plan": task.has(Document.PLAN), "archived": ids.is_archived(task.id)}
     )
+
+
+def _comment(source: str) -> dict[str, str]:
+    signed = _SIGNED.match(source)
+    return {"source": source, "text": source} | (signed.groupdict() if signed else {})
 
 
 def _attachments(task: Task, chosen: str | None) -> list[tuple[str, attachments.Attachment | None]]:

@@ -2,8 +2,11 @@
 // put it back by position, which may be another question's by then.
 
 import { isChanged, original, setOriginal, typedFields } from "./fields.js";
+import { project } from "./request.js";
 
 const restored = new WeakSet();
+// By form, the entries that have left its field and are not saved yet.
+export const unsent = new WeakMap();
 
 export function handleDrafts() {
   restoreDrafts();
@@ -13,8 +16,9 @@ export function handleDrafts() {
 
 export function saveDraft(form) {
   if (!form.dataset.draft) return;
-  const changed = typedFields(form).filter(isChanged);
-  const draft = changed.map((field) => ({ name: field.name, value: field.value, was: original(field) }));
+  const ahead = unsent.get(form) ?? [];
+  const changed = typedFields(form).filter((field) => ahead.length || isChanged(field));
+  const draft = changed.map((field) => ({ name: field.name, value: [...ahead, field.value].join("\n"), was: original(field) }));
   if (draft.length) sessionStorage.setItem(keyOf(form), JSON.stringify(draft));
   else sessionStorage.removeItem(keyOf(form));
 }
@@ -36,7 +40,7 @@ function restoreDrafts() {
 
 // Another project's board may come to have this port.
 export function draftKey(name) {
-  return `draft ${document.querySelector(".brand").title} ${name}`;
+  return `draft ${project} ${name}`;
 }
 
 const keyOf = (form) => draftKey(form.dataset.draft);

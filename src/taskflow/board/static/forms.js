@@ -1,25 +1,31 @@
 // A form with data-action is sent as JSON to /actions/<name>, and the outcome is shown without leaving the page.
 
-import { saveDraft } from "./drafts.js";
+import { saveDraft, unsent } from "./drafts.js";
 import { isChanged, original, setOriginal, typedFields } from "./fields.js";
 import { refresh } from "./live.js";
-import { holdAll, steadily } from "./steady.js";
+import { request } from "./request.js";
+import { holdAll, isHeldAt, steadily } from "./steady.js";
 import { tell } from "./toast.js";
 
 const CARRIED = "notice";
-let entries = Promise.resolve();
-const notAdded = [];
 
 export function handleForms() {
   document.addEventListener("submit", (event) => {
     event.preventDefault();
     const { target: form, submitter } = event;
-    if ("clears" in form.dataset) sendEntry(form, submitter);
+    if ("clears" in form.dataset) sendEntries(form, submitter);
     else if (form.dataset.action && !form.ariaBusy) send(form, submitter);
   });
-  // The second half of a double click is no second decision.
-  const isRepeat = ({ detail, target }) => detail > 1 && target.closest("main form button");
-  document.addEventListener("click", (event) => isRepeat(event) && event.preventDefault(), { capture: true });
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    // A browser would press the form's first button, such as Approve.
+    if (event.target.matches("[type=checkbox]")) event.preventDefault();
+    if (event.target.matches("[data-clears=lines] textarea")) {
+      event.preventDefault();
+      event.target.form.requestSubmit();
+    }
+  });
+  document.addEventListener("click", guardClick, { capture: true });
 
   const carried = JSON.parse(sessionStorage.getItem(CARRIED));
   sessionStorage.removeItem(CARRIED);
@@ -27,6 +33,17 @@ export function handleForms() {
     tell(carried.message, carried.has_warning ? "warn" : "good");
     holdAll();
   }
+}
+
+let lastClicked;
+
+function guardClick(event) {
+  const { detail, target } = event;
+  // The second half of a double click is no second decision. On a touch screen, the next item's box is that close.
+  const isNextTick = target.matches(".tick") && target !== lastClicked;
+  if (detail > 1 && target.closest("main form button") && !isNextTick) event.preventDefault();
+  if (detail === 1 && isHeldAt(event)) tell("The page changed just then, so nothing was done. Press it again.", "warn");
+  lastClicked = target;
 }
 
 async function send(form, button) {
@@ -50,26 +67,41 @@ async function send(form, button) {
   report(form, button, reply);
 }
 
-// A field for one entry after another is emptied at once, so that the person can go on typing.
-function sendEntry(form, button) {
-  const values = valuesOf(form, button);
+// A field for one entry after another is emptied at once, so that the person can go on typing. What isn't saved returns.
+async function sendEntries(form, button) {
   const [field] = typedFields(form);
-  const text = field.value;
+  const isSending = unsent.has(form);
+  const queue = unsent.get(form) ?? [];
+  const texts = form.dataset.clears === "lines" ? field.value.split("\n") : [field.value];
+  queue.push(...texts.filter((text) => text.trim()));
+  unsent.set(form, queue);
   field.value = "";
-  if (!document.querySelector("#toast .bad")) notAdded.length = 0;
   saveDraft(form);
-  entries = entries.then(async () => {
-    const reply = await act(form.dataset.action, values);
+  if (isSending) return;
+
+  const refusals = [];
+  while (refusals.length < queue.length) {
+    const reply = await act(form.dataset.action, { ...valuesOf(form), [field.name]: queue[refusals.length] });
     if (!reply || reply.error) {
-      const hasRoom = !field.value || field instanceof HTMLTextAreaElement;
-      if (hasRoom) field.value = [text, field.value].filter(Boolean).join("\n\n");
-      else notAdded.push(text);
+      refusals.push(reply);
+    } else {
+      queue.splice(refusals.length, 1);
       saveDraft(form);
+      report(form, button, reply);
     }
-    if (reply) report(form, button, reply);
-    // The field holds the next entry by now, and that one's success must not hide the loss.
-    if (notAdded.length) tell(`${reply?.error ?? ""}\nNot added: ${notAdded.join("; ")}`.trim(), "bad", reply?.control);
-  });
+  }
+  unsent.delete(form);
+  if (queue.length) putBack(field, `${queue.join("\n")}\n`);
+  saveDraft(form);
+  const refusal = refusals.find(Boolean);
+  if (refusal) report(form, button, refusal);
+}
+
+function putBack(field, text) {
+  const { selectionStart, selectionEnd } = field;
+  field.value = text + field.value;
+  field.setSelectionRange(selectionStart + text.length, selectionEnd + text.length);
+  field.rows = Math.min(field.value.split("\n").length, 10);
 }
 
 function finish(form, sent) {
@@ -78,7 +110,7 @@ function finish(form, sent) {
     for (const [field, value] of sent) setOriginal(field, value);
     return saveDraft(form);
   }
-  // A draft answer would keep its question on the page, even after a choice has settled that.
+  // A draft answer would keep its question on the page, even after Dismiss has settled that.
   for (const each of form.closest("article")?.querySelectorAll("form") ?? [form]) {
     if (each !== form || !typedOn.length) each.reset();
     saveDraft(each);
@@ -113,7 +145,7 @@ async function act(action, values, agreed = "") {
 async function post(action, values) {
   try {
     const headers = { "Content-Type": "application/json" };
-    const response = await fetch(`/actions/${action}`, { method: "POST", headers, body: JSON.stringify(values) });
+    const response = await request(`/actions/${action}`, { method: "POST", headers, body: JSON.stringify(values) });
     const isJson = response.headers.get("content-type") === "application/json";
     return isJson ? await response.json() : { error: await response.text() };
   } catch {

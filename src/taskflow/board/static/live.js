@@ -1,9 +1,10 @@
 // Keeping the page current: any event makes it fetch itself again.
 
 import { morph } from "./morph.js";
+import { request } from "./request.js";
 import { steadily } from "./steady.js";
 
-const RETRY_MS = 2000;
+const RETRY_MS = 1000;
 const HIDDEN_MS = 2000;
 const CLOCK_MS = 30000; // Leases and timers move on without any event.
 
@@ -19,7 +20,7 @@ export async function refresh() {
     while (wanted) {
       wanted = false;
       const address = location.href;
-      const response = await fetch(address, { headers: { "X-Refresh": "1" } });
+      const response = await request(address, { headers: { "X-Refresh": "1" } });
       const html = await response.text();
       if (address === location.href && response.headers.get("content-type")?.startsWith("text/html")) show(html);
     }
@@ -34,37 +35,80 @@ function show(html) {
   const page = new DOMParser().parseFromString(html, "text/html");
   document.title = page.title;
   document.documentElement.dataset.theme = page.documentElement.dataset.theme;
-  const focused = document.activeElement;
+  const restoreFocus = rememberFocus();
   steadily(() => {
     for (const id of ["masthead", "main"]) morph(document.getElementById(id), page.getElementById(id));
     document.dispatchEvent(new Event("refreshed"));
   });
-  if (document.activeElement !== focused) focused.focus({ preventScroll: true }); // Cards change places.
+  restoreFocus();
+}
+
+// Cards change places, and rows go. Then the focus goes to the row in that place, and not to a button, which a
+// repeated key would press.
+function rememberFocus() {
+  const focused = document.activeElement;
+  const places = [];
+  for (let node = focused; node.parentElement; node = node.parentElement) {
+    places.push([node.parentElement, [...node.parentElement.children].indexOf(node)]);
+  }
+  return () => {
+    let target = focused;
+    if (!focused.isConnected) {
+      const [parent, index] = places.find(([parent]) => parent.isConnected);
+      const next = parent.children[index] ?? parent.lastElementChild;
+      target = next?.matches("li, article, .gap") ? next : parent;
+      target.tabIndex = -1;
+    }
+    if (document.activeElement !== target) target.focus({ preventScroll: true });
+  };
+}
+
+// EventSource can't send the token.
+async function readEvents(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop();
+    const events = lines.filter((line) => line.startsWith("data: ")).map((line) => JSON.parse(line.slice(6)));
+    // Every call is logged, but only these two pages can change by that alone.
+    if (events.some(({ entity }) => entity !== "log" || document.querySelector("#log, [id^=trust-]"))) refresh();
+  }
+}
+
+function showConnection(isOpen, refusal = "") {
+  steadily(() => {
+    document.getElementById("offline").hidden = isOpen || !!refusal;
+    Object.assign(document.getElementById("refused"), { textContent: refusal, hidden: !refusal });
+  });
 }
 
 export function followChanges() {
-  const offline = document.getElementById("offline");
-  let events;
+  let connection;
   let retry;
 
-  function connect() {
+  async function connect() {
     clearTimeout(retry);
-    events?.close();
+    connection?.abort();
     // A browser allows six connections to a host, so hidden tabs give theirs up.
     if (document.hidden) return;
-    events = new EventSource("/events?page");
-    events.onmessage = ({ data }) => {
-      // Every call is logged, but only these two pages can change by that alone.
-      if (JSON.parse(data).entity !== "log" || document.querySelector("#log, [id^=trust-]")) refresh();
-    };
-    events.onopen = () => {
-      steadily(() => (offline.hidden = true));
-      refresh();
-    };
-    events.onerror = () => {
-      steadily(() => (offline.hidden = false));
-      if (events.readyState === EventSource.CLOSED) retry = setTimeout(connect, RETRY_MS);
-    };
+    const { signal } = (connection = new AbortController());
+    let refusal = "";
+    try {
+      const response = await request("/events?page", { signal });
+      if (response.ok) {
+        showConnection(true);
+        refresh();
+        await readEvents(response);
+      } else if ([401, 409].includes(response.status)) {
+        refusal = await response.text();
+      }
+    } catch {
+      // The board is away.
+    }
+    if (signal.aborted) return;
+    showConnection(false, refusal);
+    retry = setTimeout(connect, RETRY_MS);
   }
 
   connect();
@@ -75,7 +119,7 @@ export function followChanges() {
 
 // This keeps the count in a hidden tab's title true.
 async function refreshIfChanged() {
-  const latest = await fetch("/version").then((response) => response.text(), () => version);
+  const latest = await request("/version").then((response) => response.text(), () => version);
   if (latest !== version) refresh();
   version = latest;
 }

@@ -2,12 +2,19 @@
 
 import { isChanged } from "./fields.js";
 
+// These belong to the browser or the scripts.
+const KEPT = ["open", "aria-busy", "style", "tabindex"];
+
 export function morph(current, fresh) {
   if (!(current instanceof Element)) {
     if (current.nodeValue !== fresh.nodeValue) current.nodeValue = fresh.nodeValue;
   } else if (!current.isEqualNode(fresh) && !current.matches("[data-frozen]") && !isDraft(current)) {
+    // The next box to tick stays where it is when a claim's line goes.
+    if (current.matches(".items > li:has(.claim)") && !fresh.querySelector(".claim")) {
+      current.style.minHeight = `${current.getBoundingClientRect().height}px`;
+    }
     copyAttributes(current, fresh);
-    if (current.matches("[data-steady]") && fresh.querySelector("article")) morphCards(current, fresh);
+    if (current.matches("[data-steady]") && (fresh.querySelector("article") || holdsDraft(current))) morphCards(current, fresh);
     else morphChildren(current, fresh);
     // A field that was typed in and put back ignores its new default, and would save the old value over it.
     if (current instanceof HTMLFormElement) current.reset();
@@ -24,7 +31,7 @@ function holdsDraft(node) {
 
 function copyAttributes(current, fresh) {
   for (const name of current.getAttributeNames()) {
-    if (!fresh.hasAttribute(name) && name !== "open" && name !== "aria-busy") current.removeAttribute(name);
+    if (!fresh.hasAttribute(name) && !KEPT.includes(name)) current.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (name !== "open" && current.getAttribute(name) !== value) current.setAttribute(name, value);
@@ -58,16 +65,29 @@ function morphChildren(current, fresh) {
   }
 }
 
-// No card changes its place: a new one goes last, and one that is gone leaves a gap until the list is empty.
+// A card that is gone leaves a gap, so that the others keep their places. A new one goes last, and closes the gaps.
 function morphCards(current, fresh) {
-  const wanted = new Map([...fresh.children].map((card) => [card.id, card]));
+  const keyOf = (card) => `${card.id} ${card.dataset.subject}`;
+  const wanted = new Map([...fresh.children].map((card) => [keyOf(card), card]));
   for (const card of [...current.children]) {
-    if (wanted.has(card.id)) morph(card, wanted.get(card.id));
+    const key = keyOf(card);
+    if (wanted.has(key)) morph(card, wanted.get(key));
     else if (!card.matches("article, .gap")) card.remove();
-    else if (card.matches("article") && !holdsDraft(card)) card.replaceWith(gapFor(card));
-    wanted.delete(card.id);
+    else if (holdsDraft(card)) markSettled(card);
+    else if (card.matches("article")) card.replaceWith(gapFor(card));
+    wanted.delete(key);
   }
+  if (wanted.size) current.querySelectorAll(".gap").forEach((gap) => gap.remove());
   current.append(...wanted.values());
+}
+
+// Its draft stays, to be copied.
+function markSettled(card) {
+  if (card.querySelector("[aria-busy], .notice")) return;
+  const textContent = "This question is no longer open, so your text was not sent.";
+  card.append(Object.assign(document.createElement("p"), { className: "notice warn", role: "status", textContent }));
+  for (const button of card.querySelectorAll(".choices button, button[form]")) button.disabled = true;
+  for (const form of card.querySelectorAll("form[id]")) form.removeAttribute("id"); // A new question may get its number.
 }
 
 function gapFor(card) {

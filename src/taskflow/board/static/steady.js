@@ -18,6 +18,13 @@ export function holdAll() {
   for (const button of visibleButtons().keys()) hold(button);
 }
 
+export function isHeldAt({ clientX, clientY }) {
+  return [...visibleButtons().keys()].some((button) => {
+    const { left, right, top, bottom } = button.getBoundingClientRect();
+    return left <= clientX && clientX <= right && top <= clientY && clientY <= bottom && button.getAnimations().length;
+  });
+}
+
 function hold(button) {
   button.animate({ pointerEvents: ["none", "none"] }, MOMENT_MS);
 }

@@ -10,7 +10,7 @@ from taskflow.model.errors import NotFound, Refused
 from taskflow.model.pages import Page
 from taskflow.model.shapes import View
 from taskflow.model.steps import for_agent
-from taskflow.model.text import quote_list
+from taskflow.model.text import fingerprint, quote_list
 from taskflow.tracker.state.database import Database, page_of
 
 
@@ -35,6 +35,10 @@ def add(
 
 def get(database: Database, message_id: str) -> View:
     return _view(_row(database, message_id))
+
+
+def fingerprint_of(message: View) -> str:
+    return fingerprint(json.dumps([message["question"], message["context"], message["task_id"]]))
 
 
 def settle(database: Database, message_id: str, response: str | None) -> str | None:

@@ -57,8 +57,8 @@ def remove(database: Database, notification_id: str) -> None:
     database.execute("DELETE FROM notifications WHERE id = ?", (notification_id,))
 
 
-def clear(database: Database) -> int:
-    return database.execute("DELETE FROM notifications").rowcount
+def clear(database: Database, up_to: int | None = None) -> int:
+    return database.execute("DELETE FROM notifications WHERE id <= coalesce(?, id)", (up_to,)).rowcount
 
 
 def _view(row: sqlite3.Row) -> View:

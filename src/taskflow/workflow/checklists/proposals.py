@@ -9,6 +9,8 @@ from taskflow.model.steps import Notice
 from taskflow.model.text import fingerprint, quote_list
 from taskflow.workflow.checklists import items
 from taskflow.workflow.documents import staleness
+from taskflow.workflow.feature import features_of
+from taskflow.workflow.gates import change_requests
 from taskflow.workflow.tasks.task import Task
 from taskflow.workflow.templates import definition_of_done
 
@@ -23,7 +25,13 @@ def keep(task: Task, new: list[Item], details: Details) -> None:
         checklist.check_text(item, current.get(item["label"]))
     entries = item_order.joined(new, item_order.updated(new, task.details, details))
     proposal = Proposal(plan=fingerprint(task.require_text(Document.PLAN)), items=entries)
-    task.save_record(task.record | {"proposal": proposal})
+    record, request = task.record | {"proposal": proposal}, task.open_request
+    if request and proposal != task.proposal and change_requests.may_be_about_steps(task, request):
+        task.save_record(record | {"change_request": {**request, "steps_revised": True}})
+        for feature in features_of(task.workspace):
+            feature.on_approval_needed(task)
+    else:
+        task.save_record(record)
 
 
 def install(task: Task) -> list[Notice]:

@@ -1,6 +1,7 @@
 """A person's verdict on a plan. No argument of an MCP tool leads here."""
 
 import getpass
+import json
 import textwrap
 from collections.abc import Sequence
 from enum import StrEnum
@@ -98,21 +99,27 @@ def reject(
 
 
 def review_fingerprint(task: Task) -> str:
-    """Of all that a verdict covers: the plan, and the steps that were proposed with it."""
-    return fingerprint(task.require_text(Document.PLAN) + (proposals.describe(task.proposal) if task.proposal else ""))
+    """Of all that a verdict covers: the plan, the steps that were proposed with it, and the request that it ends."""
+    covered = [fingerprint(task.require_text(Document.PLAN)), task.proposal, task.record.get("change_request")]
+    return fingerprint(json.dumps(covered, sort_keys=True))
+
+
+def changes_since(task: Task, plan_fingerprint: str, context: int) -> str | None:
+    """The diff from an earlier text of the plan, if this machine has that."""
+    earlier = staleness.earlier_text(task, Document.PLAN, plan_fingerprint)
+    return earlier and diffs.diff(earlier, task.require_text(Document.PLAN), context)
 
 
 def changes_since_verdict(task: Task, context: int = 3) -> tuple[str, str | None] | None:
     """Which verdict a person last gave on another text, and the diff since, if this machine has that text."""
-    plan = task.require_text(Document.PLAN)
+    task.require_text(Document.PLAN)
     verdicts = (
         ("its last approval", task.record.get("approval")),
         ("changes were requested", task.record.get("change_request")),
     )
     for since, verdict in verdicts:
         if verdict and not task.is_current_plan(verdict["plan"]):
-            earlier = staleness.earlier_text(task, Document.PLAN, verdict["plan"])
-            return since, earlier and diffs.diff(earlier, plan, context)
+            return since, changes_since(task, verdict["plan"], context)
     return None
 
 
@@ -142,6 +149,7 @@ def _verdict(task: Task, seen: str | None, person: str, via: Via) -> Approval:
     plan = fingerprint(task.require_text(Document.PLAN))
     blockers.require_merged(task, Document.PLAN, "review the plan")
     if seen is not None and seen != review_fingerprint(task):
-        raise Refused("The plan has changed since you opened it. Read the new text first.")
+        subject = "The plan or the request for changes to it" if task.open_request else "The plan"
+        raise Refused(f"{subject} has changed since you opened it. Read the new text first.")
     history.remember(task.folder, Document.PLAN.file)
     return Approval(plan=plan, by=person, at=timestamp(), via=via.value)

@@ -25,8 +25,14 @@ def earlier_comments(task: Task) -> list[EarlierComment]:
     if task.open_request or not (request := task.record.get("change_request")):
         return []
     overall = [Remark(quote="", text=request["reason"])] if request["reason"] else []
-    plan = _letters(task.text(Document.PLAN) or "")
+    plan = _letters(task.text(Document.PLAN) or "") + _steps(task)
     return [EarlierComment(each, _letters(each["quote"]) not in plan) for each in overall + request.get("remarks", [])]
+
+
+def may_be_about_steps(task: Task, request: ChangeRequest) -> bool:
+    """Whether new steps can answer it: there were steps to object to, and it quotes nothing else."""
+    steps = _steps(task)
+    return bool(steps) and all(_letters(remark["quote"]) in steps for remark in request.get("remarks", []))
 
 
 def merged(
@@ -68,6 +74,15 @@ def _both_ends(quote: str) -> str:
     if (omitted := len(quote) - 2 * _QUOTE_END_CHARACTERS) < _QUOTE_END_CHARACTERS:
         return quote
     return f"{quote[:_QUOTE_END_CHARACTERS]} [{omitted:,} characters left out] {quote[-_QUOTE_END_CHARACTERS:]}"
+
+
+def _steps(task: Task) -> str:
+    """The letters of the proposed steps, in the order in which a reviewer sees them."""
+    shown = ""
+    for step in task.proposal["items"] if task.proposal else ():
+        after = "".join(["After", *names]) if (names := step.get("after")) else ""
+        shown += f"{step['label']}{after}{step.get('detail', '')}{step.get('notes') or ''}"
+    return _letters(shown)
 
 
 def _letters(text: str) -> str:
