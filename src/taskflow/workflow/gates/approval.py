@@ -45,7 +45,7 @@ def approve(
     seen: str | None = None,
 ) -> Result:
     """`seen` is the `review_fingerprint` of what the person read, where the face knows it."""
-    person = user_name(workspace)
+    person = _decider(workspace, via)
     with editing(workspace, task_id, _prepare) as task:
         approval = _verdict(task, seen, person, via)
         if note.strip() or remarks:
@@ -78,7 +78,7 @@ def reject(
     """`kept` are the comments on an earlier text that the person says still apply, if they were asked."""
     if not (reason.strip() or remarks or kept):
         raise InvalidInput("Give a reason, so that the agent knows what to change.")
-    person = user_name(workspace)
+    person = _decider(workspace, via)
     with editing(workspace, task_id, _prepare) as task:
         if task.status.is_closed:
             cause = f"The task is {task.status}, so no agent would see the request."
@@ -132,6 +132,11 @@ def user_name(workspace: Workspace) -> str:
         return getpass.getuser()
     except (OSError, KeyError):  # A container's user may have no name.
         return "The user"
+
+
+def _decider(workspace: Workspace, via: Via) -> str:
+    """A client's hook can answer a form or a dialog, and we can't tell its answer from the person's."""
+    return user_name(workspace) + ("'s client" if via in (Via.FORM, Via.PLAN_MODE) else "")
 
 
 def _prepare(task: Task) -> None:
