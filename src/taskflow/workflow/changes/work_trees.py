@@ -102,8 +102,8 @@ def _was_worked_in(root: Path, since: float) -> bool:
     if (repository := Repository.holding(root)) is None:
         return False
     changed = repository.attempt("ls-files", "-z", "--modified", "--others", "--exclude-standard").stdout.split("\0")
-    reflog = repository.attempt("rev-parse", "--git-path", "logs/HEAD").stdout.strip()
-    paths = [repository.top / path for path in (*changed, reflog, ".git") if path]
+    reflogs = repository.attempt("rev-parse", "--git-path", "logs/HEAD", "--git-path", "reftable/tables.list").stdout
+    paths = [repository.top / path for path in (*changed, *reflogs.splitlines(), ".git") if path]
     # A deleted file shows in the time of its folder.
     return any(_changed_since(path if path.exists() else path.parent, since) for path in paths)
 
