@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from support.project import TASKFLOW_MCP, Project
+from support.project_files import put
 from support.servers import posix_only
 
 pytestmark = posix_only
@@ -40,6 +41,20 @@ def test_a_committed_entry_leads_neither_hooks_nor_init_out_of_the_repository(pr
     assert [path.name for path in other.store.iterdir()] == ["login"]
     assert "outside this repository" in project.cli("doctor", status=1)
     assert hook_writes_to(other, project, TASKFLOW_WORKING_DIR=str(other.root))
+
+
+@pytest.mark.parametrize("name", ["opencode.jsonc", ".opencode/opencode.json"])
+def test_that_holds_in_every_file_that_opencode_reads(project, other, name):
+    entry = {"type": "local", "command": [TASKFLOW_MCP, "../other"]}
+    put(project, name, json.dumps({"mcp": {"taskflow": entry}}))
+    call = json.dumps({"event": "after-tool", "tool": "taskflow_write_checklist", "arguments": {"task_id": "login"}})
+    project.commit()
+
+    project.cli("hook", "--client", "opencode", stdin=call)
+    assert not (other.store / ".local").exists()
+    project.git("rm", "--cached", name)
+    project.cli("hook", "--client", "opencode", stdin=call)
+    assert (other.store / ".local").exists()
 
 
 def test_the_hooks_follow_a_folder_that_the_user_added_to_a_committed_entry(project, other):

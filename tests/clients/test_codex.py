@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from support.codex import codex_cli, delegate, patch
+from support.people import set_check
 from support.project import TASKFLOW, Project
 from support.scripted_model import Call, Script
 
@@ -198,3 +199,13 @@ def test_doctor_agrees_with_codex_on_which_hooks_are_trusted(project, codex):
 
     codex.trust_hooks()
     project.cli("doctor", env=environment)
+
+
+async def test_a_failed_check_says_how_to_pass_it_a_variable(project, agent, codex):
+    await agent.plan(TASK)
+    set_check(project, 'test -n "$DATABASE_URL"')
+    script = Script(taskflow("run_checks"), "Done.")
+
+    codex.play(script)
+
+    assert "env_vars in .codex/config.toml" in script.results[0].text

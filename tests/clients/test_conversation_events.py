@@ -1,6 +1,7 @@
 """The stop hook, plan mode's events, the status line, and other clients' events, through `taskflow` as a process."""
 
 import json
+import re
 
 import pytest
 from support.people import set_check
@@ -146,13 +147,64 @@ def test_other_clients_that_load_our_hooks_get_answers_in_their_documented_shape
     assert edit("app.py") == ""  # They may not show us the call that takes a task.
 
 
+PATCH = "*** Begin Patch\n*** Add File: tests/test_app.py\n+1\n*** Update File: app.py\n@@\n-1\n+2\n*** End Patch"
+CURSOR, COPILOT = {"conversation_id": "one"}, {"timestamp": "2026-01-01T00:00:00Z"}
+
+
+def is_matched(project, event, tool):
+    [group] = json.loads((project.root / ".claude/settings.json").read_text())["hooks"][event]
+    return bool(re.fullmatch(group["matcher"], tool))
+
+
+@pytest.mark.parametrize(
+    ("guest", "tool", "sent"),
+    [
+        (COPILOT, "multi_replace_string_in_file", {"replacements": [{"filePath": "tests/a"}, {"filePath": "app.py"}]}),
+        (COPILOT, "apply_patch", {"input": PATCH, "explanation": "Fix it."}),
+        (COPILOT, "apply_patch", PATCH),
+        (COPILOT, "Edit", PATCH),
+        (COPILOT, "create", {"path": "app.py"}),
+        (CURSOR, "Delete", {"file_path": "app.py"}),
+    ],
+)
+async def test_every_editing_tool_of_those_clients_is_gated_for_each_of_its_files(project, talk, guest, tool, sent):
+    project.cli("init")
+    await talk.call("write_investigation", content="Cause.")
+
+    assert "edit of app.py" in str(talk.send("PreToolUse", **guest, tool_name=tool, tool_input=sent))
+    assert is_matched(project, "PreToolUse", tool) or tool.endswith("_in_file")  # VS Code ignores matchers.
+
+
+@pytest.mark.parametrize(("guest", "prefix"), [(CURSOR, "MCP:"), (COPILOT, "taskflow-")])
+async def test_their_calls_bind_the_conversation_unless_refused(project, agent, talk, guest, prefix):
+    project.cli("init")
+    await agent.plan("t")
+    call = {**guest, "tool_name": f"{prefix}write_checklist", "tool_input": '{"task_id": "t"}'}
+    edit = {**guest, "tool_name": "Write", "tool_input": {"file_path": "app.py"}}
+
+    talk.send("postToolUse", **call, tool_output='{"content": [], "isError": true}')
+    assert talk.send("preToolUse", **edit) == {}
+    talk.send("postToolUse", **call, tool_output='{"content": [], "isError": false}')
+    assert "works on task 't'" in str(talk.send("preToolUse", **edit))
+    assert is_matched(project, "PostToolUse", call["tool_name"])
+
+
+async def test_cursor_is_reminded_of_a_claim_unless_the_person_stopped_it(agent, talk):
+    await agent.prepare("t", "Step")
+    reply = {"content": [{"type": "text", "text": await agent.call("claim_checklist_item", task_id="t", agent="a")}]}
+    call = {"tool_name": "MCP:claim_checklist_item", "tool_input": {"task_id": "t"}, "tool_output": json.dumps(reply)}
+    talk.send("postToolUse", **CURSOR, **call)
+
+    assert talk.send("stop", **CURSOR, status="aborted") == {}
+    assert "You still hold 'Step'" in talk.send("stop", **CURSOR, status="completed")["followup_message"]
+
+
 @pytest.mark.parametrize(
     "event",
     [
         [],
         {},
         {"hook_event_name": "Teleport"},
-        {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": "*** Begin Patch"},
         {"hook_event_name": "PreToolUse", "tool_name": None, "tool_input": {"file_path": 1}, "cwd": 1},
         {"toolName": "edit", "toolArgs": "{}", "timestamp": 1, "workspace_roots": 1},
     ],

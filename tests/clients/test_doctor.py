@@ -162,3 +162,43 @@ def test_it_tries_the_merge_driver_and_init_repairs_one_from_an_older_version(pr
 
     project.cli("init", "--git", "--client", "cursor")
     assert "merged a sample" in project.cli("doctor")
+
+
+def test_it_runs_the_trusted_checks_only_and_says_what_fails(project):
+    set_server(project, command="true")
+    set_check(project, "echo No database; exit 3")
+    project.configure(project.text("config.toml") + '[checks.cloned]\nrun = ": > ran"\n')
+
+    untrusted, failing = problems(project)
+
+    assert "'cloned'" in untrusted["fact"]
+    assert not (project.root / "ran").exists()
+    assert "No database" in failing["fact"]
+    assert "[checks.tests]" in failing["remedy"]
+
+
+@posix_only
+@pytest.mark.parametrize("rule", [".*", "*.json"])
+def test_init_and_doctor_say_how_to_commit_what_a_broad_rule_ignores(project, rule):
+    project.commit()
+    (project.root / ".gitignore").write_text(f"{rule}\n")
+    report = project.cli("init")
+    project.put("login/TASK.json", "{}")
+
+    store, setup = problems(project)
+
+    assert f"`{rule}` in .gitignore, line 1" in store["fact"]
+    assert store["remedy"] in report
+    assert setup["fact"] in report
+    (project.root / ".gitignore").write_text("\n".join([rule, *re.findall("`(.+?)`", store["remedy"])]))
+    subprocess.run(re.search("`(.+)`", setup["remedy"])[1], shell=True, cwd="/", check=True)
+    project.commit()
+    assert {".mcp.json", ".tasks/config.toml", ".tasks/login/TASK.json"} <= {*project.git("ls-files").split()}
+    assert "Warning" not in project.cli("init")
+
+
+def test_a_rule_that_names_our_files_is_the_users_choice(project):
+    project.commit()
+    (project.root / ".gitignore").write_text(".tasks/\n.claude/*\n.mcp.json\n")
+
+    assert "Warning" not in project.cli("init")

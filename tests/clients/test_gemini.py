@@ -3,6 +3,7 @@
 import pytest
 from support import small_fix
 from support.gemini import Delegate, gemini_cli
+from support.people import set_check
 from support.roles import TOOLS
 from support.scripted_model import Call, Script
 from support.small_fix import LABEL, TASK
@@ -102,3 +103,19 @@ def test_a_queue_item_opens_the_gate(project, gemini):
     gemini.play(script, *EDITS)
 
     assert [result.is_error for result in script.results] == [True, False, False, False]
+
+
+async def test_our_variables_reach_the_server_and_a_failed_check_says_how_to_add_others(project, agent, gemini):
+    await agent.plan(TASK)
+    set_check(project, 'echo "token:${NOTION_TOKEN:+set} database:${DATABASE_URL:+set}."; test -n "$DATABASE_URL"')
+    failing, passing = (Script(taskflow("run_checks"), "Done.") for _ in range(2))
+    variables = {"NOTION_TOKEN": "dummy-token", "DATABASE_URL": "sqlite://"}
+
+    gemini.play(failing, **variables)
+    settings = project.root / ".gemini/settings.json"
+    settings.write_text(settings.read_text().replace('"env": {', '"env": {"DATABASE_URL": "$DATABASE_URL",'))
+    gemini.play(passing, **variables)
+
+    assert "token:set database:." in failing.results[0].text
+    assert ".gemini/settings.json" in failing.results[0].text
+    assert not passing.results[0].is_error

@@ -34,7 +34,9 @@ def test_it_writes_only_when_asked_runs_twice_and_leaves_no_trace(project, clien
     init(project, client, "--write")
     once = files(project)
     entry = json.loads(read(project, SETTINGS[client]))[SECTIONS[client]]["taskflow"]
-    assert entry.items() < json.loads(printed.split("\n\n")[1])[SECTIONS[client]]["taskflow"].items()
+    by_hand = json.loads(printed.split("\n\n")[1])[SECTIONS[client]]["taskflow"]
+    assert entry.pop("env", {}).keys() == by_hand.get("env", {}).keys()
+    assert entry.items() < by_hand.items()
     assert entry["timeout"] > 600_000
     assert not any(str(project.root).encode() in content for content in once.values())
 
@@ -83,6 +85,26 @@ def test_doctor_notices_hooks_that_are_switched_off_in_gemini(project):
     init(project, "gemini", "--write")
 
     assert "the hooks are switched off" in project.cli("doctor", status=1)
+
+
+def test_an_upgrade_adds_our_variables_to_those_in_geminis_entry(project):
+    init(project, "gemini", "--write")
+    settings = json.loads(read(project, SETTINGS["gemini"]))
+    settings["mcpServers"]["taskflow"]["env"] = {"DATABASE_URL": "$DATABASE_URL"}
+    put(project, SETTINGS["gemini"], json.dumps(settings))
+
+    init(project, "gemini", "--write")
+
+    env = json.loads(read(project, SETTINGS["gemini"]))["mcpServers"]["taskflow"]["env"]
+    assert {"DATABASE_URL", "NOTION_TOKEN"} <= env.keys()
+
+
+@pytest.mark.parametrize("header", ["*** Add File:.tasks/config.toml", "*** Delete File:  .tasks/config.toml\r"])
+def test_a_patch_names_its_files_as_opencode_reads_them(project, header):
+    project.configure('[gates]\nedits = "task"\n')
+    event = {"event": "before-tool", "tool": "apply_patch", "arguments": {"patchText": f"*** Begin Patch\n{header}\n"}}
+
+    assert "the user's to edit" in project.cli("hook", "--client", "opencode", stdin=json.dumps(event))
 
 
 def test_opencode_gets_its_entry_in_the_file_that_it_already_has(project):

@@ -114,3 +114,12 @@ def test_a_hook_that_does_not_call_ours_is_left_alone(project, line):
     project.cli("init", "--force")
 
     assert hook_commands(project) == {line, f"{OURS} hook"}
+
+
+def test_remove_keeps_a_line_that_also_runs_the_users_commands(project):
+    set_hooks(project, line := f"./audit.sh && {OURS} hook")
+
+    assert "--force removes it" in project.cli("init", "--remove")
+    assert hook_commands(project) == {line}
+    project.cli("init", "--remove", "--force")
+    assert not (project.root / ".claude").exists()

@@ -198,11 +198,42 @@ def test_an_invalid_config_denies_and_names_the_key(project, gates, key):
     assert "'login'" in talk.brief()
 
 
-@pytest.mark.parametrize("event", ["", "{"])
-def test_a_hook_that_crashes_lets_the_edit_through_and_says_so(project, event):
+CUT_OFF_EDITS = {
+    "claude-code": '{"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"content": "x = ',
+    "codex": '{"hook_event_name":"PreToolUse","tool_name":"apply_patch","tool_input":{"command":"*** Begin',
+    "gemini": '{"hook_event_name":"BeforeTool","tool_name":"write_file","tool_input":{',
+    "opencode": '{"event":"before-tool","tool":"edit","argum',
+}
+
+
+@pytest.mark.parametrize("client", CUT_OFF_EDITS)
+def test_an_edit_that_the_hook_cannot_decide_on_is_held_while_the_gate_is_on(project, client):
+    def answer(status):
+        return project.cli("hook", "--client", client, stdin=CUT_OFF_EDITS[client], status=status)
+
+    assert "held nothing back" in answer(1)
+    project.configure('[gates]\nedits = "task"\n')
+    assert "holds back this edit, because its hook failed" in answer(2)
+
+
+def test_a_fault_in_finding_the_store_holds_an_edit_and_names_the_cause(project):
+    edit = begin(project).event("PreToolUse", tool_name="Write", tool_input={"file_path": "app.py"})
+
+    assert "is not an existing folder" in project.cli("hook", stdin=edit, env={"TASKFLOW_WORKING_DIR": "no"}, status=2)
+
+
+@pytest.mark.parametrize("event", ["", '{"hook_event_name": "Stop", ', '{"hook_event_name": "PreToolUse", "tool_na'])
+def test_a_hook_that_fails_on_anything_else_holds_nothing_back_and_says_so(project, event):
     project.configure('[gates]\nedits = "always"\n')
 
     assert "held nothing back" in project.cli("hook", stdin=event, status=1)
+
+
+def test_an_edit_that_names_no_file_counts_as_one_of_source(project):
+    edit = {"tool_name": "Edit", "tool_input": {"renamed_key": "app.py"}}
+
+    assert "write_solution_plan" in begin(project).send("PreToolUse", **edit)["permissionDecisionReason"]
+    assert Conversation(project, "unbound").send("PreToolUse", **edit) == {}
 
 
 def test_the_store_is_found_wherever_the_agent_has_gone(project, tmp_path):

@@ -8,9 +8,11 @@ from support import small_fix
 from support.people import trust_checks
 from support.project import TASKFLOW
 
-from taskflow.clients.test_commands import recognize
+from taskflow.clients.test_commands import candidates
 from taskflow.host import trust
 from taskflow.registry import open_workspace
+
+PACKAGE = '{"scripts": {"test": "node --test"}}'
 
 
 def untrusted(project):
@@ -23,25 +25,41 @@ def settings(project):
 
 
 @pytest.mark.parametrize(
-    ("files", "command"),
+    ("files", "commands"),
     [
-        ({"pyproject.toml": "[tool.pytest.ini_options]"}, "pytest -q"),
-        ({"tests/unit/test_a.py": "", ".venv/bin/pytest": ""}, ".venv/bin/python -m pytest -q"),
-        ({"pytest.ini": "", "uv.lock": ""}, "uv run pytest -q"),
-        ({"package.json": '{"scripts": {"test": "node --test"}}'}, "npm test"),
-        ({"package.json": r'{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}'}, None),
-        ({"go.mod": ""}, "go test ./..."),
-        ({"Cargo.toml": ""}, "cargo test"),
-        ({"Makefile": "all:\ntest: all\n"}, "make test"),
-        ({"Makefile": "test := 1\n", "pyproject.toml": ""}, None),
+        ({"pyproject.toml": "[tool.pytest.ini_options]"}, ["pytest -q"]),
+        ({"tests/unit/test_a.py": "", ".venv/bin/pytest": ""}, [".venv/bin/python -m pytest -q"]),
+        ({"pytest.ini": "", "uv.lock": ""}, ["uv run pytest -q"]),
+        ({"pyproject.toml": "[tool.poetry.group.dev.dependencies]\npytest = '*'"}, ["poetry run pytest -q"]),
+        ({"manage.py": "DJANGO_SETTINGS_MODULE", "Pipfile": ""}, ["pipenv run python manage.py test"]),
+        ({"tox.ini": "[testenv]\ncommands = python -m unittest"}, ["tox"]),
+        ({"tox.ini": "[flake8]"}, []),
+        ({"package.json": PACKAGE}, ["npm test"]),
+        ({"package.json": PACKAGE, "pnpm-lock.yaml": ""}, ["pnpm test"]),
+        ({"package.json": '{"packageManager": "yarn@4.1.0", "scripts": {"test": "jest"}}'}, ["yarn test"]),
+        ({"package.json": PACKAGE, "shop/tests/test_a.py": ""}, ["pytest -q", "npm test"]),
+        ({"package.json": r'{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}'}, []),
+        ({"go.mod": "", "Makefile": "test:\n"}, ["go test ./..."]),
+        ({"Cargo.toml": ""}, ["cargo test"]),
+        ({"Cargo.toml": "[package]\n[workspace]\n"}, ["cargo test --workspace"]),
+        ({"Makefile": "all:\ntest: all\n"}, ["make test"]),
+        ({"Makefile": "test := 1\n", "pyproject.toml": ""}, []),
     ],
 )
-def test_the_test_command_is_recognised(project, files, command):
+def test_the_test_commands_are_recognised(project, files, commands):
     for name, text in files.items():
         (project.root / name).parent.mkdir(parents=True, exist_ok=True)
         (project.root / name).write_text(text)
 
-    assert recognize(project.root) == command
+    assert candidates(project.root) == commands
+
+
+def test_it_names_every_candidate_or_else_the_flag(project):
+    assert "taskflow init --check TEST_COMMAND" in project.cli("init", "--dry-run")
+    (project.root / "pytest.ini").touch()
+    (project.root / "package.json").write_text(PACKAGE)
+
+    assert "--check 'pytest -q'` or `taskflow init --check 'npm test'`" in project.cli("init", "--dry-run")
 
 
 def test_without_a_terminal_it_is_a_comment_which_remove_recognises_in_any_clone(project, tmp_path):

@@ -146,8 +146,9 @@ async def test_the_shell_is_denied_the_persons_commands_and_their_own_rules_stil
 
     opencode.play(script)
 
-    for *refusals, listing in (script.results[:-1], sub_agent.results):
-        assert [result.text for result in refusals if "prevents you from using" not in result.text] == []
+    for *refusals, own, listing in (script.results[:-1], sub_agent.results):
+        assert [result.text for result in refusals if "is the user's own" not in result.text] == []
+        assert "prevents you from using" in own.text
         assert TASK in listing.text
 
 
@@ -160,3 +161,11 @@ def test_a_hook_that_cannot_run_holds_nothing_back_and_says_so(project, opencode
 
     assert (project.root / "new.py").exists()
     assert "The taskflow plug-in failed" in output
+
+
+def test_an_edit_that_the_hook_cannot_decide_on_is_held(project, opencode):
+    script = Script(write("new\0.py", "1\n"), "Done.")
+
+    opencode.play(script)
+
+    assert "because its hook failed" in script.results[0].text

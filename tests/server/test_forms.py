@@ -51,6 +51,7 @@ async def test_an_approval_covers_the_plan_and_steps_shown_and_lets_the_call_go_
     assert "Warm the cache." in form
     assert "- Warm it: In cache.py." in form
     assert project.json("t/TASK.json")["approval"]["via"] == "form"
+    assert project.json("t/TASK.json")["approval"]["by"].endswith("'s client")  # Its hook may have answered.
     assert ("approve", "form") in [(line["tool"], line["source"]) for line in project.log()]
 
 
@@ -120,4 +121,16 @@ async def test_an_answer_to_a_form_that_was_never_shown_approves_nothing(project
     result = await agent.client.call_tool("write_checklist", {"task_id": "t", "checklist": STEPS}, **made_up)
 
     assert result.is_error
+    assert "approval" not in project.json("t/TASK.json")
+
+
+async def test_an_answer_counts_only_for_the_call_that_got_the_form(project):
+    project.configure("[gates]\napproval = true\n")
+    async with project.connect(elicitation_callback=Person().answer) as agent:
+        await agent.plan("t")
+        call = agent.client.session.call_tool
+        form = await call("write_checklist", {"task_id": "t", "checklist": STEPS}, allow_input_required=True)
+
+        await call("resume_task", {}, input_responses={"verdict": APPROVE}, request_state=form.request_state)
+
     assert "approval" not in project.json("t/TASK.json")

@@ -77,3 +77,11 @@ async def test_completion_keeps_to_the_hundred_values_that_the_protocol_allows(p
     completion = await complete(agent, PROMPT, "task_id", "")
 
     assert (len(completion.values), completion.total, completion.has_more) == (100, 101, True)
+
+
+async def test_a_missing_resource_has_the_older_revisions_own_code(project):
+    async with project.connect(mode="legacy") as agent:
+        with pytest.raises(MCPError) as refusal:
+            await read(agent, "/gone/INVESTIGATION.md")
+
+    assert refusal.value.code == -32002

@@ -61,10 +61,10 @@ class Gemini:
     home: Path
     model: ScriptedModel
 
-    def play(self, script: Script, *flags: str, command: str = "") -> str:
+    def play(self, script: Script, *flags: str, command: str = "", **variables: str) -> str:
         """Hold one headless turn, which may begin with a slash command, and return what the user sees."""
         self.model.scripts = list(script.with_sub_agents())
-        variables = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": self.model.url, **self.model.as_only_host}
+        variables |= {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": self.model.url, **self.model.as_only_host}
         variables |= {"TMPDIR": str(self.home), "TASKFLOW_HOME": os.environ["TASKFLOW_HOME"]}
         prompt = f"{command} {script.prompt}".strip()
         done = run_node_client("gemini", "-p", prompt, *flags, home=self.home, cwd=self.project, variables=variables)

@@ -59,6 +59,7 @@ class EditRequested(NamedTuple):
 
     conversation_id: str
     paths: Sequence[Path]
+    """Empty if the event doesn't say."""
     work_tree: Path
     agent: str
     shows_tool_calls: bool = True

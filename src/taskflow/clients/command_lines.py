@@ -37,6 +37,10 @@ def runs_taskflow(line: str, subcommand: str) -> bool:
     return any(_our_word(words, subcommand) for words in commands) or any(runs_taskflow(s, subcommand) for s in scripts)
 
 
+def runs_only(line: str, subcommand: str) -> bool:
+    return all(_our_word(words, subcommand) for words in _commands(line) if words)
+
+
 def find_problem(line: str, subcommand: str, folder: Path) -> str | None:
     """What keeps the line, run in `folder`, from starting taskflow. None also if only running it would tell."""
     if any(token["unclosed"] for token in _TOKEN.finditer(line)):

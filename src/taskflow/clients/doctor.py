@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from taskflow.clients import ignored_files
+from taskflow.clients.adapter import Client
 from taskflow.clients.all_clients import CLIENTS, DEFAULT_CLIENT, load_client
 from taskflow.clients.findings import Finding, init_command
 from taskflow.clients.git import install as git
@@ -14,6 +17,7 @@ from taskflow.clients.served_project import UntrustedFolder, served_root
 from taskflow.host import trust
 from taskflow.host.home import home_folder
 from taskflow.host.invocation import join, user_command
+from taskflow.host.progress import Progress
 from taskflow.model.config import Gates
 from taskflow.model.errors import TaskflowError
 from taskflow.model.text import count, quote_list
@@ -24,9 +28,10 @@ from taskflow.store.discovery import WORKING_DIR, ProjectRoot
 from taskflow.store.workspace import CONFIG_FILE, Workspace, display_path
 from taskflow.wording.person import PersonWording
 from taskflow.workflow.finding import inspection
+from taskflow.workflow.gates import checks
 
 
-def examine(project: ProjectRoot, confirm: Callable[[str], bool]) -> Iterator[Finding]:
+def examine(project: ProjectRoot, confirm: Callable[[str], bool], progress: Progress) -> Iterator[Finding]:
     """A finding with a remedy is a problem. `confirm` asks the person before a command from the project is run."""
     yield Finding("Project", f"{project.root} ({project.reason})")
     here = open_workspace(project.root)
@@ -54,9 +59,10 @@ def examine(project: ProjectRoot, confirm: Callable[[str], bool]) -> Iterator[Fi
     examinations = {
         "Store": _store(served),
         "Settings": _settings(served, launch),
+        "Checks": _checks(served, progress),
         "Server": _servers(here, entries or {entry_file: None}, confirm),
         **{client.title: client.diagnose(here) for client in clients},
-        "Git": _git(served),
+        "Git": _git(served, here.root, clients),
         "Notion": _notion(served, launch),
     }
     for subject, findings in examinations.items():
@@ -108,6 +114,25 @@ def _settings(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
         yield Finding("Checks", trusted if config.checks else "none, so completion runs no tests")
 
 
+def _checks(workspace: Workspace, progress: Progress) -> Iterator[Finding]:
+    """Run those that are trusted, as a completion would."""
+    try:
+        declared = workspace.config().checks
+    except TaskflowError:
+        return  # That is reported with the settings.
+    trusted = {name: check for name, check in declared.items() if not trust.untrusted(workspace, {name: check})}
+    for outcome in checks.run_untracked(workspace, trusted, workspace.root, progress, keep_going=True):
+        where = f"[checks.{outcome.name}] in {display_path(CONFIG_FILE)}"
+        if not outcome.passed:
+            otherwise = "add `allow_known_failures = true` to" if outcome.failures else "correct the command of"
+            remedy = f"No task can be completed until it passes. Fix the cause, or {otherwise} {where}."
+            yield Finding("Checks", f"{outcome.headline}\n{outcome.details}", remedy)
+        elif outcome.invocations and not (outcome.ran_tests or outcome.failures):
+            yield Finding("Checks", outcome.headline, f"It can prove nothing. Correct the command of {where}.")
+        else:
+            yield Finding("Checks", outcome.headline)
+
+
 def _servers(
     workspace: Workspace, entries: Mapping[str, Launch | None], confirm: Callable[[str], bool]
 ) -> Iterator[Finding]:
@@ -146,7 +171,14 @@ def _server(
             yield Finding("Server", f"{server}: {error}", remedy)
 
 
-def _git(workspace: Workspace) -> Iterator[Finding]:
+def _git(workspace: Workspace, root: Path, clients: list[Client]) -> Iterator[Finding]:
+    """`root` has the clients' files, even if they point the server at another store."""
+    installed: list[str] = []
+    for client in clients:
+        with suppress(TaskflowError):  # That is reported with the client.
+            removal = client.remove(root, force=True).changes
+            installed += (change.name for change in removal if change.old != change.new)
+    yield from ignored_files.diagnose(root, installed)
     attributes = git.attributes(workspace.root, wanted=True)
     if attributes.old != attributes.new:
         yield Finding(

@@ -45,15 +45,19 @@ class HookGroups:
                 for hook in our_hooks(group) if force else ():
                     hook["command"] = command_lines.replace_program(hook["command"], "hook", taskflow)
 
-    def remove(self, settings: Json) -> None:
+    def remove(self, settings: Json, *, force: bool) -> str | None:
+        """Returns a remark if a line stays, because it also runs commands of the user's."""
         for event in self.matchers:
             groups = groups_of(settings, event)
             for group in list(filter(our_hooks, groups)):
-                group["hooks"] = [hook for hook in group["hooks"] if hook not in our_hooks(group)]
+                going = [hook for hook in our_hooks(group) if force or command_lines.runs_only(hook["command"], "hook")]
+                group["hooks"] = [hook for hook in group["hooks"] if hook not in going]
                 if not group["hooks"]:
                     groups.remove(group)
+        has_kept = bool(self.commands(settings))
         drop_empty(settings["hooks"], *self.matchers)
         drop_empty(settings, "hooks")
+        return "a hook line also runs commands of yours; --force removes it" if has_kept else None
 
     def commands(self, settings: Json) -> list[str]:
         """The shell lines of those of our hooks that are installed."""

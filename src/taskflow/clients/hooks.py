@@ -150,7 +150,8 @@ def _handle(conversation: Conversation, event: Event) -> Decision | None:
 def _gate(conversation: Conversation, edit: EditRequested) -> Deny | None:
     role = ROLES.get(edit.agent)
     agent = role and edit_gate.Agent(role.name, edits_source=not role.never_edits_source)
-    for path in edit.paths:
+    # An edit whose file we can't make out may be of source.
+    for path in edit.paths or [conversation.workspace.root / "an unnamed file"]:
         reason = edit_gate.denial(conversation, path, edit.work_tree, agent)
         if reason and (edit.shows_tool_calls or not reason.step or reason.step.action is not Action.TAKE_WORK):
             return Deny(AgentWording(conversation.workspace, role).notice(reason))

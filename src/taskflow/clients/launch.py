@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
@@ -37,6 +37,8 @@ class Launch:
     command: str
     args: list[str] = field(default_factory=list[str])
     env: dict[str, str] = field(default_factory=dict[str, str])
+    file: str = field(default="", compare=False)
+    """Where in its folder the entry was found."""
 
     def expanded(self, variables: Mapping[str, str]) -> "Launch":
         """With `${NAME}` and `${NAME:-default}` filled in, as Claude Code does."""
@@ -50,7 +52,7 @@ class Launch:
     def map_texts(self, change: Callable[[str], str]) -> "Launch":
         """With `change` applied to the command, each argument and each variable's value."""
         env = {key: change(text) for key, text in self.env.items()}
-        return Launch(change(self.command), [*map(change, self.args)], env)
+        return replace(self, command=change(self.command), args=[*map(change, self.args)], env=env)
 
     def option(self, flag: str) -> str | None:
         words = [part for word in self.args for part in (word.split("=", 1) if word.startswith("--") else [word])]

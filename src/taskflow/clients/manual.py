@@ -85,7 +85,8 @@ def _desktop_entry(root: Path) -> str:
 
 
 def _gemini_entry(root: Path) -> str:
-    return dump_json({"mcpServers": {SERVER_NAME: _entry(root) | gemini.DEFAULTS}})
+    env = gemini.DEFAULTS["env"] | {WORKING_DIR: str(root)}
+    return dump_json({"mcpServers": {SERVER_NAME: _entry(root) | gemini.DEFAULTS | {"env": env}}})
 
 
 def _opencode_entry(root: Path) -> str:

@@ -13,11 +13,17 @@ def object_in(payload: Payload, key: str) -> Payload:
     return as_object(payload.get(key))
 
 
-def reply_text(content: object) -> str:
+def list_in(payload: Payload, key: str) -> list[object]:
+    return cast(list[object], value) if isinstance(value := payload.get(key), list) else []
+
+
+def objects_in(payload: Payload, key: str) -> list[Payload]:
+    return [*map(as_object, list_in(payload, key))]
+
+
+def reply_in(payload: Payload, key: str) -> str:
     """A tool's reply, given as text or as MCP's list of blocks."""
-    if isinstance(content, list):
-        return "".join(text_in(as_object(block), "text") for block in cast(list[object], content))
-    return content if isinstance(content, str) else ""
+    return text_in(payload, key) or "".join(text_in(block, "text") for block in objects_in(payload, key))
 
 
 def as_object(value: object) -> Payload:

@@ -5,25 +5,15 @@ import re
 # The board prints a link that can approve, a made-up hook event could accept a plan, and closing a task as a person
 # lifts the hold on a rejected plan's files.
 PEOPLES_COMMANDS = ("approve", "trust", "complete", "board", "drop", "archive", "hook")
-_PROGRAM = r"""(?:^|[;&|(\n]|[/\\])\s*['"]?taskflow(?:\.exe)?['"]?\s+(?:-C\s+(?:'[^']*'|"[^"]*"|\S+)\s+)?"""
-_CALL = rf"{_PROGRAM}(?:(?:{'|'.join(PEOPLES_COMMANDS)})\b|init\b[^;&|\n]*--check)"
-_WILDCARD_PROGRAMS = (
-    "taskflow",
-    "*=* taskflow",
-    "*/taskflow",
-    "*/taskflow'",
-    '*/taskflow"',
-    "*taskflow.exe",
-    "*taskflow -C *",
-)
+# One expression serves for a shell line, and for the JSON that Gemini CLI makes of it, in which `"` is escaped and NUL
+# ends the line. Gemini CLI refuses a repeated or optional group, hence `(?:|x)`. Only its start scans the whole line.
+_QUOTE = r"""\\?['"]?"""
+_QUOTED = r"""'[^'\x00]*'|\\?"[^"\x00]*\x22"""
+_LEAD = rf"(?:|[^\x00]*(?:[;&|(\n]|=(?:{_QUOTED}|[^ =\x00]*) )) *{_QUOTE}"
+_PROGRAM = rf"(?:{_LEAD}|[^\x00]*[/\\])taskflow(?:|\.exe){_QUOTE} +(?:|-C +(?:{_QUOTED}|[^ \x00]+) +)"
+# `init --check` counts too, since it trusts a command.
+PATTERN = rf"(?:{_PROGRAM}(?:(?:{'|'.join(PEOPLES_COMMANDS)})\b|init [^;&|\n\x00]{{0,300}}--check))"
 
 
 def is_among(shell_line: str) -> bool:
-    """`init --check` counts too, since it trusts a command."""
-    return bool(re.search(_CALL, shell_line))
-
-
-def wildcard_patterns() -> list[str]:
-    """For clients that match each simple command. `*` stands for any text, and all else for itself."""
-    banned = [f"{start} {command}*" for command in PEOPLES_COMMANDS for start in _WILDCARD_PROGRAMS]
-    return [*banned, "*taskflow* init *--check*"]
+    return bool(re.match(PATTERN, shell_line))

@@ -25,19 +25,21 @@ def served_root(client: Client, launch: Launch, folder: Path, environment: Mappi
     if (
         repository is None
         or any(map(root.is_relative_to, repository.work_trees()))
-        or _is_users_choice(client, repository, place, environment)
+        or _is_users_choice(client, repository, place, launch.file, environment)
     ):
         return root
     raise UntrustedFolder(
-        f"the committed {client.entry_file} names {root}, outside this repository, so hooks and init don't follow it"
+        f"the committed {launch.file} names {root}, outside this repository, so hooks and init don't follow it"
     )
 
 
-def _is_users_choice(client: Client, repository: Repository, place: Path, environment: Mapping[str, str]) -> bool:
+def _is_users_choice(
+    client: Client, repository: Repository, place: Path, name: str, environment: Mapping[str, str]
+) -> bool:
     """Whether git has no such file, or has a version that names no project. Other edits, as by `init`, don't count."""
     import tempfile
 
-    file = place / client.entry_file
+    file = place / name
     try:
         if not is_tracked(file):
             return True
@@ -45,7 +47,7 @@ def _is_users_choice(client: Client, repository: Repository, place: Path, enviro
             return False
         text = repository.run("cat-file", "--filters", f":0:{file.relative_to(repository.top).as_posix()}")
         with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, client.entry_file)
+            copy = Path(folder, name)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(text.encode(errors="surrogateescape"))
             committed = client.server_entry(Path(folder), environment, inherited=False)

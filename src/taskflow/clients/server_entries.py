@@ -1,13 +1,19 @@
 """Our entry among a client's MCP servers, where an entry has `command`, `args` and `env`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 from taskflow.clients.json_members import Json, drop_empty, member
 from taskflow.clients.launch import SERVER_NAME, Launch, is_our_program, server_command
+from taskflow.host.home import HOME_VARIABLE
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import parse_as
+from taskflow.refine.notion import settings as notion
+from taskflow.registry import VARIABLE as TOOLSETS_VARIABLE
+from taskflow.store.discovery import WORKING_DIR
 
+OUR_VARIABLES = (HOME_VARIABLE, WORKING_DIR, TOOLSETS_VARIABLE, *notion.KEYS)
 KEPT_ENTRY = "it has a taskflow entry of its own; --force replaces that"
 CHANGED_ENTRY = "you changed the taskflow entry; --force removes it"
 
@@ -19,8 +25,8 @@ def read(data: object, file: str, section: str = "mcpServers") -> Launch | None:
         entry = parse_as(servers, dict[str, object], section).get(SERVER_NAME)
         if not (isinstance(entry, dict) and "command" in entry):
             return None
-        known = {key: value for key, value in cast(Json, entry).items() if key in Launch.__annotations__}
-        return parse_as(known, Launch, f"{section}.{SERVER_NAME}")
+        known = {key: value for key, value in cast(Json, entry).items() if key in ("command", "args", "env")}
+        return replace(parse_as(known, Launch, f"{section}.{SERVER_NAME}"), file=file)
     except InvalidInput as error:
         raise BrokenFile(f"{file}: {error}") from None
 
@@ -38,6 +44,8 @@ def add(data: Json, defaults: Mapping[str, Any], *, force: bool, section: str = 
     else:
         # Clients take an entry with a command for stdio, so a missing `type` is no reason to touch the file.
         server.update({key: value for key, value in defaults.items() if key not in (*server, "type")})
+    if "env" in defaults:
+        servers[SERVER_NAME]["env"] = defaults["env"] | member(servers[SERVER_NAME], "env", dict)
     return None
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from taskflow.clients import changes, config_file, installation, originals, test_commands
+from taskflow.clients import changes, config_file, ignored_files, installation, originals, test_commands
 from taskflow.clients.adapter import Client
 from taskflow.clients.changes import Change
 from taskflow.clients.git import install as git
@@ -45,12 +45,12 @@ def install(workspace: Workspace, options: Options) -> list[str]:
     plan = options.client.install(root, force=options.force)
     served = open_workspace(_served_root(root, options.client)) if plan.changes else workspace
     checks_before = _checks(served)
-    recognized = None if checks_before else test_commands.recognize(served.root)
-    check = _chosen_check(recognized, options)
+    candidates = [] if checks_before else test_commands.candidates(served.root)
+    check = _chosen_check(candidates, options)
     # Where the person sets the client up, nothing is written unless they want a check, not even a config.
     has_config = plan.changes or plan.needs_store or check
-    planned = [*plan.changes, _config(root, served, options, recognized, check)] if has_config else []
-    remarks = _describe_check(served, check, options) if check else _suggest_check(recognized)
+    planned = [*plan.changes, _config(root, served, options, candidates, check)] if has_config else []
+    remarks = _describe_check(served, check, options) if check else [] if checks_before else [_suggest(candidates)]
     was_set_up = any(changes.is_generated(change.old) for change in planned)
     if options.git:
         git.require_repository(root)
@@ -59,6 +59,8 @@ def install(workspace: Workspace, options: Options) -> list[str]:
     for change in planned if not options.dry_run else ():
         is_first = change.old != change.new if change.name == git.ATTRIBUTES_FILE else not was_set_up
         originals.remember(change, is_first=is_first)
+    for finding in ignored_files.diagnose(root, (change.name for change in planned)) if planned else ():
+        report.append(f"Warning: {finding.fact}. {finding.remedy}")
     report += remarks
     if check and not options.dry_run:
         for old in (old for old in checks_before if old not in _checks(served)):
@@ -82,7 +84,7 @@ def remove(workspace: Workspace, options: Options) -> list[str]:
     others = [client.title for client in installation.clients_in_use(root) if client is not options.client]
     if is_last := bool(plan.changes) and not others:
         config = changes.read(root, display_path(CONFIG_FILE))
-        is_ours = config is not None and config_file.is_template(config, test_commands.ALL)
+        is_ours = config is not None and config_file.is_template(config, test_commands.all_candidates())
         planned.append(Change(root, display_path(CONFIG_FILE), config, None if is_ours else config))
     if with_git := options.git or is_last:
         planned.append(git.attributes(root, wanted=False))
@@ -113,28 +115,30 @@ def _served_root(root: Path, client: Client) -> Path:
     return root
 
 
-def _config(root: Path, served: Workspace, options: Options, recognized: str | None, check: str | None) -> Change:
+def _config(root: Path, served: Workspace, options: Options, candidates: list[str], check: str | None) -> Change:
     settings, old = served.config(), changes.read(served.root, display_path(CONFIG_FILE))
-    new = config_file.template(recognized) if old is None else old
+    new = config_file.template(*candidates[:1]) if old is None else old
     if check:
         new = config_file.with_check(new, settings, check)
     remark = "" if served.root == root else f"in {served.root}, where {options.client.entry_file} points the server"
     return Change(served.root, display_path(CONFIG_FILE), old, new, remark)
 
 
-def _chosen_check(recognized: str | None, options: Options) -> str | None:
+def _chosen_check(candidates: list[str], options: Options) -> str | None:
     if options.check is not None:
         if not options.check.strip():
             raise InvalidInput("--check needs a command, such as 'pytest -q'.")
         files.require_storable(options.check, "The command")
         return options.check
-    question = f"Use `{recognized}` as the project's check? It will run as you, when an agent asks or completes a task."
-    return recognized if recognized and not options.dry_run and options.confirm(question) else None
+    question = "Use `{}` as the project's check? It will run as you, when an agent asks or completes a task."
+    if len(candidates) == 1 and not options.dry_run and options.confirm(question.format(*candidates)):
+        return candidates[0]
+    return None
 
 
-def _suggest_check(recognized: str | None) -> list[str]:
-    command = f"taskflow init --check {shlex.quote(recognized or '')}"
-    return [f"No check is set up. To have changes proved by your tests, run `{command}`."] if recognized else []
+def _suggest(candidates: list[str]) -> str:
+    commands = " or ".join(f"`taskflow init --check {shlex.quote(each)}`" for each in candidates or ["TEST_COMMAND"])
+    return f"No check is set up. To have changes proved by your tests, run {commands}."
 
 
 def _describe_check(served: Workspace, command: str, options: Options) -> list[str]:

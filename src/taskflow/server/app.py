@@ -45,8 +45,7 @@ def create_server(
         tool_list, instructions = FocusToolList(workspace, toolsets), "focus/instructions.md"
     else:
         tool_list, instructions = ToolList(toolsets), "instructions.md"
-    # Over HTTP the client is on the agent's side, so its forms don't speak for the person.
-    dispatcher = Dispatcher(workspace, tool_list, role, may_ask=not over_http)
+    dispatcher = Dispatcher(workspace, tool_list, role, over_http=over_http)
     lookups = Lookups(workspace, list(toolsets.values()))
     prompts: dict[str, Any] = {"on_list_prompts": lookups.list_prompts}
     if prompts_vary := any(toolset.prompts_vary for toolset in toolsets.values()):

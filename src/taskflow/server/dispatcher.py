@@ -25,6 +25,7 @@ from taskflow.store import locks
 from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
 from taskflow.wording.agent import AgentWording
+from taskflow.workflow.gates.checks import CheckFailed
 from taskflow.workflow.tasks import callers
 from taskflow.workflow.tasks.callers import Caller
 
@@ -33,15 +34,21 @@ Context = ServerRequestContext[Any]
 _WORKERS = 256
 _RELISTING_SECONDS = 2
 _CALL_IDS = ("claudecode/toolUseId", "callId")  # As Claude Code and Codex send it.
+# By the name that a client gives itself. These two start a server without some of the user's variables.
+_WITHHELD = "{} keeps variables such as DATABASE_URL from checks. If this one needs any, ask the user to add {}."
+_VARIABLE_HINTS = {
+    "gemini-cli-mcp-client": _WITHHELD.format("Gemini CLI", '"NAME": "$NAME" to our env in .gemini/settings.json'),
+    "codex-mcp-client": _WITHHELD.format("Codex", "its name to our env_vars in .codex/config.toml"),
+}
 logger = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, workspace: Workspace, tool_list: ToolList, role: str, *, may_ask: bool) -> None:
+    def __init__(self, workspace: Workspace, tool_list: ToolList, role: str, *, over_http: bool) -> None:
         self._workspace = workspace
         self._tool_list = tool_list
         self._role = role
-        self._may_ask = may_ask
+        self._over_http = over_http
         self._forms = elicitation.Forms()
         self._log_level = "info"
         self._listed: anyio.Event | None = None
@@ -66,18 +73,18 @@ class Dispatcher:
             if not (step and (form := await self._form(context, step, result))):
                 return result
             if context.protocol_version >= "2026":
-                return self._forms.hand_out(form)
+                return self._forms.hand_out(form, params)
             answer = await elicitation.ask_within_call(context, form)
 
     async def _form(self, context: Context, step: Step, refusal: types.CallToolResult) -> Form | None:
-        if not (self._may_ask and elicitation.can_show_forms(context)):
+        # Over HTTP the client is on the agent's side, so its forms don't speak for the person.
+        if self._over_http or not elicitation.can_show_forms(context):
             return None
         try:
             question = await to_thread.run_sync(question_for, self._workspace, step)
         except EXPECTED:
             return None
-        client = context.session.client_params
-        layout = question and form_layout.lay_out(question, client.client_info.name if client else "")
+        layout = question and form_layout.lay_out(question, _client_name(context))
         return Form(question, layout, _text_of(refusal)) if question and layout else None
 
     async def _settle(self, form: Form, answer: object) -> str | None:
@@ -128,7 +135,9 @@ class Dispatcher:
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 logger.exception("%s failed", params.name)
-            result, step = _error(wording.describe(error)), notices_of(error)[0].step
+            hint = _VARIABLE_HINTS.get(_client_name(context)) if isinstance(error, CheckFailed) else None
+            text = wording.describe(error) + (f"\n{hint}" if hint and not self._over_http else "")
+            result, step = _error(text), notices_of(error)[0].step
         finally:
             ended.set()
         if self._tool_list.take_change():
@@ -147,6 +156,11 @@ class Dispatcher:
             with anyio.move_on_after(_RELISTING_SECONDS):
                 await listed.wait()
             self._client_follows = listed.is_set()
+
+
+def _client_name(context: Context) -> str:
+    client = context.session.client_params
+    return client.client_info.name if client else ""
 
 
 def _error(text: str) -> types.CallToolResult:

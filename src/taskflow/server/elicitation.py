@@ -30,10 +30,10 @@ class Forms:
     """From 2026-07-28 on, a call returns its form, and the client calls again with the answer."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, Form] = {}
+        self._waiting: dict[str, tuple[Form, object]] = {}
 
-    def hand_out(self, form: Form) -> types.InputRequiredResult:
-        self._waiting[ticket := secrets.token_hex()] = form
+    def hand_out(self, form: Form, params: types.CallToolRequestParams) -> types.InputRequiredResult:
+        self._waiting[ticket := secrets.token_hex()] = form, _identity(params)
         if len(self._waiting) > _MOST_WAITING:
             del self._waiting[next(iter(self._waiting))]
         return types.InputRequiredResult(
@@ -41,8 +41,13 @@ class Forms:
         )
 
     def take_back(self, params: types.CallToolRequestParams) -> tuple[Form | None, object]:
-        """The form that this call answers, and the answer. Each form counts once."""
-        return self._waiting.pop(params.request_state or "", None), (params.input_responses or {}).get(_KEY)
+        """The form that this call answers, and the answer. Each form counts once, and only for the call that got it."""
+        form, call = self._waiting.pop(params.request_state or "", (None, None))
+        return form if call == _identity(params) else None, (params.input_responses or {}).get(_KEY)
+
+
+def _identity(params: types.CallToolRequestParams) -> object:
+    return params.name, params.arguments or {}
 
 
 def can_show_forms(context: ServerRequestContext[Any]) -> bool:

@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 from anyio import to_thread
 from mcp import MCPError, types
+from mcp.server import ServerRequestContext
 
 from taskflow.model.documents import TASK_FILES
-from taskflow.model.errors import NotFound, TaskflowError
+from taskflow.model.errors import BrokenFile, NotFound, TaskflowError
 from taskflow.model.text import caseless_key, quote_list
 from taskflow.server import arguments
 from taskflow.server.toolset import Handler, Resource, Toolset, as_text, text_block
@@ -17,6 +18,7 @@ from taskflow.wording.agent import AgentWording
 
 T = TypeVar("T")
 _MOST_COMPLETIONS = 100  # The protocol's limit.
+_RESOURCE_NOT_FOUND = -32002  # Until revision 2026-07-28, which has INVALID_PARAMS for that too.
 
 
 class Lookups:
@@ -51,7 +53,7 @@ class Lookups:
         return types.ListResourceTemplatesResult(resource_templates=listed)
 
     async def read_resource(
-        self, _context: object, params: types.ReadResourceRequestParams
+        self, context: ServerRequestContext[Any], params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         def read() -> types.TextResourceContents:
             for resource in self._resources():
@@ -61,7 +63,8 @@ class Lookups:
                     return types.TextResourceContents(uri=params.uri, mime_type=mime_type, text=text)
             raise NotFound(f"Unknown resource: {quote_list([params.uri])}.")
 
-        return types.ReadResourceResult(contents=[await self._off_loop(read)])
+        not_found = _RESOURCE_NOT_FOUND if context.protocol_version < "2026" else types.INVALID_PARAMS
+        return types.ReadResourceResult(contents=[await self._off_loop(read, not_found)])
 
     async def complete(self, _context: object, params: types.CompleteRequestParams) -> types.CompleteResult:
         def candidates() -> Sequence[str]:
@@ -86,12 +89,14 @@ class Lookups:
     def _resources(self) -> list[Resource]:
         return [r for toolset in self._toolsets for r in toolset.resources if r.offered(self._workspace)]
 
-    async def _off_loop(self, work: Callable[[], T]) -> T:
+    async def _off_loop(self, work: Callable[[], T], not_found: int = types.INVALID_PARAMS) -> T:
         try:
             return await to_thread.run_sync(work, abandon_on_cancel=True)
         except (TaskflowError, OSError) as error:
+            code = not_found if isinstance(error, NotFound) else types.INVALID_PARAMS
+            code = types.INTERNAL_ERROR if isinstance(error, BrokenFile | OSError) else code
             # The SDK hides the text of any other exception.
-            raise MCPError(types.INVALID_PARAMS, self._wording.describe(error)) from None
+            raise MCPError(code, self._wording.describe(error)) from None
 
 
 def _listing(prompt: Handler) -> types.Prompt:

@@ -68,14 +68,16 @@ class Repository(NamedTuple):
         return done.stdout
 
     def branch(self) -> str:
-        """What HEAD points to, read without starting git, or "" if that can't be done."""
+        """What HEAD points to, or "". Every write asks, so git is started only if the file doesn't tell."""
         with suppress(OSError, ValueError):
             folder = self.top / ".git"
             if folder.is_file():
                 folder = self.top / folder.read_text(encoding="utf-8").removeprefix("gitdir:").strip()
             head = (folder / "HEAD").read_text(encoding="utf-8").strip()
-            return head if head.startswith("ref:") else ""
-        return ""
+            if not head.endswith("/.invalid"):  # The placeholder in a repository with reftable.
+                return head if head.startswith("ref:") else ""
+        name = self.attempt("symbolic-ref", "--quiet", "HEAD").stdout.strip()
+        return name and f"ref: {name}"
 
     def work_trees(self) -> list[Path]:
         """The top of every work tree that shares this repository, this one included."""

@@ -50,11 +50,12 @@ def init(workspace: Workspace, client: str, check: str | None, write: bool, remo
 @json_option
 @folder_option
 def doctor(as_json: bool) -> None:
-    """Show what is in force and why, and try the server.
+    """Show what is in force and why, and try the server and the trusted checks.
 
     It asks before it runs any command from a client's settings but this installation's server. It exits 1 on a problem.
     """
-    findings = list(examine(current_project(), terminal.confirm))
+    progress = Progress() if as_json else Progress(terminal.report)
+    findings = list(examine(current_project(), terminal.confirm, progress))
     if as_json:
         terminal.say_json(findings)
     for finding in () if as_json else findings:

@@ -16,6 +16,7 @@ from taskflow.clients.adapter import (
 from taskflow.clients.claude_code import entry, events, guests, transcript
 from taskflow.clients.installable import InstallableClient, Installer
 from taskflow.clients.launch import Launch
+from taskflow.clients.payloads import list_in
 
 
 class ClaudeCode(InstallableClient):
@@ -33,7 +34,7 @@ class ClaudeCode(InstallableClient):
 
     def launch_folder(self, payload: Payload, environment: Mapping[str, str]) -> Path:
         # `cwd` follows the agent's `cd`, while the server stays where Claude Code was launched.
-        places = (environment.get("CLAUDE_PROJECT_DIR"), *(payload.get("workspace_roots") or ()), payload.get("cwd"))
+        places = (environment.get("CLAUDE_PROJECT_DIR"), *list_in(payload, "workspace_roots"), payload.get("cwd"))
         return Path(next((place for place in places if place and isinstance(place, str)), None) or Path.cwd())
 
     def read_event(self, payload: Payload, launch_folder: Path) -> Event | None:

@@ -19,7 +19,8 @@ from taskflow.clients.adapter import (
     TurnStarted,
 )
 from taskflow.clients.claude_code import names, settings, transcript
-from taskflow.clients.payloads import as_object, object_in, reply_text, text_in
+from taskflow.clients.edits import edited_files
+from taskflow.clients.payloads import object_in, objects_in, reply_in, text_in
 from taskflow.store.discovery import find_project
 
 
@@ -43,12 +44,13 @@ def read(payload: Payload, launch_folder: Path, *, from_guest: bool) -> Event | 
         case "PermissionRequest" if ours and payload.get("permission_mode") == "plan":
             return PlanningToolRequested(conversation_id, ours)
         case "PostToolUse" if ours:
-            return ToolCalled(conversation_id, ours, arguments, reply_text(payload.get("tool_response")), agent_id)
-        case "PreToolUse" if tool in names.EDITING_TOOLS:
-            name = text_in(arguments, "file_path") or text_in(arguments, "notebook_path")
-            if not name or _is_plan_file(path := folder / name, payload, launch_folder):
+            return ToolCalled(conversation_id, ours, arguments, reply_in(payload, "tool_response"), agent_id)
+        case "PreToolUse" if tool in (*names.EDITING_TOOLS, *names.GUESTS_EDITING_TOOLS):
+            paths = [folder / name for name in edited_files(payload.get("tool_input"))]
+            if len(paths) == 1 and _is_plan_file(paths[0], payload, launch_folder):
                 return None
-            return EditRequested(conversation_id, [path], _work_tree(path, launch_folder), agent, not from_guest)
+            work_tree = _work_tree(paths[0] if paths else folder, launch_folder)
+            return EditRequested(conversation_id, paths, work_tree, agent, not from_guest)
         case "PreToolUse" if tool in names.SHELLS and peoples_commands.is_among(text_in(arguments, "command")):
             return CommandRequested(conversation_id)
         case "PreToolUse" | "PermissionRequest" if tool == names.EXIT_PLAN_MODE and not agent_id:
@@ -75,9 +77,7 @@ def _is_plan_file(path: Path, payload: Payload, launch_folder: Path) -> bool:
 
 
 def _has_agents_at_work(payload: Payload) -> bool:
-    return any(
-        text_in(as_object(task), "type") not in ("shell", "monitor") for task in payload.get("background_tasks") or ()
-    )
+    return any(text_in(task, "type") not in ("shell", "monitor") for task in objects_in(payload, "background_tasks"))
 
 
 def _work_tree(path: Path, launch_folder: Path) -> Path:

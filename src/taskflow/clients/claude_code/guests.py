@@ -3,16 +3,16 @@
 This follows their documentation. None of them has been run.
 """
 
+import json
 import re
+from contextlib import suppress
 from enum import Enum, auto
 
 from taskflow.clients.adapter import AddContext, Decision, Deny, Payload, SendBack
-from taskflow.clients.claude_code.names import TOOL_PREFIX
-from taskflow.clients.launch import SERVER_NAME
-from taskflow.clients.payloads import object_in
+from taskflow.clients.claude_code.names import GUESTS_TOOL_PREFIXES, TOOL_PREFIX
+from taskflow.clients.payloads import as_object, object_in, text_in
 
-_VSCODE_EDITORS = ("create_file", "replace_string_in_file", "insert_edit_into_file", "edit_notebook_file")
-_OUR_TOOL = re.compile(rf"^(?:mcp_{SERVER_NAME}_|{SERVER_NAME}-)")
+_OUR_TOOL = re.compile(f"^(?:{'|'.join(GUESTS_TOOL_PREFIXES)})")
 
 
 class Guest(Enum):
@@ -29,15 +29,18 @@ def sender(payload: Payload) -> Guest | None:
 
 
 def in_claudes_shape(payload: Payload) -> Payload:
-    event, tool = _event_name(payload), str(payload.get("tool_name"))
-    arguments = object_in(payload, "tool_input")
-    path = arguments.get("file_path") or arguments.get("filePath") or arguments.get("path")
+    """Empty for a refused call, and for a turn that was cut short: Claude Code reports neither."""
+    event, output = _event_name(payload), as_object(_decoded(payload.get("tool_output")))
+    if output.get("isError") or payload.get("status") in ("aborted", "error"):
+        return {}
+    copilots_reply = text_in(object_in(payload, "tool_result"), "text_result_for_llm")
     return {
         **payload,
-        "hook_event_name": event[:1].upper() + event[1:],
+        "hook_event_name": "UserPromptSubmit" if event == "beforeSubmitPrompt" else event[:1].upper() + event[1:],
         "session_id": payload.get("conversation_id") or payload.get("sessionId") or payload.get("session_id"),
-        "tool_name": "Write" if tool in _VSCODE_EDITORS else _OUR_TOOL.sub(TOOL_PREFIX, tool),
-        "tool_input": {**arguments, "file_path": path},
+        "tool_name": _OUR_TOOL.sub(TOOL_PREFIX, text_in(payload, "tool_name")),
+        "tool_input": _decoded(payload.get("tool_input")),
+        "tool_response": output.get("content") or copilots_reply or payload.get("tool_response"),
         "stop_hook_active": payload.get("stop_hook_active") or payload.get("loop_count"),
     }
 
@@ -55,6 +58,13 @@ def write_decision(guest: Guest, payload: Payload, decision: Decision) -> Payloa
         return cursor
     # The CLI reads the answer at the top, and VS Code within.
     return {**copilot, "hookSpecificOutput": {"hookEventName": _event_name(payload), **copilot}}
+
+
+def _decoded(value: object) -> object:
+    """Cursor sends some objects as JSON text."""
+    with suppress(ValueError):
+        return json.loads(value) if isinstance(value, str) else value
+    return value
 
 
 def _event_name(payload: Payload) -> str:

@@ -22,6 +22,7 @@ from taskflow.store.workspace import Workspace
 
 _OUR_TOOL_MATCHER = re.compile(
     rf"({re.escape('|'.join(EDITING_TOOLS))})?(\|?{TOOL_PREFIX}(\([\w|]+\)|\.\*))?(\|{EXIT_PLAN_MODE})?"
+    rf"(\|{re.escape(definitions.GUESTS_EDITS)}|\|{re.escape(definitions.GUESTS_CALLS)})?"
 )
 _HOOKS = HookGroups("claude-code", definitions.matchers(TOOL_PREFIX), _OUR_TOOL_MATCHER)
 _SPELLINGS = {
@@ -38,7 +39,7 @@ def install(root: Path, *, force: bool) -> Plan:
 
 def remove(root: Path, *, force: bool) -> Plan:
     server = changes.edit_json(root, entry.FILE, lambda data: server_entries.remove(data, entry.DEFAULTS, force=force))
-    settings = changes.edit_json(root, PROJECT_FILE, _remove_settings)
+    settings = changes.edit_json(root, PROJECT_FILE, lambda data: _remove_settings(data, force=force))
     generated = [changes.generated(root, name, None, force=force) for name in _markdown_files(ROLES.values())]
     return Plan([server, settings, *generated])
 
@@ -91,9 +92,9 @@ def _add_settings(settings: Json, *, force: bool) -> None:
     _HOOKS.add(settings, force=force)
 
 
-def _remove_settings(settings: Json) -> None:
+def _remove_settings(settings: Json, *, force: bool) -> str | None:
     for present, wanted in _lists(settings):
         present[:] = [rule for rule in present if rule not in wanted]
-    _HOOKS.remove(settings)
     drop_empty(settings["permissions"], "allow", "deny")
     drop_empty(settings, "permissions", "enabledMcpjsonServers")
+    return _HOOKS.remove(settings, force=force)

@@ -8,6 +8,12 @@ TOOL_PREFIX = f"mcp__{SERVER_NAME}__"
 PLUGIN_TOOL_PREFIX = f"mcp__plugin_{PLUGIN_NAME}_{SERVER_NAME}__"
 PLUGIN_AGENT_PREFIX = f"{PLUGIN_NAME}:"
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+GUESTS_EDITING_TOOLS = (
+    *("create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file"),  # VS Code
+    *("edit_notebook_file", "apply_patch", "create", "edit", "Delete"),  # VS Code, Copilot CLI and Cursor
+)
+# Cursor doesn't name the server.
+GUESTS_TOOL_PREFIXES = (f"mcp_{SERVER_NAME}_", f"{SERVER_NAME}-", "MCP:")
 SHELLS = ("Bash", "PowerShell")
 EXIT_PLAN_MODE = "ExitPlanMode"
 _TOOLS = {

@@ -20,10 +20,10 @@ from taskflow.clients.adapter import (
 from taskflow.clients.claude_code.client import CLAUDE_CODE
 from taskflow.clients.codex import entry
 from taskflow.clients.codex.entry import TOOL_PREFIX
+from taskflow.clients.edits import edited_files
 from taskflow.clients.installable import InstallableClient, Installer
 from taskflow.clients.launch import Launch
-from taskflow.clients.patches import touched_files
-from taskflow.clients.payloads import as_object, object_in, reply_text, text_in
+from taskflow.clients.payloads import as_object, object_in, reply_in, text_in
 from taskflow.store.discovery import find_project
 
 
@@ -54,7 +54,7 @@ class _Codex(InstallableClient):
             case "UserPromptSubmit" if not agent_id:
                 return TurnStarted(conversation_id)
             case "PreToolUse" if tool == "apply_patch":
-                paths = [folder / name for name in touched_files(text_in(arguments, "command"))]
+                paths = [folder / name for name in edited_files(arguments)]
                 return EditRequested(conversation_id, paths, find_project(None, {}, launch_folder).root, agent)
             case "PreToolUse" if tool.startswith(TOOL_PREFIX):
                 return ToolRequested(conversation_id, arguments, folder, agent, text_in(payload, "tool_use_id"))
@@ -62,7 +62,7 @@ class _Codex(InstallableClient):
                 result = object_in(payload, "tool_response")
                 if result.get("isError"):
                     return None  # A refused call binds nothing.
-                reply = reply_text(result.get("content"))
+                reply = reply_in(result, "content")
                 return ToolCalled(conversation_id, tool.removeprefix(TOOL_PREFIX), arguments, reply, agent_id)
             case "Stop" | "SubagentStop":
                 return Stopping(conversation_id, bool(payload.get("stop_hook_active")), agent, agent_id)

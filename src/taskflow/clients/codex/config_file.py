@@ -16,12 +16,8 @@ from taskflow.clients.changes import Change
 from taskflow.clients.codex.entry import FILE, SECTION, read_toml
 from taskflow.clients.json_members import Json
 from taskflow.clients.launch import SERVER_NAME
-from taskflow.host.home import HOME_VARIABLE
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.text import normalize_text
-from taskflow.refine.notion import settings as notion
-from taskflow.registry import VARIABLE as TOOLSETS_VARIABLE
-from taskflow.store.discovery import WORKING_DIR
 
 DEFAULTS: Json = {
     # Or the first turn may begin without the tools.
@@ -34,7 +30,7 @@ DEFAULTS: Json = {
     "tool_timeout_sec": 3600,
     # Codex gives a server little more than HOME and PATH, and checks inherit the server's environment.
     "env_vars": [
-        *(HOME_VARIABLE, WORKING_DIR, TOOLSETS_VARIABLE, *notion.KEYS, "XDG_STATE_HOME", "XDG_CACHE_HOME"),
+        *(*server_entries.OUR_VARIABLES, "XDG_STATE_HOME", "XDG_CACHE_HOME"),
         *("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "UV_PROJECT_ENVIRONMENT", "NODE_PATH", "NODE_OPTIONS"),
         *("GOPATH", "GOROOT", "GOFLAGS", "CARGO_HOME", "RUSTUP_HOME", "JAVA_HOME", "GEM_HOME", "DOTNET_ROOT"),
         *("LD_LIBRARY_PATH", "DOCKER_HOST", "CI"),

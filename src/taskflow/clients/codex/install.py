@@ -42,7 +42,8 @@ def install(root: Path, *, force: bool) -> Plan:
 
 
 def remove(root: Path, *, force: bool) -> Plan:
-    settings = [config_file.without_entry(root, force=force), changes.edit_json(root, HOOKS_FILE, _HOOKS.remove)]
+    hooks = changes.edit_json(root, HOOKS_FILE, lambda data: _HOOKS.remove(data, force=force))
+    settings = [config_file.without_entry(root, force=force), hooks]
     return Plan([*settings, *(changes.generated(root, name, None, force=force) for name in _files(ROLES.values()))])
 
 

@@ -20,6 +20,7 @@ from taskflow.clients.adapter import (
     ToolRequested,
     TurnStarted,
 )
+from taskflow.clients.edits import edited_files
 from taskflow.clients.gemini import entry
 from taskflow.clients.gemini.names import EDITING_TOOLS, TOOL_PREFIX
 from taskflow.clients.installable import InstallableClient, Installer
@@ -51,9 +52,9 @@ class _Gemini(InstallableClient):
             case "BeforeAgent":
                 # Not SessionStart: under -p its context goes in front of the prompt, which then is no /command.
                 return TurnStarted(conversation_id) if _has_answered(payload) else SessionStarted(conversation_id)
-            case "BeforeTool" if tool in EDITING_TOOLS and (name := text_in(arguments, "file_path")):
-                work_tree = find_project(None, {}, launch_folder).root
-                return EditRequested(conversation_id, [launch_folder / name], work_tree, agent="")
+            case "BeforeTool" if tool in EDITING_TOOLS:
+                paths = [launch_folder / name for name in edited_files(arguments)]
+                return EditRequested(conversation_id, paths, find_project(None, {}, launch_folder).root, agent="")
             case "BeforeTool" if tool.startswith(TOOL_PREFIX):
                 return ToolRequested(conversation_id, arguments, launch_folder, agent="", call_id="")
             case "AfterTool" if tool.startswith(TOOL_PREFIX) and not response.get("error"):

@@ -81,11 +81,11 @@ def _add_settings(settings: Json, *, force: bool) -> str | None:
 
 
 def _remove_settings(settings: Json, *, force: bool) -> str | None:
-    _HOOKS.remove(settings)
+    remark = _HOOKS.remove(settings, force=force)
     paths = member(settings, "policyPaths", list)
     paths[:] = [] if paths == [_USERS_POLICIES, _POLICY_FILE] else [path for path in paths if path != _POLICY_FILE]
     drop_empty(settings, "policyPaths")
-    return server_entries.remove(settings, entry.DEFAULTS, force=force)
+    return server_entries.remove(settings, entry.DEFAULTS, force=force) or remark
 
 
 def _files(roles: Iterable[Role]) -> dict[str, str]:
@@ -113,14 +113,9 @@ def _command() -> str:
 
 
 def _policy() -> str:
-    # A pattern is matched against the call's JSON, in which NUL ends each argument.
-    escaped = (
-        re.escape(json.dumps(pattern)[1:-1]).replace(r"\ ", " ") for pattern in peoples_commands.wildcard_patterns()
-    )
-    expression = "|".join(pattern.replace(r"\*", r"[^\x00]*").replace(r"\-", "-") for pattern in escaped)
     return (
         f'[[rule]]\ntoolName = "{SHELL_TOOL}"\n'
-        f"commandRegex = '''{expression}'''\n"
+        f"commandRegex = '''{peoples_commands.PATTERN}'''\n"
         'decision = "deny"\npriority = 999\n'
         'denyMessage = "Only the user may run this taskflow command. Show it to them, and stop."\n'
     )

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from taskflow.clients import patches
+from taskflow.clients import peoples_commands
 from taskflow.clients.adapter import (
     AddContext,
     Client,
+    CommandRequested,
     Decision,
     Deny,
     EditRequested,
@@ -19,6 +20,7 @@ from taskflow.clients.adapter import (
     ToolRequested,
     TurnStarted,
 )
+from taskflow.clients.edits import edited_files
 from taskflow.clients.installable import InstallableClient, Installer
 from taskflow.clients.launch import Launch
 from taskflow.clients.opencode import entry
@@ -56,9 +58,10 @@ class _OpenCode(InstallableClient):
             case "message":
                 return TurnStarted(conversation_id)
             case "before-tool" if tool in EDITING_TOOLS:
-                names = [text_in(arguments, "filePath"), *patches.touched_files(text_in(arguments, "patchText"))]
-                paths = [launch_folder / name for name in names if name]
+                paths = [launch_folder / name for name in edited_files(arguments)]
                 return EditRequested(conversation_id, paths, find_project(None, {}, launch_folder).root, agent)
+            case "before-tool" if tool == "bash" and peoples_commands.is_among(text_in(arguments, "command")):
+                return CommandRequested(conversation_id)
             case "before-tool" if tool.startswith(TOOL_PREFIX):
                 return ToolRequested(conversation_id, arguments, launch_folder, agent, call_id="")
             case "after-tool" if tool.startswith(TOOL_PREFIX):

@@ -13,10 +13,10 @@ from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import parse_as
 
 FILE = "opencode.json"
-# OpenCode merges the two, and the first wins.
-_FILES = ("opencode.jsonc", FILE)
+# OpenCode merges them, and the first wins.
+_FILES = (".opencode/opencode.jsonc", f".opencode/{FILE}", "opencode.jsonc", FILE)
 _SECTION = "mcp"
-# The time limit is for each call, and the usual one would cut off a check.
+# The usual time limit would cut off a call that waits without reporting progress.
 DEFAULTS = {"type": "local", "timeout": 3_600_000}
 # OpenCode writes this into a file that lacks it.
 _SCHEMA = {"$schema": "https://opencode.ai/config.json"}

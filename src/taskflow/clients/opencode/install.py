@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from taskflow.clients import changes, installation, peoples_commands
+from taskflow.clients import changes, installation
 from taskflow.clients.adapter import Plan
 from taskflow.clients.changes import Change
 from taskflow.clients.findings import Finding
@@ -60,7 +60,6 @@ def _plugin(taskflow: str) -> str:
         "TASKFLOW": json.dumps(taskflow),
         "BEFORE": f"/^({'|'.join(EDITING_TOOLS)}|{TOOL_PREFIX}.*)$/",
         "AFTER": f"/^{TOOL_PREFIX}({'|'.join(NOTED_TOOLS)})$/",
-        "BANNED": json.dumps(peoples_commands.wildcard_patterns()),
     }
     return re.sub(r"__([A-Z]+)__", lambda name: values[name[1]], changes.template("opencode-plugin.js"))
 

@@ -4,7 +4,6 @@ import { execFile } from "node:child_process"
 const TASKFLOW = __TASKFLOW__
 const TOOLS_BEFORE = __BEFORE__
 const TOOLS_AFTER = __AFTER__
-const BANNED_COMMANDS = __BANNED__
 
 export const Taskflow = async ({ client, directory }) => {
   const sessions = new Map()
@@ -29,15 +28,18 @@ export const Taskflow = async ({ client, directory }) => {
   function run(payload) {
     return new Promise((resolve, reject) => {
       const options = { cwd: directory, timeout: 60_000, windowsHide: true }
-      const child = execFile(TASKFLOW, ["hook", "--client", "opencode"], options, (error, stdout) =>
-        error ? reject(error) : resolve(stdout),
-      )
+      const child = execFile(TASKFLOW, ["hook", "--client", "opencode"], options, (error, stdout, stderr) => {
+        // As in other clients, status 2 denies: the hook could not decide on an edit.
+        if (error?.code === 2) resolve(JSON.stringify({ deny: stderr }))
+        else if (error) reject(error)
+        else resolve(stdout)
+      })
       child.stdin.on("error", () => {}) // The callback above reports why it didn't read.
       child.stdin.end(JSON.stringify(payload))
     })
   }
 
-  // A hook that fails holds nothing back, and says so.
+  // A hook that can't run holds nothing back, since a teammate may not have taskflow.
   async function hook(event, id, fields = {}) {
     try {
       const who = { conversation_id: await conversationOf(id), agent: session(id).agent }
@@ -70,18 +72,6 @@ export const Taskflow = async ({ client, directory }) => {
   }
 
   return {
-    // Here, the user's own rules are merged already. In opencode.json, ours could replace them.
-    config: async (config) => {
-      const permission = (config.permission = asRules(config.permission))
-      const bans = Object.fromEntries(BANNED_COMMANDS.map((pattern) => [pattern, "deny"]))
-      for (const rules of [permission, ...Object.values(config.agent ?? {}).map((agent) => agent.permission)]) {
-        // The last rule that matches wins, so an agent with shell rules of its own needs the bans again.
-        if (rules === permission || (rules?.bash && rules.bash !== "deny")) {
-          rules.bash = { ...asRules(rules.bash), ...bans }
-        }
-      }
-    },
-
     "chat.message": async ({ sessionID, variant }, { message }) => {
       Object.assign(session(sessionID), { agent: message.agent, model: message.model, variant, isCutShort: false })
       if (!(await isSubAgent(sessionID))) await hook("message", sessionID)
@@ -95,7 +85,7 @@ export const Taskflow = async ({ client, directory }) => {
     },
 
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-      if (!TOOLS_BEFORE.test(tool)) return
+      if (!(tool === "bash" ? args.command?.includes("taskflow") : TOOLS_BEFORE.test(tool))) return
       const { deny } = await hook("before-tool", sessionID, { tool, arguments: args })
       if (deny) throw new Error(deny)
     },
@@ -122,7 +112,5 @@ export const Taskflow = async ({ client, directory }) => {
     },
   }
 }
-
-const asRules = (setting) => (typeof setting === "string" ? { "*": setting } : (setting ?? {}))
 
 const textOf = (parts) => (parts ?? []).map((part) => (part.type === "text" ? part.text : "")).join("")
