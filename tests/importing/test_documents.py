@@ -16,7 +16,9 @@ def test_a_spec_kit_feature_becomes_a_task_and_the_report_accounts_for_every_che
         "  INVESTIGATION.md: from spec.md, research.md",
         "  SOLUTION_PLAN.md: from plan.md",
         "  CHECKLIST.json: from tasks.md",
-        "  tasks.md: 6 checkboxes, 6 items (5 pending, 1 done), 0 left out",
+        "  tasks.md: 6 checkboxes, 6 items (5 pending, 1 done), 0 left out, "
+        "as well as 1 line of text outside the steps",
+        "    Text outside the steps: line 17",
         "  plan.md: 1 checkbox, kept as text in SOLUTION_PLAN.md",
         "  Not imported: checklists/requirements.md (2 checkboxes)",
         "Next: Have an agent work through the open items.",
@@ -64,16 +66,11 @@ def test_a_plan_outside_the_project_is_known_by_its_files_and_leaves_no_path(pro
 
 
 @pytest.mark.anyio
-async def test_steps_without_a_design_are_kept_and_wait_for_the_plan(project, agent):
+async def test_a_change_without_a_design_can_be_worked_on(project, agent):
     report = project.cli("import", plans.write(project.root, OPENSPEC, {"design.md": None}))
 
-    assert "SOLUTION_PLAN.md: missing, since design.md is absent or empty" in report
-    assert not (project.store / "add-coupons/SOLUTION_PLAN.md").exists()
-    assert "SOLUTION_PLAN.md is missing" in await agent.refusal(
-        "claim_checklist_item", task_id="add-coupons", agent="a"
-    )
-    await agent.call("write_solution_plan", task_id="add-coupons", content="Add a table of coupons.")
-    await agent.call("confirm_document", task_id="add-coupons", document="checklist")
+    assert "SOLUTION_PLAN.md: from tasks.md" in report
+    project.cli("check")
     assert "1.2 Check its date" in await agent.call("claim_checklist_item", task_id="add-coupons", agent="a")
 
 
@@ -83,8 +80,8 @@ def test_a_single_file_is_the_plan_and_the_checklist(project):
 
     report = project.cli("import", "docs/Faster search.md")
 
-    assert "INVESTIGATION.md: missing" in report
-    assert "Next: Have an agent write the investigation first" in report
+    assert "INVESTIGATION.md: only a note" in report
+    project.cli("check")
     assert project.text("faster-search/SOLUTION_PLAN.md") == text
     assert plans.statuses(project, "faster-search") == {"Measure": "done", "Add the index": "pending"}
 

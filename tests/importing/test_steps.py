@@ -46,14 +46,80 @@ def test_steps_without_numbers_are_ordered_only_by_phases(project):
     assert plans.order(project) == {"C": ["A", "B"], "D": ["A", "B"]}
 
 
-def test_a_heading_with_a_step_number_orders_and_names_the_checkboxes_below_it(project):
-    text = "## Phase 1\n### T001: Cart\n- [ ] A\n- [ ] B\n### **T002** Receipt\n- [ ] C\n### T003: Refund\nLater.\n"
+HEADINGS = """\
+# Tasks
 
-    report = import_steps(project, text)
+Read the spec first.
 
-    assert plans.order(project) == {"C": ["A", "B"]}
-    assert plans.details(project)["A"]["detail"] == "Part of: T001: Cart"
-    assert "These have no checkbox, so they were not imported: T003." in report
+## Phase 1
+
+### T001: Add the cart [P]
+
+It lives in the session.
+
+#### Acceptance
+
+- [ ] It starts empty
+- [ ] It survives a reload
+
+---
+
+### **T002** [P] Add prices
+
+- [x] In cents
+- [ ] With VAT
+
+### T003: Check out
+
+Take the payment.
+
+### T004: Name the shop
+
+- [x] It has a name
+"""
+
+
+def test_a_task_that_is_a_heading_is_one_item_with_its_text_and_boxes_as_detail(project):
+    report = import_steps(project, HEADINGS)
+
+    assert plans.statuses(project) == {
+        "T001: Add the cart": "pending",
+        "T002 Add prices": "in-progress",
+        "T003: Check out": "pending",
+        "T004: Name the shop": "done",
+    }
+    assert plans.order(project) == {"T003:": ["T001:", "T002"]}
+    assert plans.details(project)["T001: Add the cart"]["detail"] == (
+        "It lives in the session.\n\n#### Acceptance\n\n- [ ] It starts empty\n- [ ] It survives a reload\n"
+        "Part of: Phase 1"
+    )
+    assert "5 checkboxes, 4 items" in report
+    assert "0 left out, as well as 1 line of text outside the steps" in report
+    assert "Text outside the steps: line 3" in report
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("### Task 1: Cart\n- [ ] **Step 1: Test**\n- [ ] **Step 2: Code**\n", ["Task 1: Cart"]),
+        ("### [ ] Cart\nWhy.\n### [x] Prices\n", ["Cart", "Prices"]),
+        ("## T010: Cart\n- [ ] T011 Table\n- [ ] It is quick\n", ["T010: Cart", "T011 Table"]),
+        ("- [ ] T001 Cart\n## Details\n### T001: The cart\nWhy.\n", ["T001 Cart"]),
+        ("# Task 3: Shop\n## T5 encoder\n- [ ] A\n- [ ] B\n", ["A", "B"]),
+    ],
+)
+def test_other_headings_give_each_piece_of_work_one_item(project, text, labels):
+    assert "outside the steps" not in import_steps(project, text)
+    assert list(plans.statuses(project)) == labels
+
+
+def test_a_section_on_dependencies_holds_parallel_steps_back(project):
+    steps = "".join(f"- [ ] T00{n} [P] Step\n" for n in range(1, 7))
+    section = "- T001 blocks T002\n- T004 depends on T002-T003. T005 does not depend on T001\n- T001 → T005 → T006\n"
+
+    import_steps(project, f"{steps}\n## Dependencies\n\n{section}")
+
+    assert plans.order(project) == {"T002": ["T001"], "T004": ["T002", "T003"], "T005": ["T001"], "T006": ["T005"]}
 
 
 def test_a_ticked_step_does_not_let_later_ones_pass_an_open_one(project):
@@ -129,9 +195,7 @@ def test_repeated_and_long_steps_are_all_carried_over(project):
 
 
 def test_a_checkbox_that_is_no_step_is_named_with_its_line(project):
-    text = (
-        "- [?] Unsure\n```\n- [ ] Example\n```\n### [x] Heading\n| [ ] | Cell |\n- [ ]\n- [WIP] Word\n- [a link](x)\n"
-    )
+    text = "- [?] Unsure\n```\n- [ ] Example\n```\n> [x] A quote\n| [ ] | Cell |\n- [ ]\n- [WIP] Word\n- [a link](x)\n"
 
     report = import_steps(project, text)
 

@@ -29,7 +29,7 @@ class Draft(NamedTuple):
     texts: dict[Document, str]
     """The investigation and the plan."""
     made_from: dict[Document, list[str]]
-    """The source's files. A document that is missing has none."""
+    """The source's files. A document that the source lacks has none."""
     checklist: Converted
     other_checkboxes: dict[str, int | None]
     """How many there are in each file but the one with the steps. None for an unused file that can't be read."""
@@ -43,6 +43,8 @@ def read(root: Path, source: Source, *, skip_optional: bool) -> Draft:
     made_from = {document: [name for name in chosen if contents[name].strip()] for document, chosen in files.items()}
     if not any(made_from.values()):
         raise InvalidInput("Its documents are empty.")
+    # Work needs all three documents, but a small change often has no design. Its steps are then its plan.
+    made_from[Document.PLAN] = made_from[Document.PLAN] or made_from[Document.CHECKLIST]
     texts = {document: _joined(chosen, contents) for document, chosen in made_from.items() if chosen}
     steps_text = texts.pop(Document.CHECKLIST, "")
     steps_file = next(iter(made_from[Document.CHECKLIST]), "")
@@ -53,7 +55,11 @@ def read(root: Path, source: Source, *, skip_optional: bool) -> Draft:
         checklist = entries.convert(steps_text, skip_optional=skip_optional)
     name, title = _name_and_title(source, list(contents.values()))
     others = {name: _checkboxes_in(folder / name) for name in names if name != steps_file}
-    return Draft(source, origins.of(root, source, contents.values()), name, title, texts, made_from, checklist, others)
+    origin = origins.of(root, source, contents.values())
+    if Document.PLAN in texts and Document.INVESTIGATION not in texts:
+        note = f"# Investigation\n\nThe plan was imported from `{origin['source']}`, which has no investigation.\n"
+        texts = {Document.INVESTIGATION: note, **texts}
+    return Draft(source, origin, name, title, texts, made_from, checklist, others)
 
 
 def _files_by_document(source: Source, names: list[str]) -> dict[Document, list[str]]:

@@ -20,6 +20,7 @@ _UNDER_TICKED = "Still open, under a ticked step"
 _UNKNOWN_MARK = "Pending, since their mark is unknown"
 _REPEATED = "Numbered, since their text is repeated"
 _REPEATED_NUMBER = "Carried over, although an earlier step has the same number"
+_IN_DETAIL = "Kept in the detail of their heading's item"
 _LONG_LABEL = "Shortened, with the whole text in the detail"
 _LONG_DETAIL = f"Detail cut at {limits.NOTES_CHARACTERS:,} characters"
 
@@ -31,12 +32,17 @@ class Converted(NamedTuple):
     remarks: dict[str, list[int]]
     """What is special about some of the items, with the lines of their steps."""
     warnings: list[str]
+    checkboxes: int
+    other_text: list[int]
+    """The lines of text that belong to no step."""
 
 
 def convert(text: str, *, skip_optional: bool) -> Converted:
-    steps, left_out = plan_steps.read(text)
+    found = plan_steps.read(text)
+    steps, left_out = found.steps, found.left_out
+    checkboxes = plan_steps.count_checkboxes(text) + sum(each.reason == plan_steps.ODD_MARK for each in left_out)
     limits.require_within(len(steps), limits.CHECKLIST_ITEMS, "The plan", "steps")
-    order = Order(steps)
+    order = Order(steps, found.other_text.values())
     skipped = [step for step in steps if skip_optional and _is_open_option(step)]
     left_out += (LeftOut(step.line, step.title, "optional") for step in skipped)
     remarks = defaultdict[str, list[int]](list)
@@ -49,11 +55,13 @@ def convert(text: str, *, skip_optional: bool) -> Converted:
             remarks[remark].append(step.line)
     items = [Item(label=label, status=step.status, notes=None) for step, label in labels.items()]
     warnings = list(order.warnings)
-    if unboxed := plan_steps.numbers_without_checkbox(text, steps):
+    if unboxed := plan_steps.numbers_without_checkbox(found):
         warnings.append(f"These have no checkbox, so they were not imported: {', '.join(unboxed)}.")
     if lines := _repeated_numbers(steps):
         remarks[_REPEATED_NUMBER] = lines
-    return Converted(items, details, sorted(left_out), remarks, warnings)
+    if found.boxes_in_detail:
+        remarks[_IN_DETAIL] = found.boxes_in_detail
+    return Converted(items, details, sorted(left_out), remarks, warnings, checkboxes, list(found.other_text))
 
 
 def _repeated_numbers(steps: list[PlanStep]) -> list[int]:

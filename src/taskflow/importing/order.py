@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum, auto
 from graphlib import CycleError, TopologicalSorter
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, product
 
 from taskflow.importing.steps import NUMBER, PlanStep
 from taskflow.model.checklist import ItemStatus
@@ -30,6 +30,10 @@ _DEPENDS = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# In a section on dependencies: "T003 depends on T001, T002", "T001 blocks T003" or "T001 → T002 → T003".
+_RELATION = re.compile(r"(→|->|\b(?:blocks?|before|depends? on|blocked by|requires?|after)\b)", re.IGNORECASE)
+_FORWARD = ("→", "->", "block", "blocks", "before")
+_DENIAL = re.compile(r"\b(?:no|not|none|never)\b|n't", re.IGNORECASE)
 
 
 class _Basis(IntEnum):
@@ -43,7 +47,7 @@ class _Basis(IntEnum):
 class Order:
     """Numbered steps follow each other, and so do phases. Neighbours that have `[P]` or no number run side by side."""
 
-    def __init__(self, steps: list[PlanStep]) -> None:
+    def __init__(self, steps: list[PlanStep], other_text: Iterable[str]) -> None:
         self.warnings: list[str] = []
         self._steps = steps
         self._links: dict[PlanStep, dict[PlanStep, _Basis]] = {step: {} for step in steps}
@@ -57,6 +61,11 @@ class Order:
         for step in steps:
             for other in self._dependencies(step):
                 self._links[step][other] = max(_Basis.DEPENDS_ON, self._links[step].get(other, _Basis.POSITION))
+        for line in other_text:
+            for other, step in self._relations(line):
+                # Free prose is easily misread, so it can only hold a step back behind an earlier one.
+                if other.line < step.line and step.status is not ItemStatus.DONE:
+                    self._links[step].setdefault(other, _Basis.POSITION)
         self._break_cycles()
 
     def before(self, step: PlanStep) -> list[PlanStep]:
@@ -101,12 +110,29 @@ class Order:
 
     def _dependencies(self, step: PlanStep) -> Iterator[PlanStep]:
         for references in _DEPENDS.findall(f"{step.title}\n{step.detail}"):
-            for numbers in _REFERENCE.findall(references):
-                ends = [self._resolve(step, number) for number in numbers if number]
-                known = [end for end in ends if end]
-                if len(known) == 2:
-                    yield from (other for other in self._steps if known[0].line < other.line < known[1].line)
-                yield from known
+            yield from self._named(step, _REFERENCE.findall(references))
+
+    def _relations(self, line: str) -> Iterator[tuple[PlanStep, PlanStep]]:
+        """Each is a step, and one that waits for it."""
+        for clause in re.split(r"[.;]\s", line):
+            parts = _RELATION.split(clause)
+            if len(parts) > 1 and self._steps and not _DENIAL.search(clause):
+                numbers = ([*filter(self._are_task_numbers, _REFERENCE.findall(part))] for part in parts[::2])
+                named = [list(self._named(self._steps[0], each)) for each in numbers]
+                for word, (left, right) in zip(parts[1::2], pairwise(named), strict=True):
+                    yield from product(left, right) if word.lower() in _FORWARD else product(right, left)
+
+    def _are_task_numbers(self, reference: tuple[str, str]) -> bool:
+        """In prose, a bare number is more likely a phase's or a story's."""
+        return all(number[0] == "T" and _number_key(number) in self._numbered for number in reference if number)
+
+    def _named(self, step: PlanStep, references: list[tuple[str, str]]) -> Iterator[PlanStep]:
+        """Each reference is a number, or the two ends of a range."""
+        for numbers in references:
+            known = [end for number in numbers if number and (end := self._resolve(step, number))]
+            if len(known) == 2:
+                yield from (other for other in self._steps if known[0].line < other.line < known[1].line)
+            yield from known
 
     def _resolve(self, step: PlanStep, number: str) -> PlanStep | None:
         """Numbers may start again in each section, so the nearest step counts."""

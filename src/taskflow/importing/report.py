@@ -36,23 +36,26 @@ def of_repeat(shown_path: str, draft: Draft, place: Place) -> Result:
 def _documents(draft: Draft, contents: Contents) -> Iterator[str]:
     layout = draft.source.layout
     for document, names in draft.made_from.items():
-        if document in contents.texts:
+        if document in contents.texts and not names:
+            yield f"{document.file}: only a note, since the source has none"
+        elif document in contents.texts:
             yield f"{document.file}: from {', '.join(names)}"
         elif names:
             yield f"{document.file}: missing, since {names[0]} gave no items"
         elif layout:
             yield f"{document.file}: missing, since {layout.main_file(document)} is absent or empty"
-        else:
-            yield f"{document.file}: missing, since a single file counts as the plan"
 
 
 def _steps(draft: Draft) -> Iterator[str]:
-    items, _, left_out, remarks, _ = draft.checklist
+    items, _, left_out, remarks, _, checkboxes, other_text = draft.checklist
     for name in draft.made_from[Document.CHECKLIST]:
         statuses = Counter(item["status"] for item in items)
         states = ", ".join(f"{statuses[status]} {status}" for status in ItemStatus if statuses[status])
         carried = f"{count(len(items), 'item')} ({states})" if items else "no items"
-        yield f"{name}: {_checkboxes(len(items) + len(left_out))}, {carried}, {len(left_out)} left out"
+        lost = [] if name in draft.made_from[Document.PLAN] else other_text
+        text = f", as well as {count(len(lost), 'line')} of text outside the steps" if lost else ""
+        yield f"{name}: {_checkboxes(checkboxes)}, {carried}, {len(left_out)} left out{text}"
+        remarks = remarks | {"Text outside the steps": lost} if lost else remarks
     for remark, lines in remarks.items():
         yield f"  {remark}: {'line' if len(lines) == 1 else 'lines'} {', '.join(map(str, lines))}"
     for line, text, reason in left_out:

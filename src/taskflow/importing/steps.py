@@ -1,4 +1,4 @@
-"""Reading a plan's steps. Every line with a checkbox ends up as a step, or with the reason why it is none."""
+"""Reading a plan's steps. Every line of text ends up in a step, or among what is left out."""
 
 import re
 import textwrap
@@ -13,6 +13,8 @@ from taskflow.model.checklist import ItemStatus
 NUMBER = r"T-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)*[a-z]?"
 """How tools number their steps: T014, T014a, 2 or 2.1."""
 
+ODD_MARK = "its mark may be no checkbox"
+
 _STARTED_MARKS = ("-", "~", "/")
 _ANY_BOX = re.compile(r"(?<![\w\]])\[[ xX~/-]\\?](?![(\[])|[☐☑☒]")
 # spec-kit's lists explain their tags in lines such as "- [P] tasks = different files".
@@ -23,6 +25,11 @@ _LEADING_BOLD = re.compile(r"^\*\*([^*]+)\*\*")
 _NUMBERED_TITLE = re.compile(rf"\[?(?:(?:step|task)\s+|(?=T|\d+[a-z]?[.:)]))({NUMBER})(?![\w-]|\.\d)", re.IGNORECASE)
 _SAID_TO_BE_OPTIONAL = re.compile(r"^(?:\S+\s+)?\(optional\)|\(optional\)\W*$", re.IGNORECASE)
 _STEP_WITHOUT_BOX = re.compile(r"\s*(?:[-*+]|#+|\d+[.)])\s+[*\[]*(T-?\d{3}[a-z]?)\b")
+# "T5 encoder" is a name, and "Step 1" or "1." usually heads a group of steps.
+_TASK_TITLE = re.compile(r"\[?(?:T-?\d\d|T-?\d+[.:]|task\s+\d)", re.IGNORECASE)
+_OWN_NUMBER = re.compile(r"T|\d+\.\d")
+_HEADING_BOX = re.compile(r"\[([ xX~/-])](?![(\[])|(✅)")
+_RULE = re.compile(r"\s*([-*_=])(?:\s*\1){2,}\s*")
 _NUMBERED_BULLET = re.compile(r"\s*(\d+)[.)]")
 _PHASE = re.compile(
     r"[\W_]*(?:\d|T-?\d|(?:phase|stage|step|task|part|group|layer|milestone|wave|sprint)\s+(?:\d|[a-z]\b|[ivx]+\b))",
@@ -49,6 +56,7 @@ class PlanStep:
     parent: "PlanStep | None" = None
     children: list["PlanStep"] = field(default_factory=list["PlanStep"])
     detail: str = ""
+    is_heading: bool = False
 
     @property
     def name(self) -> str:
@@ -61,6 +69,15 @@ class LeftOut(NamedTuple):
     reason: str
 
 
+class Reading(NamedTuple):
+    steps: list[PlanStep]
+    left_out: list[LeftOut]
+    boxes_in_detail: list[int]
+    """The lines of the checkboxes that belong to a heading's step."""
+    other_text: dict[int, str]
+    """By line, what is outside every step, apart from headings."""
+
+
 class _Heading(NamedTuple):
     line: int
     level: int
@@ -70,49 +87,98 @@ class _Heading(NamedTuple):
 def has_steps(text: str) -> bool:
     lines = text.split("\n")
     blocks, _ = checkboxes.enclosing_blocks(lines)
-    return any(_step_box(line) for line, block in zip(lines, blocks, strict=True) if not block)
+    visible = (line for line, block in zip(lines, blocks, strict=True) if not block)
+    return any(_step_box(line) or (line.startswith("#") and _STEP_WITHOUT_BOX.match(line)) for line in visible)
 
 
 def count_checkboxes(text: str) -> int:
     return sum(bool(_step_box(line) or _ANY_BOX.search(line)) for line in text.split("\n"))
 
 
-def read(text: str) -> tuple[list[PlanStep], list[LeftOut]]:
+def read(text: str) -> Reading:
     """For a text with LF line ends."""
     lines = text.split("\n")
     blocks, _ = checkboxes.enclosing_blocks(lines)
-    steps: list[PlanStep] = []
-    left_out: list[LeftOut] = []
+    above = list(_headings_above(text, len(lines)))
+    tops = {headings[0] for headings in above if headings and headings[0].level == 1}
+    title = tops.pop() if len(tops) == 1 else None  # "# Task 3" heads the whole plan.
+    found = Reading([], [], [], {})
     last_lines: dict[PlanStep, int] = {}
-    for index, (line, headings) in enumerate(zip(lines, _headings_above(text, len(lines)), strict=True)):
+    sections: dict[_Heading, PlanStep] = {}
+    ticks: dict[PlanStep, list[bool]] = {}
+    for number, (line, block, headings) in enumerate(zip(lines, blocks, above, strict=True), start=1):
+        is_heading = bool(headings) and headings[-1].line == number
+        if is_heading and (step := _heading_step(headings, title)):
+            found.steps.append(step)
+            sections[headings[-1]] = step
+        enclosing = [sections[heading] for heading in headings if heading in sections]
+        last_lines |= dict.fromkeys(enclosing, number)
+        if (section := enclosing[-1] if enclosing else None) and section.line == number:
+            continue
         box = _step_box(line)
-        if box and not blocks[index]:
-            steps.append(step := _step(index + 1, line, box, headings))
-            last_lines[step] = checkboxes.last_line(lines, blocks, index) + 1
+        if box and not block:
+            step = _step(number, line, box, headings)
+            for outer in enclosing:
+                ticks.setdefault(outer, []).append(box.state is State.DONE)
+            if section and not (_OWN_NUMBER.match(step.number) and step.number != section.number):
+                found.boxes_in_detail.append(number)
+            else:
+                found.steps.append(step)
+                last_lines[step] = checkboxes.last_line(lines, blocks, number - 1) + 1
+        elif section:
+            found.boxes_in_detail.extend([number] if box or _ANY_BOX.search(line) else [])
         elif box or _ANY_BOX.search(line):
-            reason = "in a code fence or comment" if blocks[index] else "not a list item with a text"
-            left_out.append(LeftOut(index + 1, line.strip(), reason))
-        elif not blocks[index] and (other := checkboxes.read_box(line)) and not _TAG.fullmatch(other.mark):
-            left_out.append(LeftOut(index + 1, line.strip(), "its mark may be no checkbox"))
-    _nest(steps, last_lines)
-    for step in steps:
+            reason = "in a code fence or comment" if block else "not a list item with a text"
+            found.left_out.append(LeftOut(number, line.strip(), reason))
+        elif not block and (other := checkboxes.read_box(line)) and not _TAG.fullmatch(other.mark):
+            found.left_out.append(LeftOut(number, line.strip(), ODD_MARK))
+        elif line.strip() and not (is_heading or _RULE.fullmatch(line)):
+            found.other_text[number] = line
+    _nest(found.steps, last_lines)
+    for step in found.steps:
         nested = {n for child in step.children for n in range(child.line, last_lines[child] + 1)}
-        own = (
-            lines[n - 1].expandtabs(4).rstrip() for n in range(step.line + 1, last_lines[step] + 1) if n not in nested
-        )
-        step.detail = textwrap.dedent("\n".join(own)).strip("\n")
-    return steps, left_out
+        own = [n for n in range(step.line + 1, last_lines[step] + 1) if n not in nested]
+        detail = textwrap.dedent("\n".join(lines[n - 1].expandtabs(4).rstrip() for n in own)).strip("\n")
+        step.detail = detail.removesuffix("\n---").rstrip()
+        for n in own:
+            found.other_text.pop(n, None)
+        if step.status is ItemStatus.PENDING and any(ticks.get(step, ())):
+            step.status = ItemStatus.DONE if all(ticks[step]) else ItemStatus.IN_PROGRESS
+    _join_descriptions(found)
+    return found
 
 
-def numbers_without_checkbox(text: str, steps: list[PlanStep]) -> list[str]:
-    """Some spec-kit lists give a step as a plain bullet or a heading, such as "- T004 Run the tests".
+def numbers_without_checkbox(found: Reading) -> list[str]:
+    """Some spec-kit lists give a step as a plain bullet, such as "- T004 Run the tests"."""
+    numbers = (match[1].upper() for line in found.other_text.values() if (match := _STEP_WITHOUT_BOX.match(line)))
+    imported = {step.number for step in found.steps}
+    return [number for number in dict.fromkeys(numbers) if number not in imported]
 
-    A heading with checkboxes below it is not among them, since those are its steps.
-    """
-    lines = enumerate(text.split("\n"), start=1)
-    numbers = {line: match[1].upper() for line, content in lines if (match := _STEP_WITHOUT_BOX.match(content))}
-    imported = {step.number for step in steps} | {numbers.get(step.phase_line) for step in steps}
-    return [number for number in dict.fromkeys(numbers.values()) if number not in imported]
+
+def _heading_step(headings: list[_Heading], title: _Heading | None) -> PlanStep | None:
+    """The step that the innermost heading stands for, if it has a task's number or a checkbox."""
+    *outer, heading = headings
+    mark = _HEADING_BOX.search(heading.text)
+    ticked = bool(mark) and (mark[1] or "x") in "xX"
+    box = Box(
+        State.DONE if ticked else State.OPEN,
+        (mark[1] or "").strip() if mark else "",
+        is_optional=False,
+        title=_HEADING_BOX.sub("", heading.text).strip(),
+    )
+    step = _step(heading.line, "", box, outer)
+    step.is_heading = True
+    is_step = _TASK_TITLE.match(step.title) or (mark and mark[1])
+    return step if is_step and box.title and heading != title else None
+
+
+def _join_descriptions(found: Reading) -> None:
+    """A plan may list its steps first, and then describe each under a heading with the same number."""
+    listed = {step.number: step for step in found.steps if step.number.startswith("T") and not step.is_heading}
+    for step in [step for step in found.steps if step.is_heading and not (step.parent or step.children)]:
+        if twin := listed.get(step.number):
+            twin.detail = "\n".join(filter(None, [twin.detail, step.title, step.detail]))
+            found.steps.remove(step)
 
 
 def _step_box(line: str) -> Box | None:
