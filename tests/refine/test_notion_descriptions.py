@@ -40,8 +40,9 @@ async def test_a_rewrite_that_would_lose_an_uploaded_file_is_refused(agent, noti
         f"```html\n{unknown_block('embed')}\n```",
         f"`{unknown_block('embed')}`",
         "![Logo](https://example.invalid/logo.png)",
+        '<callout icon="!">\n\t<mention-user url="x"/> said so\n</callout>\n\\<synced_block\\>',
     ],
-    ids=["prose", "code block", "inline code", "external image"],
+    ids=["prose", "code block", "inline code", "external image", "layout"],
 )
 async def test_text_that_only_looks_like_such_a_block_is_rewritten(agent, project, notion, body):
     page = notion.add_page(body=body)
@@ -62,12 +63,9 @@ async def test_a_rewrite_that_did_not_happen_leaves_no_comment(agent, notion, ho
     assert page.comments == []
 
 
-@pytest.mark.parametrize(
-    "fault", [{"pattern": "POST comments", "how": 529}, {"pattern": "PATCH", "how": "drop", "applied": True}]
-)
-async def test_an_old_description_that_reaches_no_comment_is_in_a_named_file(agent, project, notion, fault):
+async def test_an_old_description_that_reaches_no_comment_is_in_a_named_file(agent, project, notion):
     page = notion.add_page(body="Old")
-    notion.fail(**fault, times=4)
+    notion.fail("POST comments", 529, times=4)
 
     _, text = await agent.attempt("update_task", task_id=page.id, description="* New")
 
@@ -128,3 +126,46 @@ async def test_an_addition_goes_to_the_body_if_notion_will_not_take_the_property
 
     assert "body" in reply["note"]
     assert (page.values["Description"], page.body) == (items, "More")
+
+
+@pytest.mark.parametrize("tag", ["meeting-notes", "synced_block", "synced_block_reference", "next-years-block"])
+async def test_a_rewrite_of_a_block_that_may_hold_more_than_its_text_is_refused(agent, notion, tag):
+    page = notion.add_page(body=f'Old\n<{tag} url="x">\n\tWhat we agreed\n</{tag}>')
+
+    text = await agent.refusal("update_task", task_id=page.id, description="New")
+
+    assert tag.replace("-", " ").replace("_", " ") in text
+    assert notion.writes == []
+
+
+@pytest.mark.parametrize("field", ["description", "append_description"])
+async def test_a_large_write_is_sent_once_and_waited_for(agent, notion, field):
+    page = notion.add_page(body="Old")
+    notion.fail("GET async_tasks", 500)
+
+    await agent.call("update_task", task_id=page.id, **{field: (text := "A line.\n" * 2_000)})
+
+    assert page.body.endswith(text)
+    assert [request.body["allow_async"] for request in notion.seen("PATCH .*/markdown")] == [True]
+
+
+@pytest.mark.parametrize(("lost", "cause"), [(0, "delete child pages"), (4, "may yet be saved")])
+async def test_a_large_write_that_fails_or_is_lost_sight_of_keeps_the_tag(agent, notion, lost, cause):
+    page = notion.add_page(tags=["rewrite"], body='<page url="x">Child</page>')
+    notion.fail("GET async_tasks", 429, times=lost)
+
+    text = await agent.refusal("update_task", task_id=page.id, description="Word " * 2_000, remove_tags=["rewrite"])
+
+    assert cause in text
+    assert (len(notion.writes), page.tags) == (1, ["rewrite"])
+
+
+@pytest.mark.parametrize("applied", [True, False])
+async def test_a_rewrite_that_gets_no_answer_is_not_sent_again(agent, project, notion, applied):
+    page = notion.add_page(body="Old")
+    notion.fail("PATCH", "drop", applied=applied)
+
+    failed, _ = await agent.attempt("update_task", task_id=page.id, description="* New")
+
+    assert (failed, len(notion.seen("PATCH .*/markdown"))) == (not applied, 1)
+    assert "".join(page.comments if applied else backups(project)).endswith("Old")

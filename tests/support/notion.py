@@ -132,7 +132,7 @@ class Notion:
         properties = {"MCP": "multi_select", "Status": "status", "Priority": "select", "Description": "rich_text"}
         self.tables = [Table({"Name": "title", **properties})]
         self.pages, self.children, self.files = {}, {}, {}
-        self.requests, self.faults = [], []
+        self.requests, self.faults, self.background = [], [], {}
         self.rights = {"read comments", "insert comments"}
         self.is_shared, self.page_size, self.most_rows = True, 100, 10_000
         self.hanging, self.released = threading.Event(), threading.Event()
@@ -210,6 +210,7 @@ class Notion:
             "PATCH pages/ID": self._update_page,
             "GET pages/ID/markdown": self._markdown,
             "PATCH pages/ID/markdown": self._update_markdown,
+            "GET async_tasks/ID": self._async_task,
             "GET blocks/ID/children": self._blocks,
             "GET comments": self._comments,
             "POST comments": self._add_comment,
@@ -311,7 +312,21 @@ class Notion:
         gaps = {"truncated": page.truncated, "unknown_block_ids": page.unknown_block_ids}
         return {"object": "page_markdown", "id": page.id, "markdown": page.body, **gaps}
 
+    def _async_task(self, _, task_id):
+        """It is running when first asked about, and then makes its change."""
+        task, status = self.background[task_id], {"status": "running", "poll_after_seconds": 0}
+        task["polls"] += 1
+        if task["polls"] == 2:
+            try:
+                task["outcome"] = {"status": "succeeded", "result": self._update_markdown(*task["change"])}
+            except Refusal as refusal:
+                task["outcome"] = {"status": "failed", "error": {"status": refusal.status, "message": refusal.message}}
+        return {"object": "async_task", "id": task_id, **task.get("outcome", status)}
+
     def _update_markdown(self, given, page_id):
+        if given.get("allow_async"):
+            self.background[task_id := new_id()] = {"polls": 0, "change": (given | {"allow_async": False}, page_id)}
+            return {"object": "async_task", "id": task_id, "status": "queued", "poll_after_seconds": 0}
         page, change = self._page(page_id), given[given["type"]]
         if given["type"] == "replace_content":
             require("<page " not in page.body or change.get("allow_deleting_content"), "It would delete child pages.")

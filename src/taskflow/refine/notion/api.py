@@ -69,12 +69,14 @@ class Api:
             except (_Busy, _Failed, _Silent) as setback:
                 self._wait_or_give_up(setback, attempt := attempt + 1)
 
-    def request_once(self, method: str, path: str, body: Json, has_arrived: Callable[[], bool | None]) -> None:
+    def request_once(
+        self, method: str, path: str, body: Json | Callable[[], Json], has_arrived: Callable[[], bool | None]
+    ) -> None:
         """For one that does. `has_arrived` looks at the page, and gives None if it can't tell."""
         for attempt in count(1):
+            sent = body() if callable(body) else body
             try:
-                self._send(method, path, body, None)
-                return
+                reply = self._send(method, path, sent, None)
             except _Busy as setback:
                 self._wait_or_give_up(setback, attempt)
             except (_Failed, _Silent) as setback:
@@ -85,6 +87,9 @@ class Api:
                     raise type(setback)(f"{setback} It may have been saved: look at the page first.") from None
                 if isinstance(setback, _Silent) or attempt >= _ATTEMPTS:
                     raise
+            else:
+                self._wait_until_saved(reply)
+                return
 
     def pages(self, method: str, path: str, given: Json | None = None) -> Iterator[Json]:
         """Each page of a list."""
@@ -96,6 +101,21 @@ class Api:
             if not (page.get("has_more") and page.get("next_cursor")):
                 return
             cursor = {"start_cursor": page["next_cursor"]}
+
+    def _wait_until_saved(self, reply: Json) -> None:
+        """Notion may answer a write with a task that it runs in the background."""
+        waited = 0.0
+        while reply.get("object") == "async_task" and reply["status"] != "succeeded":
+            if reply["status"] == "failed":
+                raise InvalidInput(f"Notion could not save it: {self._quoted(reply['error']['message'])}")
+            waited += (seconds := max(reply.get("poll_after_seconds", 1), _pause(0)))
+            try:
+                if waited > self._longest_wait:
+                    raise Unavailable("Notion is still working on it.")
+                self._wait(seconds)
+                reply = self.request("GET", f"async_tasks/{reply['id']}")
+            except TaskflowError as error:
+                raise Unavailable(f"{error} It may yet be saved: look at the page first.") from None
 
     def _wait_or_give_up(self, setback: _Busy | _Failed | _Silent, attempt: int) -> None:
         asked = setback.retry_after if isinstance(setback, _Busy) else None
@@ -126,8 +146,11 @@ class Api:
         except (RequestTimeoutError, httpx.HTTPError, json.JSONDecodeError):
             raise _Silent("Notion didn't answer. Try again later.") from None
 
+    def _quoted(self, message: str) -> str:
+        return one_line(message.replace(self._token, "…"), 300)
+
     def _explained(self, error: HTTPResponseError, path: str) -> TaskflowError:
-        said = one_line(str(error).replace(self._token, "…"), 300)
+        said = self._quoted(str(error))
         match error.status, path.partition("/")[0]:
             case 401, _:
                 return Refused("Notion refused the token.", step=for_person(f"set {TOKEN} to the integration's secret"))

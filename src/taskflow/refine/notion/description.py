@@ -16,6 +16,7 @@ from taskflow.refine.source import OLD_DESCRIPTION
 from taskflow.store.workspace import LOCAL, Workspace, display_path
 
 _TELLING_LETTERS = 20  # A shorter text may end a description by chance.
+_LARGE_WRITE = 5_000  # Characters. Notion may need longer for more than a request can wait.
 _MENTIONS_IN_A_PAGE = 25  # A page comes with no more than these of each property.
 
 
@@ -60,15 +61,21 @@ class Description:
         def is_worth_keeping() -> bool:
             return old.text.strip() not in ("", text.strip())
 
+        def has_arrived() -> bool | None:
+            body = self._body()
+            if body.text == old.text != text:
+                return False
+            return _letters(body.text) == _letters(text) or None
+
         old = self._content()
-        if old.place:
-            path, request = f"pages/{self._id}", _property_change(old.place, rich_text.from_text(text))
-        else:
-            # Never with allow_deleting_content: Notion then refuses a change that would delete a child page.
-            path = f"pages/{self._id}/markdown"
-            request = {"type": "replace_content", "replace_content": {"new_str": text}}
         try:
-            self._api.request("PATCH", path, change)
+            if old.place:
+                request = _property_change(old.place, rich_text.from_text(text))
+                self._api.request("PATCH", f"pages/{self._id}", change)
+            else:
+                # Never with allow_deleting_content: Notion then refuses a change that would delete a child page.
+                request = _body_change("replace_content", {"new_str": text}, len(old.text) + len(text))
+                self._api.request_once("PATCH", f"pages/{self._id}/markdown", change, has_arrived)
         except TaskflowError as error:
             if self._workspace.path(*self._backup(old)).exists():
                 error.add_note(f"A copy of the description as it was is in {display_path(*self._backup(old))}.")
@@ -114,7 +121,7 @@ class Description:
             return False if body == old and body.is_whole else None
 
         if not _is_repeated(old, text):
-            change = {"type": "insert_content", "insert_content": {"content": text}}
+            change = _body_change("insert_content", {"content": text}, len(old.text) + len(text))
             self._api.request_once("PATCH", f"pages/{self._id}/markdown", change, has_arrived)
 
     def _backup(self, old: _Content) -> tuple[str, ...]:
@@ -169,6 +176,10 @@ def _require_replaceable(content: _Content) -> None:
 def _is_repeated(old: _Content, addition: str) -> bool:
     """Whether the agent is retrying a call that took effect."""
     return len(_letters(addition)) >= _TELLING_LETTERS and _letters(old.text).endswith(_letters(addition))
+
+
+def _body_change(kind: str, content: Json, size: int) -> Json:
+    return {"type": kind, kind: content} | ({"allow_async": True} if size > _LARGE_WRITE else {})
 
 
 def _property_change(name: str, items: list[Json]) -> Json:
