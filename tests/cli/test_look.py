@@ -19,7 +19,7 @@ async def test_list_is_a_table_with_progress_and_json_for_programs(agent, projec
 
 def test_reading_a_project_without_a_store_creates_nothing(project):
     assert "No tasks" in project.cli("list")
-    assert "No task is open" in project.cli("show", status=1)
+    assert "no tasks yet" in project.cli("show", status=1)
     assert project.cli_data("search", "x") == project.cli_data("log") == project.cli_data("check") == []
     assert list(project.root.iterdir()) == []
 
@@ -54,3 +54,14 @@ async def test_check_passes_a_sound_store_and_names_every_problem_of_another(age
     named = [line.partition(":")[0] for line in problems]
     assert named == [".tasks/config.toml", "_archive/broken", "conflict", "gap", "stale", "waiting"]
     assert total.startswith("6 problems")
+
+
+@pytest.mark.anyio
+async def test_show_without_an_id_gives_the_task_that_was_just_completed(agent, project):
+    await agent.prepare("t", "a", status="done")
+    await agent.prepare("other", "b")
+    project.commit()
+    await agent.call("complete_task", task_id="t")
+    assert project.cli_data("show")["id"] == "t"
+    await agent.set_item("other", "b", "done")
+    assert project.cli_data("show")["id"] == "other"

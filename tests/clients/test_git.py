@@ -160,3 +160,32 @@ def test_registering_needs_a_repository_and_is_undone_by_remove(project):
         project.cli(*INIT, *flags)
         assert (project.git("config", "--local", "--list") == settings) == bool(flags)
         assert (project.git("status", "--porcelain") == "") == bool(flags)
+
+
+async def test_items_that_both_added_under_different_plans_merge_and_only_the_unseen_one_is_named(
+    project, agent, clone, teammate
+):
+    await agent.call("write_solution_plan", task_id=TASK, content="Drop the cache.")
+    await agent.call("confirm_document", task_id=TASK, document="checklist")
+    await agent.call("add_checklist_item", task_id=TASK, task_label="Four")
+    await teammate.call("add_checklist_item", task_id=TASK, task_label="Five")
+
+    pull(clone, project)
+
+    assert "another plan: 'Five'." in clone.cli("check", status=1)
+
+
+async def test_a_finished_item_that_the_gate_never_saw_reopens_a_task_that_the_other_side_completed(
+    project, agent, clone, teammate
+):
+    for label in ("One", "Two", "Three"):
+        await agent.set_item(TASK, label, "done")
+    await agent.call("complete_task", task_id=TASK)
+    await teammate.call("add_checklist_item", task_id=TASK, task_label="Four")
+    await teammate.set_item(TASK, "Four", "done")
+
+    pull(clone, project)
+
+    assert clone.cli_data("show", TASK)["phase"] == "review"
+    await teammate.call("complete_task", task_id=TASK)
+    assert clone.cli_data("show", TASK)["phase"] == "done"

@@ -69,7 +69,7 @@ async def test_killed_servers_lose_no_acknowledged_item(project, agent, tmp_path
         stored = json.loads(project.text("t/CHECKLIST.json"))
         assert stored[:50] == ballast
         assert set(acknowledged) <= {item["label"] for item in stored}
-        assert project.git("status", "--porcelain") == " M .tasks/t/CHECKLIST.json\n"
+        assert project.git("status", "--porcelain") == " M .tasks/t/CHECKLIST.json\n M .tasks/t/TASK.json\n"
 
 
 async def test_a_write_that_does_not_fit_names_the_cause_and_keeps_the_old_file(project):

@@ -151,11 +151,22 @@ async def test_required_notes_hold_on_every_way_to_a_done_item(agent, project):
     await agent.call("complete_task", task_id="t")
 
 
-async def test_required_notes_from_before_the_work_draw_a_warning(agent, project):
-    project.configure("[gates]\nrequire_notes = true")
+@pytest.mark.parametrize("is_required", [True, False])
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("set_checklist_item_status", {"task_label": "a", "status": "done"}),
+        ("write_checklist", {"checklist": [DONE | {"notes": "Blocked, not tested"}]}),
+    ],
+)
+async def test_notes_from_before_an_item_was_done_are_no_evidence(agent, project, is_required, tool, arguments):
+    project.configure(f"[gates]\nrequire_notes = {str(is_required).lower()}")
     await agent.prepare("t", "a")
-    await agent.set_item("t", "a", "pending", notes="Still broken")
-    update = {"task_id": "t", "task_label": "a", "status": "done"}
+    await agent.set_item("t", "a", "pending", notes="Blocked, not tested")
 
-    assert "from before it was done" in await agent.call("set_checklist_item_status", **update)
-    assert "Warning" not in await agent.call("set_checklist_item_status", **update, notes="Ran it")
+    failed, _ = await agent.attempt(tool, task_id="t", **arguments)
+
+    (item,) = project.json("t/CHECKLIST.json")
+    assert failed == is_required
+    assert (item["status"], item["notes"]) == (("pending", "Blocked, not tested") if failed else ("done", None))
+    assert failed or project.json("t/TASK.json")["journal"][0]["text"] == "Blocked, not tested"

@@ -106,11 +106,10 @@ async def test_the_same_text_again_or_from_a_windows_checkout_is_no_change(agent
     assert "stale" not in await agent.call("resume_task")
 
 
-async def test_a_task_from_the_original_server_is_fresh_until_its_upstream_changes_through_us(agent, project):
+async def test_a_task_from_the_original_server_is_fresh_until_its_upstream_is_seen_to_change(agent, project):
     project.put("t/INVESTIGATION.md", "Why")
     project.put("t/SOLUTION_PLAN.md", "How")
     project.put("t/CHECKLIST.json", '[{"label": "a", "status": "pending"}]')
-    await agent.set_item("t", "a", "done")
     project.put("t/SOLUTION_PLAN.md", "How, by hand")
     assert not await is_stale(agent)
     await agent.call("write_solution_plan", task_id="t", content="How, through us")
@@ -129,7 +128,7 @@ async def test_a_plan_from_an_editor_can_go_stale_once_it_has_a_checklist(agent,
 
     project.put("t/INVESTIGATION.md", "The disk is full.")
 
-    assert ("SOLUTION_PLAN.md is stale" in await agent.call("resume_task", task_id="t")) != is_from_the_original
+    assert await is_stale(agent, "SOLUTION_PLAN.md")
 
 
 async def test_a_plan_goes_stale_with_a_diff_after_both_documents_came_from_an_editor(agent, project):
@@ -139,3 +138,41 @@ async def test_a_plan_goes_stale_with_a_diff_after_both_documents_came_from_an_e
     await agent.call("write_checklist", task_id="t", checklist=[{"label": "a", "status": "pending"}])
     project.put("t/INVESTIGATION.md", "Third thought.\n")
     assert "-Second thought.\n+Third thought." in await agent.call("resume_task")
+
+
+async def test_a_task_from_the_original_server_notices_hand_edits_once_it_is_worked_on(agent, project):
+    project.put("t/INVESTIGATION.md", "Why")
+    project.put("t/SOLUTION_PLAN.md", "How")
+    project.put("t/CHECKLIST.json", '[{"label": "a", "status": "pending"}]')
+    assert "stale" not in await agent.set_item("t", "a", "in-progress")
+    project.put("t/SOLUTION_PLAN.md", "How, by hand")
+    assert await is_stale(agent)
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("add_checklist_item", {"task_label": "new"}),
+        ("write_checklist", {"checklist": [{"label": "a"}, {"label": "new"}]}),
+    ],
+)
+async def test_an_item_from_another_branch_is_stale_until_it_is_seen_against_the_new_plan(
+    agent, project, how, tool, arguments
+):
+    await agent.prepare("t", "a")
+    project.commit()
+    project.git("switch", "-c", "more")
+    await agent.call(tool, task_id="t", **arguments)
+    assert not await is_stale(agent)
+    project.commit()
+    project.git("switch", "main")
+    await agent.call("write_solution_plan", task_id="t", content="Another plan")
+    await agent.call("confirm_document", task_id="t", document="checklist")
+    project.commit()
+
+    project.git(how, "more")
+
+    assert "another plan: 'new'" in await agent.refusal("claim_checklist_item", task_id="t", agent="ada")
+    await agent.call("confirm_document", task_id="t", document="checklist")
+    await agent.call("claim_checklist_item", task_id="t", agent="ada")

@@ -104,6 +104,8 @@ class Record(TaskFields, total=False):
     template: str
     """The subfolder of `_templates` that it was started with."""
     cited_files: dict[str, str]
+    added_items: dict[str, str]
+    """The plan that each later item was written against, both by fingerprint. Completion clears it."""
     plan_written_against: str
     checklist_written_against: str
     approval: Approval

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from taskflow.model import markdown
-from taskflow.model.checklist import ItemStatus
+from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.proof import explanation
 from taskflow.model.record import JournalEntry
@@ -14,11 +14,15 @@ from taskflow.model.text import last_lines
 from taskflow.proof.snapshots import Unobservable
 from taskflow.wording.quoting import code, fenced, inline
 from taskflow.workflow.changes import drift
+from taskflow.workflow.checklists import removals
 from taskflow.workflow.tasks import follow_ups, journal
 from taskflow.workflow.tasks.journal import Kind
 from taskflow.workflow.tasks.task import Task
 
 _PARAGRAPH = 450
+_CAVEAT = 1_000  # What went wrong tends to come last, so such text is cut late.
+_MOST_WITH_NOTES = 30
+_RISKS = r"risk|caveat|limitation|trade-?off|drawback|open question|known (?:issue|problem)|not (?:tested|covered)"
 _MOST_PARSED = 20_000
 _MOST_LISTED = 8
 _MOST_FILES = 15
@@ -37,7 +41,7 @@ def _title(task: Task) -> str:
 
 
 def _outcome(task: Task) -> str:
-    return inline(task.record.get("closed", {}).get("summary", ""), _PARAGRAPH) if task.status.is_closed else ""
+    return inline(task.record.get("closed", {}).get("summary", ""), 2 * _CAVEAT) if task.status.is_closed else ""
 
 
 def _problem(task: Task) -> str:
@@ -50,9 +54,52 @@ def _approach(task: Task) -> str:
     return _paragraph("Approach", inline(found, _PARAGRAPH))
 
 
+def _risks(task: Task) -> str:
+    found: list[str] = []
+    for text in (task.text(document) or "" for document in (Document.PLAN, Document.INVESTIGATION)):
+        if heading := re.search(rf"^(?:#{{2,6}} |\*\*)[^*\n]{{0,80}}(?:{_RISKS})", text, re.IGNORECASE | re.MULTILINE):
+            # A bold lead-in stands for a heading.
+            section = re.sub(r"\A\*\*([^*\n]+)\*\*:?", r"###### \1\n", text[heading.start() :])
+            found.append(inline(_excerpt(section, _RISKS, or_first=False), _CAVEAT))
+    return _paragraph("Risks", " ".join(filter(None, found)))
+
+
 def _steps(task: Task) -> str:
-    boxes = (f"[{'x' if item['status'] is ItemStatus.DONE else ' '}] {inline(item['label'])}" for item in task.items)
-    return _list("Steps", list(boxes))
+    earlier = journal.earlier_notes(task)
+    notes = [_notes(item, earlier.get(item["label"], [])) for item in task.items]
+    shown = {*range(_MOST_LISTED), *[n for n, text in enumerate(notes) if text][:_MOST_WITH_NOTES]}
+    lines = [
+        f"- [{'x' if item['status'] is ItemStatus.DONE else ' '}] {inline(item['label'])}{notes[n]}"
+        for n, item in enumerate(task.items)
+        if n in shown
+    ]
+    if rest := [n for n in range(len(notes)) if n not in shown]:
+        counts = {
+            "not done": sum(task.items[n]["status"] is not ItemStatus.DONE for n in rest),
+            "with notes": sum(bool(notes[n]) for n in rest),
+        }
+        lines.append(", ".join([f"- and {len(rest)} more", *(f"{n} {what}" for what, n in counts.items() if n)]))
+    return "\n".join(["**Steps:**", *lines]) if lines else ""
+
+
+def _notes(item: Item, earlier: list[JournalEntry]) -> str:
+    if notes := inline(item.get("notes") or "", _CAVEAT):
+        return f": {notes}"
+    return f" (no notes; earlier: {inline(earlier[-1]['text'], _CAVEAT)})" if earlier else ""
+
+
+def _doubts(task: Task) -> str:
+    lines = [
+        f"The {each} has not been checked against the current {each.upstream}."
+        for each in Document
+        if task.is_outdated(each)
+    ]
+    lines += (f"The {each} is flagged as wrong: {inline(reason, _CAVEAT)}" for each, reason in task.flags.items())
+    if task.status in (Status.BLOCKED, Status.PAUSED):
+        lines.append(f"The task is {task.status}.")
+    if not task.proof:  # A proof has them among its concerns.
+        lines += (inline(warning.text, _CAVEAT) for warning in removals.warnings(task))
+    return _list("Warnings", lines)
 
 
 def _files(task: Task) -> str:
@@ -140,7 +187,9 @@ SECTIONS: list[Callable[[Task], str]] = [
     _outcome,
     _problem,
     _approach,
+    _risks,
     _steps,
+    _doubts,
     _files,
     _failure,
     _verdict,
@@ -155,21 +204,23 @@ SECTIONS: list[Callable[[Task], str]] = [
 """Each gives a block of Markdown, or "" if it has nothing to say."""
 
 
-def _excerpt(document: str | None, headings: str) -> str:
+def _excerpt(document: str | None, headings: str, *, or_first: bool = True) -> str:
     """The prose under the headings that match, or else the document's first prose."""
     everything: list[str] = []
     chosen: list[str] = []
-    is_wanted = False
+    wanted_level = ""
     for opening, token in pairwise(markdown.blocks((document or "")[:_MOST_PARSED])):
         if opening.type == "heading_open":
-            is_wanted = opening.tag != "h1" and bool(re.search(headings, token.content, re.IGNORECASE))
+            if not wanted_level or opening.tag <= wanted_level:  # A subsection belongs to its section.
+                is_wanted = opening.tag != "h1" and re.search(headings, token.content, re.IGNORECASE)
+                wanted_level = opening.tag if is_wanted else ""
         elif opening.type == "paragraph_open":
             prose = re.sub(r"\*\*(\w[^*`]*)\*\*", r"\1", token.content)
             prose += ";" if opening.level and prose[-1:].isalnum() else ""  # List items run together on one line.
             everything.append(prose)
-            if is_wanted:
+            if wanted_level:
                 chosen.append(prose)
-    return " ".join(chosen or everything).removesuffix(";")
+    return " ".join(everything if or_first and not chosen else chosen).removesuffix(";")
 
 
 def _event(entry: JournalEntry, verb: str) -> str:

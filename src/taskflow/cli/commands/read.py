@@ -18,6 +18,7 @@ from taskflow.wording.person import PersonWording
 from taskflow.workflow import advice
 from taskflow.workflow.finding import inspection, resume, search, views
 from taskflow.workflow.finding.catalog import Catalog, Filters, Summary
+from taskflow.workflow.finding.latest import current_task
 from taskflow.workflow.tasks.task import load
 
 
@@ -61,10 +62,8 @@ def list_tasks(
 @json_option
 @with_workspace
 def show(workspace: Workspace, task_id: str | None, as_json: bool) -> None:
-    """Show a task in full; by default the latest open one."""
-    task = load(workspace, task_id).require_existing() if task_id else resume.latest_open(workspace)[0]
-    if task is None:
-        raise click.ClickException("No task is open. Name one from `taskflow list`.")
+    """Show a task in full; by default the one just closed, or else the latest open one."""
+    task = load(workspace, task_id).require_existing() if task_id else current_task(workspace)
     if as_json:
         wording = AgentWording(workspace)  # Programs have always got the sentences that agents get.
         warnings = [wording.notice(warning) for warning in resume.warnings(task)]

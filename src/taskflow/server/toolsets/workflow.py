@@ -106,7 +106,7 @@ def set_checklist_item_status(
     task_id: str,
     task_label: str,
     status: ItemStatus,
-    notes: Annotated[str, 'What was done and how it was checked. Omit to keep the notes; "" clears them'] | None = None,
+    notes: Annotated[str, 'What was done and how it was checked. Omit to keep it until done; "" clears'] | None = None,
 ) -> Result:
     """Update one item. in-progress takes or renews its claim; any other status ends it."""
     return items.set_status(workspace, task_id, task_label, status, notes)

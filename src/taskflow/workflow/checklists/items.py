@@ -22,7 +22,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.changes import milestones
 from taskflow.workflow.checklists import removals
-from taskflow.workflow.documents import cited_changes
+from taskflow.workflow.documents import cited_changes, context, staleness
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks import journal, recent
@@ -50,7 +50,7 @@ def add(workspace: Workspace, task_id: str, label: str, details: ItemDetails | N
 
 
 def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatus, notes: str | None) -> Result:
-    """Notes stay unless given; empty ones clear them."""
+    """Notes stay unless given, or until the item is finished; empty ones clear them."""
     with editing(workspace, task_id, prepare) as task:
         changed = list(task.require_items())
         position = checklist.find(changed, label)
@@ -58,7 +58,8 @@ def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatu
         item["status"] = status
         if notes is not None:
             item["notes"] = notes or None
-        finishing = status is ItemStatus.DONE and task.items[position]["status"] is not ItemStatus.DONE
+        else:
+            changed[position] = without_old_notes([task.items[position]], [item])[0]
         lease, waits_for = task.leases.get(item["label"]), task.waiting_items.get(item["label"])
         save(task, changed, start={item["label"]: lease.agent if lease else ""})
     after_change(task)
@@ -67,12 +68,12 @@ def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatu
     warnings = [Notice(blocker.text) for blocker in in_the_way]
     if status is not ItemStatus.PENDING and waits_for:
         warnings.append(Notice(f"It should wait for {quote_list(waits_for)}."))
-    if finishing and notes is None and task.config.gates.require_notes:
-        warnings.append(Notice("Its notes are from before it was done. Set it done again, with how you checked it."))
     headline = f"Updated item '{item['label']}' in {task.folder.display_path(_FILE)}"
     # A call doesn't say who makes it, so the holder is named even to itself.
-    holder = [f"Last claimed by {lease.agent}."] if lease and lease.agent and lease.is_live else []
-    return replace(advice.result(headline, task, warnings, routine=True), details=holder)
+    lines = [f"Last claimed by {lease.agent}."] if lease and lease.agent and lease.is_live else []
+    if changed[position] != item:
+        lines.append("Its notes were from before it was done, so they moved to the journal.")
+    return replace(advice.result(headline, task, warnings, routine=True), details=lines)
 
 
 def remove(workspace: Workspace, task_id: str, label: str) -> Result:
@@ -103,7 +104,18 @@ def after_change(task: Task, *, are_first: bool = False) -> None:
     recent.note(task)
 
 
-def replace_all(task: Task, new: list[Item], details: Details | None = None) -> list[Notice]:
+def without_old_notes(previous: list[Item], new: list[Item]) -> list[Item]:
+    """Notes on an open item say nothing of how it was finished. `save` moves them to the journal."""
+    old = {(item["label"], item.get("notes")) for item in previous if item["status"] is not ItemStatus.DONE}
+    return [
+        {**item, "notes": None}
+        if item["status"] is ItemStatus.DONE and item.get("notes") and (item["label"], item.get("notes")) in old
+        else item
+        for item in new
+    ]
+
+
+def replace_all(task: Task, new: list[Item], details: Details, outdated_basis: str | None = None) -> list[Notice]:
     """Save a whole new list, and return warnings about the progress that it discards."""
     require_unique_labels(new)
     statuses = {item["label"]: item["status"] for item in new}
@@ -117,7 +129,7 @@ def replace_all(task: Task, new: list[Item], details: Details | None = None) -> 
     }
     warnings = _claims_on(task, [label for label in task.leases if statuses.get(label) is not ItemStatus.IN_PROGRESS])
     warnings += definition_of_done.removal_warnings(task, new)
-    save(task, new, details=details)
+    save(task, new, details=details, outdated_basis=outdated_basis)
     return warnings + [
         Notice(f"{loss}: {quote_list(labels, 20)}. History has the old list.")
         for loss, labels in losses.items()
@@ -143,9 +155,16 @@ def given_back(task: Task) -> list[str]:
 
 
 def save(
-    task: Task, new: list[Item], start: Mapping[str, str] = MappingProxyType({}), details: Details | None = None
+    task: Task,
+    new: list[Item],
+    start: Mapping[str, str] = MappingProxyType({}),
+    details: Details | None = None,
+    outdated_basis: str | None = None,
 ) -> None:
-    """`start` maps labels to agents: if in progress, those items take or renew a lease even when unchanged."""
+    """`start` maps labels to agents: if in progress, those items take or renew a lease even when unchanged.
+
+    `outdated_basis` is the fingerprint of an earlier plan, if the new list was written against that.
+    """
     previous, closing_items = _previous_items(task), []
     if new and not previous:
         new, details, closing_items = definition_of_done.complete(task, new, details or {})
@@ -166,6 +185,17 @@ def save(
     # In this order, a crash between two writes hides no removal, loses no notes and frees no item in progress.
     _reopen_if_done(task, previous, new)
     removals.record(task, new)
+    staleness.start_tracking(task)
+    context.remember(task, Document.CHECKLIST)
+    record = task.record
+    if outdated_basis:
+        staleness.set_baseline(task, Document.CHECKLIST, outdated_basis)
+    elif task.has(Document.CHECKLIST) and task.status is not Status.DONE:
+        before, after = (
+            {(item["label"], known.get(item["label"], {}).get("detail")) for item in entries}
+            for entries, known in ((previous, task.details), (new, all_details))
+        )
+        task.save_record(staleness.with_added_items(task, (label for label, _ in after - before)))
     if closing_items:
         task.save_record(task.record | {"definition_of_done": closing_items})
     if (replaced := _replaced_notes(previous, new)) or all_details != task.details:
@@ -177,6 +207,8 @@ def save(
         _note_given_back(task, previous, new)
         if all_details != task.details:
             task.save_record(task.record | {"item_details": all_details})
+        if task.record is not record:
+            context.remember(task, Document.CHECKLIST)
 
 
 def _replaced_notes(previous: list[Item], new: list[Item]) -> list[JournalEntry]:
@@ -206,7 +238,8 @@ def _check_change(task: Task, item: Item, earlier: Item | None) -> None:
     if item["status"] is not ItemStatus.PENDING:
         blockers.require_none(task, Work.CHANGE_ITEMS, action)
     if blockers.lacks_required_notes(task, item):
-        raise Refused(f"Cannot {action} without notes. Say in notes what you did and how you checked it.")
+        old = " Earlier notes don't count." if earlier and earlier.get("notes") else ""
+        raise Refused(f"Cannot {action} without notes.{old} Say in notes what you did and how you checked it.")
 
 
 def _leases(task: Task, previous: list[Item], new: list[Item], start: Mapping[str, str]) -> dict[str, Lease]:

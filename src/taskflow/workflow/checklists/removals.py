@@ -1,7 +1,7 @@
 """Unfinished items that left a checklist. They are listed at completion, so deleting work can't pass for doing it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from taskflow.model import checklist
 from taskflow.model.checklist import Item, ItemStatus
@@ -9,10 +9,13 @@ from taskflow.model.clock import timestamp
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile
 from taskflow.model.record import RemovedItem
+from taskflow.model.status import Status
 from taskflow.model.steps import Notice
-from taskflow.model.text import one_line, quote_list
+from taskflow.model.text import caseless_key, fingerprint, one_line, quote_list
 from taskflow.store import history
-from taskflow.store.repository import Repository
+from taskflow.workflow.checklists import committed
+from taskflow.workflow.tasks import journal
+from taskflow.workflow.tasks.journal import Kind
 from taskflow.workflow.tasks.task import Task
 
 _FILE = Document.CHECKLIST.file
@@ -23,20 +26,25 @@ _LABEL_CHARACTERS = 200
 
 def warnings(task: Task) -> list[Notice]:
     """Names those that haven't come back. A broken file has lost nothing yet."""
-    entries = task.record.get("removed_items", []) if _FILE in task.problems else _removals(task, task.items)
+    is_settled = _FILE in task.problems or task.status is Status.DONE
+    entries = task.record.get("removed_items", []) if is_settled else _removals(task, task.items, thorough=True)
     labels = [entry["label"] for entry in entries]
     return [Notice(f"Removed before they were done: {quote_list(labels, 20)}.")] if labels else []
 
 
 def record(task: Task, new: list[Item]) -> None:
-    """Note in TASK.json the unfinished items that `new` lacks, also those that an editor took out."""
-    if (entries := _removals(task, new)) != task.record.get("removed_items", []):
-        task.save_record(task.record | {"removed_items": entries})
+    """Note in TASK.json the items that `new` lacks, also those that an editor took out."""
+    changed = task.record
+    if (entries := _removals(task, new, thorough=_is_finished(task))) != task.record.get("removed_items", []):
+        changed = changed | {"removed_items": entries}
+    if done := [item for item in _beyond(task.items, new) if item["status"] is ItemStatus.DONE]:
+        changed = journal.extended(task, changed, *(journal.entry(Kind.REMOVED, "", item=i["label"]) for i in done))
+    task.save_record(changed)
 
 
 def prepare(task: Task) -> None:
     """Run git now, if `record` will need it under the lock."""
-    _deleted_by_hand(task)
+    _deleted_by_hand(task, thorough=_is_finished(task))
 
 
 def items_in_history(task: Task) -> list[Item]:
@@ -44,43 +52,67 @@ def items_in_history(task: Task) -> list[Item]:
     return task.memoized("items in history", task.text(Document.CHECKLIST), lambda: _last_sound_items(task))
 
 
+def _is_finished(task: Task) -> bool:
+    return bool(task.items) and task.done_count == len(task.items)
+
+
 def _last_sound_items(task: Task) -> list[Item]:
     if task.items and history.is_latest(task.folder, _FILE, task.require_text(Document.CHECKLIST)):
         return task.items
     # History outlives a deleted folder, and a new task of the same id owes nothing to the old one.
     if task.has(Document.CHECKLIST) or task.baseline(Document.CHECKLIST):
-        for text in history.texts(task.folder, _FILE):
-            with suppress(BrokenFile):
-                return checklist.parse(text, _FILE)
+        return next(_sound_versions(task), list[Item]())
     return []
 
 
-def _removals(task: Task, new: list[Item]) -> list[RemovedItem]:
+def _sound_versions(task: Task) -> Iterator[list[Item]]:
+    for text in history.texts(task.folder, _FILE):
+        with suppress(BrokenFile):
+            yield checklist.parse(text, _FILE)
+
+
+def _removals(task: Task, new: list[Item], *, thorough: bool) -> list[RemovedItem]:
     entries = {entry["label"]: entry for entry in task.record.get("removed_items", [])}
     # An item that came back is no longer removed, and may yet be finished and then removed in good order.
     for item in task.items if entries else ():
         entries.pop(one_line(item["label"], _LABEL_CHARACTERS), None)
-    for item in _unfinished_beyond(_deleted_by_hand(task) + task.items, new):
+    for item in _unfinished(_beyond(_deleted_by_hand(task, thorough=thorough) + task.items, new)):
         label = one_line(item["label"], _LABEL_CHARACTERS)
         entries.setdefault(label, RemovedItem(label=label, status=item["status"].value, at=timestamp()))
     return list(entries.values())[-_MOST_KEPT:]
 
 
-def _deleted_by_hand(task: Task) -> list[Item]:
-    """What a pull or a change of branch took away is not among them: the file is then as git has it."""
+def _deleted_by_hand(task: Task, *, thorough: bool) -> list[Item]:
+    """A `thorough` look always runs git, and so also finds what was taken out on another machine."""
 
     def find() -> list[Item]:
-        missing = _unfinished_beyond(items_in_history(task), task.items)
-        path = Path(task.folder.path, _FILE)
-        if missing and (repository := Repository.holding(task.workspace.store)):
-            status = repository.attempt("status", "--porcelain", "--ignored", "-uall", "--", repository.pathspec(path))
-            if status.returncode == 0 and not status.stdout:
-                return []
-        return missing
+        missing = _unfinished(_beyond(items_in_history(task), task.items))
+        if not (missing or (thorough and task.has(Document.CHECKLIST))):
+            return []
+        on_branch = committed.items(task)
+        uncommitted = _own_items(task, [item for item in missing if item["label"] not in on_branch])
+        present = {caseless_key(item["label"]).strip() for item in task.items}
+        gone = [i for i in _unfinished([*on_branch.values()]) if caseless_key(i["label"]).strip() not in present]
+        # Between two commits, an item may have been renamed, or finished and then removed.
+        settled = {entry["text"] or entry.get("item") for entry in journal.of_kind(task, Kind.RENAMED, Kind.REMOVED)}
+        gone = [item for item in gone if item["label"] not in settled] + uncommitted
+        last = {i["label"]: i for version in [*_sound_versions(task)][::-1] for i in version} if gone else {}
+        return [item for item in gone if last.get(item["label"], item)["status"] is not ItemStatus.DONE]
 
-    return task.memoized("deleted by hand", task.text(Document.CHECKLIST), find)
+    return task.memoized(f"deleted by hand {thorough}", task.text(Document.CHECKLIST), find)
 
 
-def _unfinished_beyond(before: list[Item], after: list[Item]) -> list[Item]:
+def _own_items(task: Task, missing: list[Item]) -> list[Item]:
+    """Without those that git took away: another branch's, and those that it rolled back along with TASK.json."""
+    if missing and (task.text(Document.CHECKLIST) or "") in history.texts(task.folder, _FILE):
+        missing = [item for item in missing if fingerprint(item["label"]) in task.record.get("added_items", {})]
+    return _beyond(missing, [*committed.items(task, on_any_branch=True).values()]) if missing else []
+
+
+def _beyond(before: list[Item], after: list[Item]) -> list[Item]:
     kept = {item["label"] for item in after}
-    return [item for item in before if item["label"] not in kept and item["status"] is not ItemStatus.DONE]
+    return [item for item in before if item["label"] not in kept]
+
+
+def _unfinished(items: list[Item]) -> list[Item]:
+    return [item for item in items if item["status"] is not ItemStatus.DONE]

@@ -6,9 +6,11 @@ from taskflow.model.errors import Refused
 from taskflow.model.item_order import Details
 from taskflow.model.shapes import dump_json
 from taskflow.model.steps import Action, Result, Step
+from taskflow.model.text import fingerprint
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.checklists import items, removals
+from taskflow.workflow.documents import context, staleness
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
 from taskflow.workflow.tasks import journal
@@ -38,12 +40,18 @@ def rename(workspace: Workspace, task_id: str, label: str, new_label: str) -> Re
             for name, each in task.details.items()
         }
         leases = {renamed(name): lease for name, lease in task.leases.items()}
-        # With both labels known first, a crash between two writes loses no detail and frees no item.
         removals.record(task, task.items)
+        context.remember(task, Document.CHECKLIST)
+        record = staleness.with_added_items(task, [new_label])
+        if plan := task.added_items.get(label):  # A new name is no check against a new plan.
+            record = record | {"added_items": record.get("added_items", {}) | {fingerprint(new_label): plan}}
+        task.save_record(record)
+        # With both labels known first, a crash between two writes loses no detail and frees no item.
         entry = journal.entry(journal.Kind.RENAMED, label, item=new_label)
         task.save_record(journal.extended(task, task.record | {"item_details": task.details | details}, entry))
         task.save_leases(task.leases | leases)
         task.save_document(Document.CHECKLIST, text)
         closing_items = [*map(renamed, task.record.get("definition_of_done", []))]
         task.save_record(task.record | {"item_details": details, "definition_of_done": closing_items})
+        context.remember(task, Document.CHECKLIST)
     return Result(f"Renamed '{label}' to '{new_label}'")

@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from taskflow.model import checklist, diffs
+from taskflow.model import checklist, diffs, item_order
 from taskflow.model.clock import timestamp
 from taskflow.model.documents import Document
 from taskflow.model.errors import NotFound
+from taskflow.model.item_order import Details
+from taskflow.model.record import Record
 from taskflow.model.steps import Notice, Result
+from taskflow.model.text import fingerprint
 from taskflow.store import files, history
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.checklists import items
-from taskflow.workflow.documents import writing
+from taskflow.workflow.documents import context, staleness, writing
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.tasks.task import Task, editing
 
@@ -69,15 +72,35 @@ def diff(task: Task, document: Document, old: int | None, new: int | None) -> st
 
 
 def restore(workspace: Workspace, task_id: str, document: Document, number: int | None) -> Result:
-    """Bring back an earlier version, through the same gates as a write. That doesn't make it fresh."""
+    """Bring back an earlier version, through the same gates as a write. It is as stale or flagged as it was."""
     warnings: list[Notice] = []
     with editing(workspace, task_id, partial(writing.prepare, document)) as task:
         version = pick(task, document, number)
         blockers.require_writable(task, document)
+        then = task.record if version.is_current else context.of_version(task, document, version.number)
+        basis: str | None = then.get(f"{document}_written_against")
+        is_current = document.upstream and basis == fingerprint(task.require_text(document.upstream))
         if document is Document.CHECKLIST:
-            warnings = items.replace_all(task, checklist.parse(version.text(), f"Version {version.number}"))
+            warnings = _restore_items(task, version, then, None if is_current else basis)
         else:
-            writing.save_text(task, document, version.text())
+            writing.save_text(task, document, version.text(), None if is_current else basis)
+            if flag := then.get("flags", {}).get(document):
+                task.save_record(task.record | {"flags": task.record.get("flags", {}) | {document.value: flag}})
+        if basis:
+            staleness.set_baseline(task, document, basis)
+        elif document is Document.INVESTIGATION:
+            task.save_record(task.record | {"cited_files": then.get("cited_files", {})})
+        context.remember(task, document)
     writing.announce_plan(task, document)
     headline = f"Restored {task.folder.display_path(document.file)} to version {version.number}"
     return advice.result(headline, task, warnings, routine=True)
+
+
+def _restore_items(task: Task, version: Version, then: Record, outdated_basis: str | None) -> list[Notice]:
+    restored = checklist.parse(version.text(), f"Version {version.number}")
+    details = item_order.updated(restored, item_order.respelled(restored, then.get("item_details", {})), {})
+    whole: Details = {item["label"]: {"after": [], "detail": "", **details.get(item["label"], {})} for item in restored}
+    warnings = items.replace_all(task, restored, whole, outdated_basis)
+    closing = [*then.get("definition_of_done", []), *task.record.get("definition_of_done", [])]
+    task.save_record(task.record | {"definition_of_done": list(dict.fromkeys(closing))})
+    return warnings

@@ -16,7 +16,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
 from taskflow.workflow.changes import milestones, work_trees
 from taskflow.workflow.checklists import items, proposals, removals
-from taskflow.workflow.documents import citations, cited_changes, doubts, flags, staleness
+from taskflow.workflow.documents import citations, cited_changes, context, doubts, flags, staleness
 from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import blockers
 from taskflow.workflow.gates.blockers import Work
@@ -105,7 +105,8 @@ def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | 
         if entries is None and task.has(document):
             return _kept(task, document)
         had_items = bool(task.items) or document.file in task.problems
-        warnings = items.replace_all(task, *validated())
+        new, details = validated()
+        warnings = items.replace_all(task, items.without_old_notes(task.items, new), details)
         staleness.mark_current(task, document)
         proposals.discard(task)
     items.after_change(task, are_first=not had_items)
@@ -139,11 +140,15 @@ def confirm(workspace: Workspace, task_id: str, document: Document, seen: str | 
         task.require_items() if document is Document.CHECKLIST else task.require_text(document)
         for each in filter(None, (document.upstream, document)):
             blockers.require_merged(task, each, f"confirm {document.file}")
+        if document is Document.CHECKLIST:
+            removals.prepare(task)
 
     with editing(workspace, task_id, require_sound) as task:
         require_sound(task)
         if seen is not None and seen != doubts.fingerprint_of(task, document):
             raise Refused("The documents have changed since you opened them. Read the new text first.")
+        if document is Document.CHECKLIST:
+            removals.record(task, task.items)
         flags.clear(task, document)
         staleness.mark_current(task, document)
     basis = document.upstream.file if document.upstream else "the files that it cites"
@@ -159,14 +164,20 @@ def prepare(document: Document, task: Task) -> None:
         removals.prepare(task)
 
 
-def save_text(task: Task, document: Document, text: str) -> None:
-    """Replace the investigation or the plan, without claiming that it is up to date."""
+def save_text(task: Task, document: Document, text: str, outdated_basis: str | None = None) -> None:
+    """Replace the investigation or the plan, without claiming that it is up to date.
+
+    `outdated_basis` is the fingerprint of an earlier upstream text, if the new text was written against that.
+    """
     files.require_storable(text, document.file)
     if not task.folder.exists:
         folders.check_new(task.folder)
     if task.status is Status.DONE and not task.has_documents:
         reopen_for_new_work(task)  # It was closed as small work, and has turned out to be more.
+    context.remember(task, document)
     staleness.before_change(task, document, text)
+    if outdated_basis:
+        staleness.set_baseline(task, document, outdated_basis)
     task.save_document(document, text)
     flags.clear(task, document)
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import datetime
 
+from taskflow.model import ids
 from taskflow.model.documents import TASK_FILES
 from taskflow.model.errors import NotFound
 from taskflow.model.status import Status
@@ -12,9 +13,18 @@ from taskflow.store import folders
 from taskflow.store.discovery import STORE
 from taskflow.store.repository import Repository
 from taskflow.store.workspace import Workspace
+from taskflow.workflow.finding.resume import latest_open
 from taskflow.workflow.tasks.task import Task
 
 _MOST_COMMITS = "50"
+
+
+def current_task(workspace: Workspace) -> Task:
+    """The one that has just been closed, or else the one to resume."""
+    latest = latest_task(workspace)
+    if latest.status.is_closed and not ids.is_archived(latest.id):
+        return latest
+    return latest_open(workspace)[0] or latest
 
 
 def latest_task(workspace: Workspace) -> Task:

@@ -21,6 +21,8 @@ class Kind(StrEnum):
     ANSWERED = "answered"
     RENAMED = "renamed"
     """Its text is the item's earlier label."""
+    REMOVED = "removed"
+    """A done item left the list. Git may have seen it only unfinished."""
 
 
 def entry(kind: Kind, text: str, *, by: str = "", item: str = "", at: str = "") -> JournalEntry:

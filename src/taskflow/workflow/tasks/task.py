@@ -117,7 +117,8 @@ class Task:
         """Stored as done, but the files say otherwise."""
         if self.record.get("status") is not Status.DONE:
             return False
-        return self.has_open_work(self.items) or Document.CHECKLIST.file in self._damage
+        # Completion clears `added_items`, so any that is there came with a merge, and the gate never saw it.
+        return self.has_open_work(self.items) or bool(self.added_items) or Document.CHECKLIST.file in self._damage
 
     @property
     def phase(self) -> Phase:
@@ -131,7 +132,22 @@ class Task:
     @property
     def stale(self) -> list[Document]:
         """The documents whose upstream text has changed since they were written or confirmed."""
-        return [] if self.status.is_closed else [document for document in Document if self._is_stale(document)]
+        return [] if self.status.is_closed else [document for document in Document if self.is_outdated(document)]
+
+    @property
+    def added_items(self) -> dict[str, str]:
+        """By label, the fingerprint of the plan that each item was added under, if that was after the first list."""
+        stored = self.record.get("added_items")
+        labels = (item["label"] for item in self.items)
+        return {label: plan for label in labels if (plan := stored.get(fingerprint(label)))} if stored else {}
+
+    @property
+    def unchecked_items(self) -> list[str]:
+        """Those that were written against another plan, as on a branch that has since been merged."""
+        added = self.added_items
+        plan = self.text(Document.PLAN) if added else None
+        current = None if plan is None else fingerprint(plan)
+        return [label for label in added if current and added[label] != current]
 
     @property
     def is_approved(self) -> bool:
@@ -198,6 +214,14 @@ class Task:
     def baseline(self, document: Document) -> str | None:
         """The fingerprint of the upstream text that `document` was written against."""
         return self.record.get(f"{document}_written_against")
+
+    def is_outdated(self, document: Document) -> bool:
+        """Stale, if the task is open."""
+        if not (document.upstream and self.has(document)) or (upstream := self.text(document.upstream)) is None:
+            return False
+        if (baseline := self.baseline(document)) and fingerprint(upstream) != baseline:
+            return True
+        return document is Document.CHECKLIST and bool(self.unchecked_items)
 
     def memoized(self, question: str, text: str | None, answer: Callable[[], T]) -> T:
         if (question, text) not in self._memo:
@@ -277,12 +301,6 @@ class Task:
             return Step(Action.REPAIR_CHECKLIST, self.id, Document.CHECKLIST)
         document = next((document for document in Document if document.file == file), None)
         return Step(Action.REPAIR_RECORD if file == RECORD_FILE else Action.REPAIR_FILE, self.id, document)
-
-    def _is_stale(self, document: Document) -> bool:
-        if not (document.upstream and self.has(document) and (baseline := self.baseline(document))):
-            return False
-        upstream = self.text(document.upstream)
-        return upstream is not None and fingerprint(upstream) != baseline
 
     def _parsed(self, file: str, parse: Callable[[str, str], T]) -> T | None:
         text = self.file_text(file)

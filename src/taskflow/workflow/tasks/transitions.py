@@ -20,6 +20,8 @@ def change_status(task: Task, wanted: Status, closure: Closure | None = None) ->
     if earlier := record.pop("closed", None):
         text = f"As {task.record.get('status')}. {earlier.get('summary', '')}".strip()
         record = journal.extended(task, record, journal.entry(journal.Kind.CLOSED, text, at=earlier["at"]))
+    if wanted is Status.DONE:
+        record.pop("added_items", None)
     if was is Status.DONE:
         record.pop("approval", None)
     task.save_record(amended(task.workspace, record | {"closed": closure}, closing=True) if closure else record)
