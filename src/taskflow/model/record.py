@@ -28,6 +28,8 @@ class Remark(TypedDict):
 class ChangeRequest(Approval):
     reason: str
     remarks: NotRequired[list[Remark]]
+    steps_revised: NotRequired[bool]
+    """Other steps were proposed since, which may be all that it asked for."""
 
 
 class RemovedItem(TypedDict):

@@ -16,7 +16,7 @@ from taskflow.model.shapes import dump_json
 from taskflow.model.status import Status
 from taskflow.model.steps import Notice, Result
 from taskflow.model.text import quote_list
-from taskflow.store import files
+from taskflow.store import files, task_events
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.workflow import advice
@@ -202,6 +202,9 @@ def save(
         task.save_record(journal.extended(task, task.record | {"item_details": task.details | all_details}, *replaced))
     task.save_leases(task.leases | leases)
     task.save_document(Document.CHECKLIST, text)
+    for item in new:
+        for earlier in by_label.get(item["label"], [])[:1]:
+            task_events.note_changed(task.id, f"item {quote_list([item['label']])}", earlier["status"], item["status"])
     with suppress(OSError):  # The write stands, and a lease counts only while its item is in progress.
         task.save_leases(leases)
         _note_given_back(task, previous, new)

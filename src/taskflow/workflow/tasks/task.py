@@ -16,7 +16,7 @@ from taskflow.model.record import ChangeRequest, Proposal, Record
 from taskflow.model.status import Priority, Status
 from taskflow.model.steps import Action, Notice, Step, for_person
 from taskflow.model.text import caseless_key, closest_matches, fingerprint, quote_list
-from taskflow.store import files, folders, history, leases
+from taskflow.store import files, folders, history, leases, task_events
 from taskflow.store.folders import TaskFolder
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
@@ -195,9 +195,10 @@ class Task:
 
     @property
     def open_request(self) -> ChangeRequest | None:
-        """A reviewer's request for changes, until the plan changes."""
+        """A reviewer's request for changes, until the plan or its proposed steps change."""
         request = self.record.get("change_request")
-        return request if request and self.is_current_plan(request["plan"]) else None
+        is_open = request and self.is_current_plan(request["plan"]) and not request.get("steps_revised")
+        return request if is_open else None
 
     def has_open_work(self, items: list[Item]) -> bool:
         """Other than what a forced completion set aside."""
@@ -285,7 +286,11 @@ class Task:
         if changed != self.require_record():
             text = record.render(changed)
             stored = record.parse(text, RECORD_FILE)
+            if (description := self.record.get("description", "")) not in stored.get("description", ""):
+                history.keep_description(self.folder, description)
             history.replace(self.folder, RECORD_FILE, files.encode(text, RECORD_FILE))
+            for field in ("title", "status", *record.TaskFields.__annotations__):
+                task_events.note_changed(self.id, field, self.record.get(field), stored.get(field))
             self.record = stored
             vars(self).pop("details", None)
 
