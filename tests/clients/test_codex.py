@@ -202,10 +202,10 @@ def test_doctor_agrees_with_codex_on_which_hooks_are_trusted(project, codex):
 
 
 async def test_a_failed_check_says_how_to_pass_it_a_variable(project, agent, codex):
-    await agent.plan(TASK)
+    await agent.prepare(TASK, LABEL, status="done")
     set_check(project, 'test -n "$DATABASE_URL"')
-    script = Script(taskflow("run_checks"), "Done.")
+    script = Script(taskflow("run_checks"), taskflow("complete_task"), "Done.", "It fails.")
 
     codex.play(script)
 
-    assert "env_vars in .codex/config.toml" in script.results[0].text
+    assert ["env_vars in .codex/config.toml" in result.text for result in script.results] == [True, True]

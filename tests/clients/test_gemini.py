@@ -118,4 +118,5 @@ async def test_our_variables_reach_the_server_and_a_failed_check_says_how_to_add
 
     assert "token:set database:." in failing.results[0].text
     assert ".gemini/settings.json" in failing.results[0].text
-    assert not passing.results[0].is_error
+    assert "passed" in passing.results[0].text
+    assert ".gemini/settings.json" not in passing.results[0].text

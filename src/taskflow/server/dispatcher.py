@@ -15,7 +15,7 @@ from taskflow.host.progress import Progress
 from taskflow.model.errors import EXPECTED, notices_of
 from taskflow.model.steps import Result, Step
 from taskflow.roles import ROLES
-from taskflow.server import elicitation, form_layout, guidance
+from taskflow.server import elicitation, form_layout, guidance, withheld_variables
 from taskflow.server.call import Call, as_progress
 from taskflow.server.elicitation import Form
 from taskflow.server.questions import question_for
@@ -34,12 +34,6 @@ Context = ServerRequestContext[Any]
 _WORKERS = 256
 _RELISTING_SECONDS = 2
 _CALL_IDS = ("claudecode/toolUseId", "callId")  # As Claude Code and Codex send it.
-# By the name that a client gives itself. These two start a server without some of the user's variables.
-_WITHHELD = "{} keeps variables such as DATABASE_URL from checks. If this one needs any, ask the user to add {}."
-_VARIABLE_HINTS = {
-    "gemini-cli-mcp-client": _WITHHELD.format("Gemini CLI", '"NAME": "$NAME" to our env in .gemini/settings.json'),
-    "codex-mcp-client": _WITHHELD.format("Codex", "its name to our env_vars in .codex/config.toml"),
-}
 logger = logging.getLogger(__name__)
 
 
@@ -110,6 +104,7 @@ class Dispatcher:
         call = Call(self._workspace.root, context, ended, self._log_level)
         caller = callers.of_call(self._workspace, next(filter(None, map((context.meta or {}).get, _CALL_IDS)), None))
         wording = AgentWording(self._workspace, ROLES.get(self._role or caller.role))
+        hint = "" if self._over_http else withheld_variables.hint_for(_client_name(context))
         injected = {
             Caller: caller,
             AgentWording: wording,
@@ -124,6 +119,9 @@ class Dispatcher:
             with locks.cancelled_by(ended):
                 outcome = self._tool_list.call(name, sent, injected)
             reply = as_text(outcome, wording)
+            if hint and name == "run_checks":  # To it, a failing check is a result.
+                task_id = str(self._tool_list.task_named(name, sent))
+                reply += hint if withheld_variables.has_failed_check(self._workspace, task_id) else ""
             return guidance.after_change(reply, outcome.next, wording) if isinstance(outcome, Result) else reply
 
         try:
@@ -135,8 +133,7 @@ class Dispatcher:
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 logger.exception("%s failed", params.name)
-            hint = _VARIABLE_HINTS.get(_client_name(context)) if isinstance(error, CheckFailed) else None
-            text = wording.describe(error) + (f"\n{hint}" if hint and not self._over_http else "")
+            text = wording.describe(error) + (hint if isinstance(error, CheckFailed) else "")
             result, step = _error(text), notices_of(error)[0].step
         finally:
             ended.set()
