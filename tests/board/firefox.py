@@ -21,6 +21,7 @@ class Firefox:
 
     def goto(self, url):
         self._send("browsingContext.navigate", context=self._tab, url=url, wait="complete")
+        self.wait_for("document.readyState === 'complete'")  # Firefox answers early if the page changes its address.
 
     def reload(self):
         self._send("browsingContext.reload", context=self._tab, wait="complete")

@@ -74,6 +74,7 @@ def running(project, *arguments, port=0, env=None, browse=False, warning=None):
     ):
         try:
             board = Board(process.stdout.readline())
+            board.process = process
             with board.http:
                 yield board
         finally:

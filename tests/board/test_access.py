@@ -4,6 +4,8 @@ import pytest
 from board.harness import running
 from support.project import Project
 
+from taskflow.model.text import fingerprint
+
 AGENTS_TOKEN = "what-agents-send"
 PAGES = ["/", "/new", "/inbox", "/time", *(f"/{page}/login" for page in ("tasks", "review", "history", "log"))]
 
@@ -23,9 +25,7 @@ def board(tmp_path_factory):
 
 @pytest.mark.parametrize("token", ["", "wrong", "é", AGENTS_TOKEN])
 def test_every_route_needs_the_boards_own_token(board, token):
-    with board.client() as browser:
-        (cookie,) = browser.get(board.link).cookies.keys()
-    headers = {"Authorization": f"Bearer {token}".strip().encode(), "Cookie": f"{cookie}={token}".encode()}
+    headers = {"Authorization": f"Bearer {token}".strip().encode(), "X-Taskflow-Token": token.encode()}
 
     with board.client(headers=headers, params={"token": token}) as stranger:
         for path in (*PAGES, "/sync", "/events", "/unknown"):
@@ -33,17 +33,23 @@ def test_every_route_needs_the_boards_own_token(board, token):
         assert stranger.post("/actions/archive_task", json={"task_id": "login"}).status_code == 401
 
 
-def test_the_link_trades_the_token_for_a_cookie_that_scripts_cannot_read(board):
-    with board.client() as browser:
-        response = browser.get("/inbox?token=what-people-send&cursor=0")
+def test_a_navigation_without_the_token_learns_nothing_of_the_project(board):
+    with board.client(headers={"Accept": "text/html"}) as stranger:
+        (loader,) = {stranger.get(path).text for path in (*PAGES, "/sync", "/events", "/tasks/missing")}
 
-        assert response.headers["location"] == "/inbox?cursor=0"
-        assert {"HttpOnly", "SameSite=lax"} <= set(response.headers["set-cookie"].split("; "))
-        assert browser.get("/sync").status_code == 200
+        assert "shop" not in loader
+        assert stranger.get("/static/%2E%2E/templates/base.html").status_code == 404
+        assert stranger.post("/actions/archive_task", json={"task_id": "login"}).status_code == 401
 
 
-def test_the_link_never_redirects_to_another_site(board):
-    assert board.http.get(f"{board.url}//other.test/?token={board.token}").headers["location"] == "/other.test/"
+def test_the_cookie_of_an_earlier_release_opens_nothing_and_is_removed(board):
+    name = f"taskflow-{fingerprint(board.token)[:6]}"
+    with board.client(headers={"Cookie": f"{name}={board.token}; other=1"}) as browser:
+        assert browser.get("/sync").status_code == 401
+        (removal,) = browser.get("/", headers={"Accept": "text/html"}).headers.get_list("set-cookie")
+
+    assert removal.startswith(f'{name}="";')
+    assert "Max-Age=0" in removal
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ pytestmark = pytest.mark.anyio
 PAGES = [
     *("/", "/?q=size", "/new", "/inbox", "/time", "/queues/simple"),
     *("/tasks/t", "/tasks/unproved", "/tasks/login", "/review/login", "/history/login", "/log/login"),
+    "/history/login?document=description",
 ]
 RUN = "axe.run().then(({violations}) => violations.flatMap(({id, nodes}) => nodes.map(({html}) => `${id}: ${html}`)))"
 

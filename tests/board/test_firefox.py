@@ -53,3 +53,16 @@ async def test_a_draft_stays_with_its_question_after_back_and_a_reload(agent, bo
         go()
         firefox.wait_for("document.readyState === 'complete' && document.querySelector('#question-3') !== null")
         assert firefox.wait_for(ANSWERS) == [["question-2", "warm"], ["question-3", ""]]
+
+
+async def test_enter_on_an_earlier_comment_approves_nothing(project, agent, board, firefox):
+    await agent.plan("login")
+    project.cli("reject", "login", "-m", "Too vague.")
+    await agent.call("edit_document", task_id="login", document="plan", old_text="Warm", new_text="Drop")
+    firefox.goto(f"{board.url}/review/login")
+    firefox.wait_for("(addEventListener('submit', () => (window.sent = true)), true)")
+
+    firefox.tap(*firefox.centre_of("[name=kept]"))
+    firefox.type("\ue007")
+
+    assert firefox.wait_for("[document.activeElement.name, 'sent' in window]") == ["kept", False]

@@ -21,14 +21,14 @@ async def test_a_choice_free_text_and_a_dismissal_reach_check_response(agent, bo
     await page.get_by_role("button", name="Mark all as read").click()
     await expect(page.locator(".unread")).to_have_count(0)
     await expect(store.locator("strong")).to_have_text("fast")
-    await store.get_by_label("Your answer").fill("A thought, abandoned")
+    await store.get_by_label("Your answer").fill("only on staging")
     await store.get_by_role("button", name="SQLite").click()
     await name.get_by_role("button", name="Send").click()
     await other.get_by_role("button", name="Dismiss").click()
 
     await expect(page.get_by_role("article")).to_have_count(0)
     assert [await agent.data("check_response", message_id=str(number)) for number in (1, 2, 3)] == [
-        {"id": 1, "status": "answered", "response": "SQLite"},
+        {"id": 1, "status": "answered", "response": "SQLite\nonly on staging"},
         {"id": 2, "status": "answered", "response": "warm-cache"},
         {"id": 3, "status": "dismissed"},
     ]
@@ -57,6 +57,9 @@ async def test_half_an_answer_to_a_question_that_was_settled_elsewhere_can_be_di
     await page.goto(f"{board.url}/inbox")
     await page.get_by_label("Your answer").fill("warm")
     project.cli("answer", "1", "cold")
+    await expect(page.get_by_role("article")).to_contain_text("no longer open")
+    await expect(page.get_by_role("button", name="Send")).to_be_disabled()
+    await expect(page.get_by_label("Your answer")).to_have_value("warm")
 
     await page.get_by_role("button", name="Dismiss").click()
 

@@ -13,13 +13,15 @@ async def click_and_decline(page, button):
     return (await dialog.value).message
 
 
-async def test_archiving_and_back_keeps_the_links_on_both_sides(project, agent, board, page):
+async def test_archiving_and_back_keeps_the_links_on_both_sides(project, agent, board, page, dialogs):
     for title, earlier in {"a": [], "b": ["a"], "c": ["b"]}.items():
         await agent.call("create_task", title=title, dependencies=earlier)
     await page.goto(f"{board.url}/tasks/b")
+    dialogs.agree = True
 
     await page.get_by_role("button", name="Archive").click()
     await page.wait_for_url("**/tasks/_archive/b")
+    assert "'c' will stop waiting for it" in dialogs[0]
     assert "waits_for" not in await agent.data("get_task", task_id="c")
     await page.get_by_role("button", name="Unarchive").click()
     await page.wait_for_url("**/tasks/b")
@@ -101,6 +103,7 @@ async def test_an_item_is_renamed_with_all_that_belongs_to_it_and_removed_after_
     await first.get_by_role("button", name="Rename").click()
 
     await expect(second).to_contain_text("waits for Heat it")
+    await expect(first).to_be_focused()
     await first.get_by_text("Earlier notes").click()
     for text in ("In cache.py", "Second try", "First try"):
         await expect(first.get_by_text(text)).to_be_visible()
@@ -111,4 +114,5 @@ async def test_an_item_is_renamed_with_all_that_belongs_to_it_and_removed_after_
     dialogs.agree = True
     await second.get_by_role("button", name="Remove").click()
     await expect(page.get_by_role("checkbox")).to_have_count(1)
+    await expect(first).to_be_focused()
     assert [item["label"] for item in project.json("login/TASK.json")["removed_items"]] == ["Test it"]

@@ -40,7 +40,7 @@ def test_starting_again_opens_the_running_board_of_this_project_only(project, tm
 
     with running(project) as board:
         with board.client() as stranger:
-            assert "run `taskflow board` again" in stranger.get("/").text
+            assert "run 'taskflow board'" in stranger.get("/").text
         assert board.link in project.cli("board", env={"BROWSER": f"sh -c 'echo $0 > {opened}' %s"})
         assert opened.read_text().strip() == board.link
         same_port = ("board", "--no-open", "--port", str(board.port))

@@ -6,6 +6,7 @@ pytestmark = pytest.mark.anyio
 
 async def test_a_person_creates_edits_archives_and_brings_back_a_task(project, page):
     await page.get_by_role("link", name="add a task yourself").click()
+    await expect(page.get_by_label("Title")).to_be_focused()
     await page.get_by_label("Tags").fill("auth\nbug")
     await page.get_by_label("Estimate").fill("45")
     await page.get_by_label("Title").fill("Fix the login")

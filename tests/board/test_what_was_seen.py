@@ -120,9 +120,10 @@ async def test_typing_goes_on_while_an_item_is_being_added(project, agent, board
     await page.route("**/actions/*", slowly)
     await page.get_by_label("Label of a new item").press_sequentially("alpha one\nWarm it\nbet")
     answer.set()
-    await expect(page.locator("#toast")).to_contain_text("Not added: Warm it")
+    await expect(page.locator("#toast")).to_contain_text("already exists")
     await page.keyboard.type("a two\n")
 
+    await expect(page.get_by_label("Label of a new item")).to_have_value("Warm it\n")
     await expect(page.get_by_role("checkbox")).to_have_count(3)
     assert [item["label"] for item in project.json("login/CHECKLIST.json")] == ["Warm it", "alpha one", "beta two"]
 

@@ -53,13 +53,17 @@ function keyed(parent) {
 function morphChildren(current, fresh) {
   const present = keyed(current);
   const wanted = keyed(fresh);
+  const drafts = new Set();
   for (const [key, node] of present) {
-    if (!wanted.has(key) && !holdsDraft(node)) node.remove();
+    if (!wanted.has(key)) holdsDraft(node) ? drafts.add(node) : node.remove();
   }
   let previous = null;
   for (const [key, node] of wanted) {
     const child = present.get(key) ?? node;
+    // A renamed row goes below its draft, and so takes its place when that goes.
+    const next = previous ? previous.nextElementSibling : current.firstElementChild;
     if (child !== node) morph(child, node);
+    else if (drafts.has(next)) previous = next;
     if (child === node || !canStay(child, previous)) previous ? previous.after(child) : current.prepend(child);
     previous = child;
   }
@@ -87,7 +91,6 @@ function markSettled(card) {
   const textContent = "This question is no longer open, so your text was not sent.";
   card.append(Object.assign(document.createElement("p"), { className: "notice warn", role: "status", textContent }));
   for (const button of card.querySelectorAll(".choices button, button[form]")) button.disabled = true;
-  for (const form of card.querySelectorAll("form[id]")) form.removeAttribute("id"); // A new question may get its number.
 }
 
 function gapFor(card) {
