@@ -1,23 +1,28 @@
 """Replay real commits as tasks, and hold each verdict against what the plain test runner shows.
 
-    replay.py REPOSITORY CHECK [REPOSITORY CHECK ...] [--commits N]
+    replay.py REPOSITORY CHECK [REPOSITORY CHECK ...] [--commits N] [--slip] [--coverage COMMAND]
 
 A repository is a path or an address, with an optional `@REF` to start from. Its newest commits that change both source
 and tests are taken. CHECK must print each test's result, as `pytest -rA`, `go test -v`, `cargo test`, `jest --verbose`,
 `vitest --reporter=verbose` and `node --test --test-reporter=tap` do. It exits with 1 if a verdict disagrees.
+
+Blocks are checked by other means: against the lines that `--coverage` writes to the file $COVERED, as LCOV or as a Go
+profile, and if proved, by reverting git's hunks around them. `--slip` adds an untested branch to each commit.
 """
 
 import argparse
 import json
 import os
+import random
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +40,14 @@ _RESULT_LINES = [
 ]
 _PASSED = ("PASSED", "PASS", "ok", "✓")
 _LISTED_TESTS = 20
+_INLINE_TESTS = "#[cfg(test)]\nmod "
+_BRACED = r"^(?P<margin> *)(?:pub |export )?(?:func|fn|function) .*{\n"
+_SLIPS = {
+    ".py": (r"^(?P<margin> *)def .*:\n(?!\s*r?['\"])", "    if len(str(id)) > 999:\n        raise KeyError\n"),
+    ".go": (_BRACED, '\tif len("a") > 999 {\n\t\tpanic("slipped")\n\t}\n'),
+    ".rs": (_BRACED, '    if "a".len() > 999 {\n        panic!("slipped");\n    }\n'),
+    ".ts": (_BRACED, '  if (Date.now() < 0) {\n    throw new Error("slipped");\n  }\n'),
+}
 
 
 class Plain(NamedTuple):
@@ -47,7 +60,7 @@ class Plain(NamedTuple):
 class Clone:
     def __init__(self, source: str, check: str, folder: Path) -> None:
         address, _, self.start = source.partition("@") if Path(source.partition("@")[0]).exists() else (source, "", "")
-        self.root, self.check = folder / "clone", check
+        self.root, self.check, self._reverted = folder / "clone", check, dict[str, bool]()
         subprocess.run(["git", "clone", "--quiet", address, str(self.root)], check=True)
         (self.root / ".git/info/exclude").write_text(".tasks\nnode_modules\ntarget\nCargo.lock\n", encoding="utf-8")
         if (dependencies := Path(address, "node_modules")).is_dir():
@@ -80,6 +93,57 @@ class Clone:
         if paths:
             self.git("restore", "--worktree", "--staged", f"--source={commit}", "--", *paths)
 
+    def apply_inline_tests(self, commit: str) -> None:
+        """Rust keeps them at the end of the source file."""
+        for path in self.git("diff", "--name-only", "--diff-filter=M", f"{commit}^", commit, "--", "*.rs").splitlines():
+            code, tests = (
+                self.git("show", f"{side}:{path}").partition(_INLINE_TESTS) for side in (f"{commit}^", commit)
+            )
+            if not _TEST_FILE.search(path):
+                (self.root / path).write_text(code[0] + tests[1] + tests[2], encoding="utf-8")
+
+    def slip_in(self, commit: str) -> tuple[str, int] | None:
+        """Put a branch that never runs at the top of some function of a changed file. Returns the line of its body."""
+        paths = self.git("diff", "--name-only", "--diff-filter=M", f"{commit}^", commit).splitlines()
+        for path in (path for path in paths if Path(path).suffix in _SLIPS and not _TEST_FILE.search(path)):
+            text = (self.root / path).read_text(encoding="utf-8")
+            heading, slip = _SLIPS[Path(path).suffix]
+            if places := list(re.finditer(heading, text.partition(_INLINE_TESTS)[0], re.MULTILINE)):
+                place = random.Random(commit).choice(places)
+                text = text[: place.end()] + textwrap.indent(slip, place["margin"]) + text[place.end() :]
+                (self.root / path).write_text(text, encoding="utf-8")
+                return path, text.count("\n", 0, place.end()) + 2
+        return None
+
+    def covered_lines(self, command: str) -> dict[str, dict[int, bool]]:
+        """By the end of each file's path, whether each line has run."""
+        report, found, path = self.root.with_name("covered"), defaultdict[str, dict[int, bool]](dict), ""
+        subprocess.run(
+            command, shell=True, cwd=self.root, env=os.environ | {"COVERED": str(report)}, capture_output=True
+        )
+        for line in report.read_text(encoding="utf-8").splitlines():
+            path = line[3:] if line.startswith("SF:") else path
+            if hit := re.match(r"DA:(\d+),(\d+)", line):
+                found[path][int(hit[1])] = hit[2] != "0"
+            elif hit := re.match(r"(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)", line):
+                for number in range(int(hit[2]), int(hit[3]) + 1):
+                    found[hit[1]][number] = found[hit[1]].get(number, False) or hit[4] != "0"
+        return found
+
+    def fails_without(self, commit: str, block: Json) -> bool:
+        """Whether the check fails once the hunks that touch the block are reverted."""
+        header, *hunks = re.split(
+            r"(?m)^(?=@@ )", self.git("diff", "-U0", "--no-renames", f"{commit}^", commit, "--", block["path"])
+        )
+        spans = (re.match(r"@@ \S+ \+(\d+)(?:,(\d+))?", hunk) for hunk in hunks)
+        touching = [int(s[1]) <= block["end"] and block["start"] <= int(s[1]) + int(s[2] or 1) + 1 for s in spans]
+        patch = header + "".join(hunk for hunk, touches in zip(hunks, touching, strict=True) if touches)
+        if patch not in self._reverted:
+            subprocess.run(["git", "apply", "-R", "--unidiff-zero"], cwd=self.root, input=patch, text=True)
+            self._reverted[patch] = self.run_plainly().status != 0
+            self.switch(commit)
+        return self._reverted[patch]
+
     def run_plainly(self) -> Plain:
         started = time.perf_counter()
         environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1"}
@@ -96,7 +160,7 @@ class Clone:
         )
         return Plain(passed - failed, failed, done.returncode, time.perf_counter() - started)
 
-    def complete(self, commit: str) -> tuple[Json, float, float]:
+    def complete(self, commit: str, edit: Callable[[], object] = lambda: None) -> tuple[Json, float, float]:
         """The proof, and the seconds that the first call and a repeated call took."""
         self.switch(f"{commit}^")
         with Server([sys.executable, "-m", "taskflow.cli.serve"], self.root) as server:
@@ -105,6 +169,7 @@ class Clone:
             server.call("write_solution_plan", **task, content="Apply the commit.")
             server.call("write_checklist", **task, checklist=[{"label": "Apply", "status": "done"}])
             self.apply(commit, ["."])
+            edit()
             seconds: list[float] = []
             for _ in range(2):
                 started = time.perf_counter()
@@ -146,44 +211,78 @@ def compare(proof: Json, before: Plain, after: Plain) -> tuple[str, str]:
     return "proved, same names" if flipped else "proved, where the plain runner can't tell", proof["explanation"]
 
 
-def replay(source: str, check: str, most: int) -> Iterator[tuple[str, float, float, float]]:
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["TASKFLOW_HOME"] = folder
-        clone, taken = Clone(source, check, Path(folder).resolve()), 0
-        for commit, tests in clone.commits():
-            clone.switch(commit)
-            if (after := clone.run_plainly()).status:
-                print(f"{commit[:10]} left out: its own tests fail here", flush=True)
+def check_blocks(clone: Clone, commit: str, blocks: list[Json], coverage: str) -> Iterator[str]:
+    clone.switch(commit)
+    covered = clone.covered_lines(coverage) if blocks else {}
+    for block in blocks:
+        lines = next((lines for path, lines in covered.items() if f"/{path}".endswith(f"/{block['path']}")), {})
+        # The line that defines a function runs without the function.
+        first = block["start"] + (block["state"] == "untested" and block["end"] > block["start"])
+        has_run = [lines[number] for number in range(first, block["end"] + 1) if number in lines]
+        if block["state"] == "proved":
+            agrees = clone.fails_without(commit, block) and (any(has_run) or not has_run)
+        elif block["state"] == "not_tried" or not has_run:
+            yield f"blocks {block['state']}, not checked"
+            continue
+        else:
+            agrees = any(has_run) is (block["state"] == "run")
+        if not agrees:
+            print(f"    disputed: {block}", flush=True)
+        yield f"blocks {block['state']}, confirmed" if agrees else f"BLOCKS {block['state'].upper()}, DISPUTED"
+
+
+def replay(clone: Clone, options: argparse.Namespace, total: Counter[str]) -> None:
+    ratios: list[tuple[float, float, float]] = []
+    taken = 0
+    for commit, tests in clone.commits():
+        if taken == options.commits:
+            break
+        clone.switch(commit)
+        if (after := clone.run_plainly()).status:
+            print(f"{commit[:10]} left out: its own tests fail here", flush=True)
+            continue
+        if options.slip:
+            slipped: list[tuple[str, int] | None] = []
+            proof, first, again = clone.complete(commit, lambda c=commit, s=slipped: s.append(clone.slip_in(c)))
+            if (place := slipped[0]) is None:
                 continue
+            untested = (b for b in proof.get("blocks", []) if (b["state"], b["path"]) == ("untested", place[0]))
+            result = "slip flagged" if any(b["start"] <= place[1] <= b["end"] for b in untested) else "SLIP MISSED"
+            remark = f"{place} {proof.get('explanation')}"
+        else:
             clone.switch(f"{commit}^")
             clone.apply(commit, tests)
+            clone.apply_inline_tests(commit)
             before = clone.run_plainly()
             proof, first, again = clone.complete(commit)
             result, remark = compare(proof, before, after)
-            print(
-                f"{commit[:10]} {result} ({after.seconds:.1f} s, {first:.1f} s, {again:.1f} s): {remark:.400}",
-                flush=True,
-            )
-            yield result, after.seconds, first, again
-            if (taken := taken + 1) == most:
-                return
+        print(
+            f"{commit[:10]} {result} ({after.seconds:.1f} s, {first:.1f} s, {again:.1f} s): {remark:.400}", flush=True
+        )
+        taken, states = taken + 1, {block["state"] for block in proof.get("blocks", [])}
+        total.update([result, *["commits with a block not tried"] * ("not_tried" in states)])
+        total.update(each["kind"] for each in proof.get("concerns", []) if each["kind"] == "special_cased")
+        if options.coverage:
+            total.update(check_blocks(clone, commit, proof.get("blocks", []), options.coverage))
+        ratios += [(after.seconds, first, again)] if result.startswith("proved") else []
+    if ratios:
+        plain, first, again = map(statistics.median, zip(*ratios, strict=True))
+        print(f"Medians when proved: a plain run {plain:.1f} s, completing {first:.1f} s, again {again:.1f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("projects", nargs="+", metavar="REPOSITORY CHECK")
     parser.add_argument("--commits", type=int, default=10, help="for each repository")
+    parser.add_argument("--slip", action="store_true")
+    parser.add_argument("--coverage", metavar="COMMAND")
     options, total = parser.parse_args(), Counter[str]()
     for source, check in zip(options.projects[::2], options.projects[1::2], strict=True):
         print(f"== {source}; the times are those of a plain run, a completion, and a repeated one", flush=True)
-        rows = list(replay(source, check, options.commits))
-        total.update(row[0] for row in rows)
-        if proved := [row for row in rows if row[0].startswith("proved")]:
-            plain, first, again = (
-                statistics.median(row[n] / (row[1] if n > 1 else 1) for row in proved) for n in (1, 2, 3)
-            )
-            print(f"Medians when proved: a plain run {plain:.1f} s, completing {first:.2f} ×, again {again:.2f} ×")
-    print(*(f"{number:4} {result}" for result, number in total.most_common()), sep="\n")
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["TASKFLOW_HOME"] = folder
+            replay(Clone(source, check, Path(folder).resolve()), options, total)
+    print(*(f"{number:4} {result}" for result, number in sorted(total.items())), sep="\n")
     sys.exit(any(result.isupper() for result in total))
 
 

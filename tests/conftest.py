@@ -12,6 +12,7 @@ SLOW_FILES = {
     "test_clones",
     "test_codex_setup",
     "test_conformance",
+    "test_copy",
     "test_contention",
     "test_doctor",
     "test_failures",
@@ -21,7 +22,10 @@ SLOW_FILES = {
     "test_inspector",
     "test_notion_failures",
     "test_other_packages",
+    "test_shortcuts",
+    "test_staying_true",
     "test_tmux",
+    "test_verify",
 }
 SLOW_FIXTURES = {"browser", "firefox", "claude", "codex", "gemini", "opencode"}
 

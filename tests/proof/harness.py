@@ -1,5 +1,6 @@
 """A project with a bug and one trusted check, in Python or in JavaScript, and an agent who works on it."""
 
+import re
 import shlex
 import sys
 from typing import NamedTuple
@@ -81,7 +82,10 @@ class Work:
         self.configure()
 
     def configure(self, run=None, more="", settings=""):
-        self.project.configure(f"{more}\n[checks.tests]\nrun = '''{run or self.language.run} '''\n{settings}\n")
+        gates = "[gates]\n" * ("[gates]" not in more) + more
+        if "proof_seconds" not in gates:  # No result may depend on the machine's speed.
+            gates += "\nproof_seconds = 600"
+        self.project.configure(f"{gates}\n[checks.tests]\nrun = '''{run or self.language.run} '''\n{settings}\n")
         trust_checks(self.project)
 
     def write(self, name, text):
@@ -142,3 +146,14 @@ class Work:
         )
         self.concerns = {concern["kind"]: concern["message"] for concern in self.proof["concerns"]}
         return self.proof["verdict"], *sorted(concern["kind"] for concern in self.proof["concerns"])
+
+
+def marked_states(source):
+    """By line, the state that a comment at its end names."""
+    found = (re.search(r"(?:#|//) (proved|run|untested|not_tried)$", line) for line in source.splitlines())
+    return {number: match[1] for number, match in enumerate(found, 1) if match}
+
+
+def states_of(proof, path):
+    blocks = (block for block in proof["blocks"] if block["path"] == path)
+    return {line: block["state"] for block in blocks for line in range(block["start"], block["end"] + 1)}

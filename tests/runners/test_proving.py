@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import pytest
-from proof.harness import PYTEST, Work
+from proof.harness import PYTEST, Work, marked_states, states_of
 from support.runners import RUNNERS, link_package, npm_command
 
 pytestmark = pytest.mark.anyio
@@ -169,3 +169,75 @@ async def test_typescript_that_npm_test_compiles_first_is_proved(start, project)
 
     assert await work.do({sample.source: sample.buggy + sample.new_function, sample.tests: tests}) == ("proved",)
     assert names(work) == ["double"]
+
+
+SCRIPT_BLOCKS = """
+exports.size = (n) => {
+  console.debug("size"); // run
+  if (n > 99)
+    throw new Error("too large"); // untested
+  const sign = n < 0 ? -1 : 1; // proved
+  return n * sign; // proved
+};
+exports.half = (n) => n / 2; // untested
+"""
+PYTHON_BLOCKS = """
+def size(n):
+    print("size")  # run
+    if n > 99:
+        raise ValueError  # untested
+    sign = -1 if n < 0 else 1  # proved
+    return n * sign  # proved
+"""
+BLOCKS = {
+    "unittest": (PYTEST.buggy, PYTHON_BLOCKS),
+    **dict.fromkeys(("jest", "mocha", "node"), ("exports.size = (n) => {\n  return n;\n};\n", SCRIPT_BLOCKS)),
+    "vitest": (
+        "export const size = (n: number) => {\n  return n;\n};\n",
+        SCRIPT_BLOCKS.replace("exports.", "export const ").replace("= (n)", "= (n: number)"),
+    ),
+    "go": (
+        SAMPLES["go"].buggy,
+        """package calc
+
+import "log"
+
+func size(n int) int {
+	log.Print("size") // run
+	if n > 99 {
+		panic("too large") // untested
+	}
+	opposite := -n // proved
+	return max(n, opposite) // proved
+}
+
+func half(n int) int { return n / 2 } // untested
+""",
+    ),
+    "cargo": (
+        SAMPLES["cargo"].buggy,
+        """#![deny(warnings)]
+pub fn size(n: i32) -> i32 {
+    println!("size"); // run
+    if n > 99 {
+        panic!("too large"); // untested
+    }
+    let opposite = -n; // proved
+    n.max(opposite) // proved
+}
+
+pub fn half(n: i32) -> i32 { n / 2 } // untested
+""",
+    ),
+}
+
+
+@pytest.mark.parametrize("runner", BLOCKS)
+async def test_each_changed_line_is_proved_run_or_untested(start, runner):
+    sample, (old, new) = SAMPLES[runner], BLOCKS[runner]
+    work = start(runner, {sample.source: old, sample.tests: sample.file(["size"], **OLD)})
+
+    changed = {sample.source: new, sample.tests: sample.file(["size"], **OLD, **NEGATIVE)}
+
+    assert await work.do(changed) == ("proved", "untested_change")
+    assert states_of(work.proof, sample.source) == marked_states(new)

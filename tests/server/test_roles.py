@@ -28,7 +28,7 @@ async def test_a_role_is_told_to_use_only_tools_that_it_has(agent, role):
     [message] = (await agent.client.get_prompt(PROMPTS[role], {"task_id": "login"})).messages
 
     named = set(re.findall(r"`([a-z]+_[a-z_]+)`", message.content.text))
-    assert set() < named - {"unproved_reason", "revised"} <= TOOLS[role]
+    assert set() < named - {"unproved_reason", "revised", "tests"} <= TOOLS[role]
 
 
 def test_an_unknown_role_is_refused_with_the_choices(project):

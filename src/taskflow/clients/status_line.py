@@ -8,6 +8,7 @@ from taskflow.clients.adapter import Payload
 from taskflow.clients.claude_code.client import CLAUDE_CODE
 from taskflow.clients.hooks import workspace_of
 from taskflow.model.errors import EXPECTED
+from taskflow.model.proof import proof_flags
 from taskflow.model.text import one_line, printable
 from taskflow.workflow.gates import waiting
 from taskflow.workflow.tasks.conversations import Conversation
@@ -37,5 +38,5 @@ def _facts(task: Task) -> list[str]:
     if task.items:
         facts.append(f"{task.done_count}/{len(task.items)}")
     if task.proof:
-        facts.append(task.proof["verdict"])
+        facts += proof_flags(task.proof)[:2] if task.proof.get("tests") else [task.proof["verdict"]]
     return [*facts, "needs your approval"] if waiting.needs_approval(task) else facts

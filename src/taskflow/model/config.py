@@ -50,6 +50,7 @@ class Gates:
     edits_allow: list[str] | None = None
     """Unset, it follows `test_files`."""
     proof: ProofGate = ProofGate.OFF
+    proof_seconds: float = 30
     remind: bool = True
     test_files: list[str] = field(default_factory=lambda: list(TEST_FILES))
     investigation_sections: list[str] = field(default_factory=list[str])
@@ -113,6 +114,8 @@ def invalid(name: str, cause: str) -> BrokenFile:
 def _check_values(config: Config) -> None:
     if not 0 < config.claims.minutes <= _YEAR_IN_MINUTES:
         raise InvalidInput("claims.minutes must be above 0 and at most a year")
+    if config.gates.proof_seconds < 0:
+        raise InvalidInput("gates.proof_seconds must be 0 or more")
     for name, check in config.checks.items():
         if not check.run.strip():
             raise InvalidInput(f"checks.{name}.run is empty")

@@ -58,6 +58,11 @@ def is_code(path: str) -> bool:
     return bool(_CODE.search(path))
 
 
+def is_program(path: str) -> bool:
+    """Code, as opposed to a stylesheet or a query, which programs read."""
+    return is_code(path) and not path.endswith(("css", ".sql"))
+
+
 def is_prose(path: str) -> bool:
     return bool(_PROSE.search(path))
 

@@ -1,9 +1,11 @@
 """What the server saw of a task's change, as TASK.json keeps it."""
 
+from collections import Counter
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NotRequired, TypedDict
 
-from taskflow.model.text import without_surrogates
+from taskflow.model.text import count, without_surrogates
 
 
 class Verdict(StrEnum):
@@ -23,6 +25,26 @@ class ConcernKind(StrEnum):
     KNOWN_FAILURES = "known_failures"
     FLAKY_TESTS = "flaky_tests"
     TESTS_REVISED = "tests_revised"
+    UNTESTED_CHANGE = "untested_change"
+    SPECIAL_CASED = "special_cased"
+
+
+class BlockState(StrEnum):
+    PROVED = "proved"
+    RUN = "run"
+    UNTESTED = "untested"
+    NOT_TRIED = "not_tried"
+
+
+class Block(TypedDict):
+    """Changed lines that a reader would judge as one."""
+
+    path: str
+    start: int
+    end: int
+    state: BlockState
+    tests: list[str]
+    """A few of those that fail without it."""
 
 
 class Concern(TypedDict):
@@ -36,6 +58,11 @@ class ProvingTest(TypedDict):
     file: str
     failure: str
     """How it failed before the change."""
+
+
+class ItemTest(TypedDict):
+    id: str
+    failed_before: bool
 
 
 class SeenFailure(TypedDict):
@@ -58,6 +85,11 @@ class Proof(TypedDict):
     """The one that ran the first proving test."""
     tests: NotRequired[list[ProvingTest]]
     """The first few. The explanation says how many there are."""
+    items: NotRequired[dict[str, list[ItemTest]]]
+    """By label, the tests that were named for each item. All of them passed."""
+    blocks: NotRequired[list[Block]]
+    unlisted_blocks: NotRequired[dict[str, int]]
+    """By state, how many more there are."""
     failure: NotRequired[SeenFailure]
     """In place of `tests`, in a verdict that rests on an exit status."""
     unproved_reason: NotRequired[str]
@@ -72,6 +104,23 @@ def explanation(proof: Proof) -> str:
     return f"{proof['explanation']} It is proved by exit status alone." if is_unnamed else proof["explanation"]
 
 
+def extent(proof: Proof) -> str:
+    """How much of the change the tests hold, in a few words. Empty if that isn't known."""
+    states = Counter[str](block["state"] for block in proof.get("blocks", []))
+    states.update(proof.get("unlisted_blocks", {}))
+    if not (total := states.total()):
+        return ""
+    if untested := states[BlockState.UNTESTED]:
+        return f"{untested} of {count(total, 'block')} {'has' if untested == 1 else 'have'} no test"
+    return f"{states[BlockState.PROVED]} of {count(total, 'block')} proved"
+
+
+def places(blocks: Sequence[Block], most: int) -> str:
+    lines = [f"{b['path']}:{b['start']}" + (f"-{b['end']}" if b["end"] > b["start"] else "") for b in blocks[:most]]
+    return ", ".join(lines) + (f" and {len(blocks) - most} more" if len(blocks) > most else "")
+
+
 def proof_flags(proof: Proof) -> tuple[str, ...]:
-    """The verdict, then the kinds of concern."""
-    return proof["verdict"].value, *(concern["kind"] for concern in proof["concerns"])
+    """The verdict, how much a proof holds, and the kinds of concern."""
+    amount = extent(proof) if proof["verdict"] is Verdict.PROVED else ""
+    return proof["verdict"].value, *filter(None, [amount]), *(concern["kind"] for concern in proof["concerns"])

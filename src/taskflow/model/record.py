@@ -115,6 +115,8 @@ class Record(TaskFields, total=False):
     proposal: Proposal
     flags: dict[str, Flag]
     item_details: dict[str, ItemDetails]
+    item_tests: dict[str, list[str]]
+    """By label, the tests that the agent says show each item: their ids, or endings of those."""
     definition_of_done: list[str]
     """The labels of the items that came from `done.md`."""
     follow_up_of: str

@@ -48,6 +48,7 @@ class Action(Enum):
     TELL_USER = auto()
     RUN_CHECKS = auto()
     ADD_TEST = auto()
+    NAME_TESTS = auto()
     RESTORE_TESTS = auto()
     EXPLAIN_UNPROVED = auto()
     COMPLETE_UNPROVED = auto()

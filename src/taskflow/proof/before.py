@@ -26,32 +26,38 @@ class Search:
     """For one check. Each method runs tests, and adds to `trials`."""
 
     def __init__(self, runs: Runs, trees: Trees, after: Outcome, is_own: Callable[[TestResult], bool]) -> None:
-        self._runs, self._trees, self._after, self._is_own = runs, trees, after, is_own
+        self._runs, self._trees, self.after, self._is_own = runs, trees, after, is_own
         self.trials: dict[str, Trial] = {}
         self.unfinished: Outcome | None = None
         self.was_emptied = False
+        self.invocations: Sequence[Invocation] = ()
+        """How the latest tests were started."""
+
+    @property
+    def has_proved(self) -> bool:
+        return any(trial.is_proving for trial in self.trials.values())
 
     @property
     def is_over(self) -> bool:
-        was_cut_short = self.unfinished and self.unfinished.was_cut_short
-        return bool(was_cut_short) or any(trial.is_proving for trial in self.trials.values())
+        return self.has_proved or bool(self.unfinished and self.unfinished.was_cut_short)
 
     def try_likely_tests(self, seen_failing: Sequence[TestResult]) -> None:
         """The new and changed tests, those that failed during the work, and those that the change may have skipped."""
-        if not can_select(self._after):
+        if not can_select(self.after):
             return
-        skipped = (test for test in self._after.tests if test.status is Status.SKIPPED)
+        skipped = (test for test in self.after.tests if test.status is Status.SKIPPED)
         others = selecting(test for test in (*seen_failing, *skipped) if test.file) or {}
         if selection := merged(self._trees.written_selection, others):
-            self._attempt(selection, self._after.invocations)
+            self._attempt(selection, self.after.invocations)
 
     def try_all_tests(self) -> None:
         """The whole check, for its build steps. If a step such as a linter stops it, then the runners alone."""
-        if not self._attempt(None, ()) and self._after.invocations and not self.is_over:
-            self._attempt(None, self._after.invocations)
+        if not self._attempt(None, ()) and self.after.invocations and not self.is_over:
+            self._attempt(None, self.after.invocations)
 
     def _attempt(self, selection: Selection | None, invocations: Sequence[Invocation]) -> bool:
         """Whether any test ran."""
+        self.invocations = invocations
         outcome = self._run(self._trees.before, "Without the change", selection, invocations)
         self.unfinished = outcome if outcome.was_cut_short or not outcome.tests else None
         if outcome.was_cut_short:
@@ -71,7 +77,7 @@ class Search:
 
     def _confirm(self, tree: str, tests: list[TestResult], invocations: Sequence[Invocation]) -> None:
         trials = [
-            Trial(self._after.name, test, [test.status], [self._after.statuses.get(test.id)], self._is_written(test))
+            Trial(self.after.name, test, [test.status], [self.after.statuses.get(test.id)], self._is_written(test))
             for test in tests
         ]
         trials = [replace(trial, objection=self._objection(trial.test)) if _flips(trial) else trial for trial in trials]
@@ -80,7 +86,7 @@ class Search:
         skipped = [t.test for t in trials if t.after[0] is Status.SKIPPED and t.test.status is not Status.SKIPPED]
         if not (flipping or skipped):
             return
-        selection = selecting([*flipping, *skipped]) if can_select(self._after) else None
+        selection = selecting([*flipping, *skipped]) if can_select(self.after) else None
         # One side after the other, and not in turns, or a test that fails on every second run would pass for a proof.
         before = list(self._repeat(tree, selection, invocations, first_repeat=1)) if flipping else []
         after = list(self._repeat(self._trees.head, selection, invocations, first_repeat=0))
@@ -92,7 +98,8 @@ class Search:
                 after=[*trial.after, *(outcome.statuses.get(test.id) for outcome in after)],
             )
         self.unfinished = next((outcome for outcome in (*before, *after) if outcome.was_cut_short), None)
-        self._rule_out_readers([test for test in flipping if self.trials[test.id].is_proving], invocations)
+        if any(map(self._may_read_source, {test.file for test in flipping})):
+            self.rule_out_readers()
 
     def _repeat(
         self, tree: str, selection: Selection | None, invocations: Sequence[Invocation], first_repeat: int
@@ -101,11 +108,11 @@ class Search:
         if outcome.seconds <= _CHEAP_SECONDS:
             yield self._run(tree, "Again", selection, invocations, first_repeat + 1)
 
-    def _rule_out_readers(self, proving: list[TestResult], invocations: Sequence[Invocation]) -> None:
+    def rule_out_readers(self) -> None:
         """A test that passes although the changed code can't be run has only looked at it."""
-        readers = {path for path in {test.file for test in proving} if self._may_read_source(path)}
-        if (tests := [test for test in proving if test.file in readers]) and (tree := self._trees.tripwired):
-            outcome = self._run(tree, "Again", selecting(tests) if can_select(self._after) else None, invocations)
+        tests = [trial.test for trial in self.trials.values() if trial.is_proving]
+        if tests and (tree := self._trees.tripwired):
+            outcome = self._run(tree, "Again", selecting(tests) if can_select(self.after) else None, self.invocations)
             for test in tests:
                 if outcome.statuses.get(test.id) is Status.PASSED and not self._may_swallow_errors(test):
                     self.trials[test.id] = replace(self.trials[test.id], objection=Objection.READS_TEXT)
@@ -147,7 +154,7 @@ class Search:
     def _run(
         self, tree: str, purpose: str, selection: Selection | None, invocations: Sequence[Invocation], repeat: int = 0
     ) -> Outcome:
-        return self._runs.in_copy(tree, purpose, self._after.name, self._after.check, selection, invocations, repeat)
+        return self._runs.in_copy(tree, purpose, self.after.name, self.after.check, selection, invocations, repeat)
 
 
 def can_select(after: Outcome) -> bool:

@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from taskflow.model.config import Config
 from taskflow.model.file_kinds import FileKinds
-from taskflow.model.proof import Concern, ConcernKind, Verdict, concern
+from taskflow.model.proof import Block, BlockState, Concern, ConcernKind, Verdict, concern
 from taskflow.model.text import quote_list
-from taskflow.proof import after
+from taskflow.proof import after, blocks
 from taskflow.proof.before import Search
 from taskflow.proof.checks import Outcome
 from taskflow.proof.earlier import Comparison
 from taskflow.proof.judge import EarlierTest, Evidence, Judgement, Trial, judge
 from taskflow.proof.languages import rewriting
-from taskflow.proof.languages.test_code import statements
+from taskflow.proof.languages.special_cases import special_cases
+from taskflow.proof.languages.test_code import TestCode, statements
 from taskflow.proof.results import Draft, Revision, Status, TestResult
 from taskflow.proof.runs import Runs
 from taskflow.proof.trees import Trees
@@ -23,7 +25,7 @@ def prove(
     runs: Runs,
     base: str,
     head: str,
-    kinds: FileKinds,
+    config: Config,
     outcomes: Sequence[Outcome],
     *,
     drafts: Sequence[Draft] = (),
@@ -35,7 +37,7 @@ def prove(
     outcomes = [_with_tests(runs, base, head, outcome) for outcome in outcomes]
     # Doctests and Rust's tests live in the source.
     test_files = {t.file for each in outcomes for t in each.tests if t.name and not t.file.endswith(".rs")}
-    trees = Trees(runs.snapshots, base, head, kinds, test_files)
+    trees = Trees(runs.snapshots, base, head, FileKinds(config), test_files)
     drafts_of = {each.name: [draft for draft in drafts if draft["check"] == each.name] for each in outcomes}
     searches = {o.name: Search(runs, trees, o, is_own) for o in outcomes if trees.source and (o.tests or o.invocations)}
     for name, search in searches.items():
@@ -44,6 +46,7 @@ def prove(
     for search in searches.values():
         if not any(each.is_over for each in searches.values()):
             search.try_all_tests()
+    examined = _blocks(runs, trees, list(searches.values()), config.gates.proof_seconds)
     trials = [trial for search in searches.values() for trial in search.trials.values()]
     earlier: list[EarlierTest] = []
     for outcome in (each for each in outcomes if each.tests or each.invocations or trees.setup):
@@ -59,6 +62,8 @@ def prove(
         seen_failing={test["id"] for draft in drafts for test in draft["failing"]},
         unfinished=next((search.unfinished for search in searches.values() if search.unfinished), None),
         equals_everything=[path for path in trees.code if rewriting.equals_everything(path, *trees.contents(path))],
+        blocks=examined,
+        special_cases=list(_special_cases(trees, trials)),
         was_emptied=any(search.was_emptied for search in searches.values()),
     )
     judgement = judge(evidence)
@@ -87,6 +92,30 @@ def evident_concerns(trees: Trees) -> Iterator[Concern]:
         paths += [path] if statements(old) - statements(new) - gained else []
     if paths:
         yield concern(ConcernKind.EXISTING_TESTS_CHANGED, f"Lines were changed or removed in {quote_list(paths, 10)}.")
+
+
+def _blocks(runs: Runs, trees: Trees, searches: list[Search], seconds: float) -> list[Block]:
+    if not searches:
+        return []
+    question = ("blocks", trees.base, trees.head, seconds, [(each.after.check, each.has_proved) for each in searches])
+    found = runs.once(
+        searches[0].after.check, question, list[Block], lambda: blocks.examine(runs, trees, searches, seconds)
+    )
+    # Tests that seem to prove a change of which nothing runs may only read it.
+    if not trees.data and found and all(block["state"] is not BlockState.PROVED for block in found):
+        for search in searches:
+            search.rule_out_readers()
+    return found
+
+
+def _special_cases(trees: Trees, trials: Sequence[Trial]) -> Iterator[str]:
+    tests = [trees.code_of(trial.test, trees.head) for trial in trials if trial.is_proving]
+    for path in (path for path in trees.tests if tests and path in trees.with_tests):
+        # The rows of a table are outside the test that goes through them.
+        old, new = (set(text.splitlines()) for text in trees.texts(path))
+        tests += map(TestCode, new - old)
+    for path in trees.code if tests else ():
+        yield from (f"{path}:{line}" for line in special_cases(path, *trees.contents(path), tests))
 
 
 def _with_tests(runs: Runs, base: str, head: str, outcome: Outcome) -> Outcome:

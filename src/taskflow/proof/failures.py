@@ -33,5 +33,9 @@ def is_timeout(test: TestResult) -> bool:
     return bool(_TIMEOUT.search(test.failure))
 
 
+def is_unset_variable(test: TestResult) -> bool:
+    return bool(re.search(r"UnboundLocalError|ReferenceError|cannot access free variable", test.failure))
+
+
 def missing_names(test: TestResult) -> set[str]:
     return words_in(" ".join(name for found in _MISSING_NAME.findall(test.failure) for name in found))

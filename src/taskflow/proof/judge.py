@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from taskflow.model.proof import Concern, ConcernKind, Verdict, concern
+from taskflow.model.proof import Block, BlockState, Concern, ConcernKind, Verdict, concern, places
 from taskflow.model.steps import Action
 from taskflow.model.text import count, one_line, quote_list
 from taskflow.proof.checks import Outcome
@@ -88,6 +88,9 @@ class Evidence:
     """A run in the copy that was cut short, or ran no test."""
     equals_everything: Sequence[str] = ()
     """The files that gain an equality that always holds."""
+    blocks: Sequence[Block] = ()
+    special_cases: Sequence[str] = ()
+    """Each as path:line."""
     was_emptied: bool = False
     """The base's source could not be built with the head's tests, so the changed functions were emptied instead."""
 
@@ -99,6 +102,7 @@ class Judgement(NamedTuple):
     concerns: Sequence[Concern] = ()
     remedy: Action | None = None
     """How to get the proof, if that can be done."""
+    blocks: Sequence[Block] = ()
 
 
 def judge(evidence: Evidence) -> Judgement:
@@ -118,10 +122,10 @@ def judge(evidence: Evidence) -> Judgement:
         why = f"In check '{stopped.name}', the test runner ended before its tests did."
         why, remedy = why + (f" {quote_list(missing, 3)} didn't pass." if missing else ""), Action.RESTORE_TESTS
     elif proving:
-        return Judgement(Verdict.PROVED, _why_proved(proving, evidence), proving, concerns)
+        return Judgement(Verdict.PROVED, _why_proved(proving, evidence), proving, concerns, None, evidence.blocks)
     else:
         why, remedy = _why_none_proves(evidence, flaky)
-    return Judgement(Verdict.CHECKED, why, (), concerns, remedy)
+    return Judgement(Verdict.CHECKED, why, (), concerns, remedy, evidence.blocks)
 
 
 def _why_proved(proving: list[Trial], evidence: Evidence) -> str:
@@ -180,6 +184,11 @@ def _concerns(evidence: Evidence, flaky: list[str]) -> Iterator[Concern]:
     if updated:
         sentences = [f"'{each.test.id}' {_fate(each)}, and as it was, it fails: {_failure(each)}" for each in updated]
         yield concern(ConcernKind.EXISTING_TESTS_CHANGED, _some(sentences))
+    if evidence.special_cases:
+        where = ", ".join(evidence.special_cases[:5])
+        yield concern(ConcernKind.SPECIAL_CASED, f"The code at {where} answers a test's input with what it expects.")
+    if untested := [block for block in evidence.blocks if block["state"] is BlockState.UNTESTED]:
+        yield concern(ConcernKind.UNTESTED_CHANGE, f"No test runs {places(untested, 5)}.")
     if known := [test_id for outcome in evidence.outcomes for test_id in outcome.known_failures]:
         yield concern(ConcernKind.KNOWN_FAILURES, f"Failing with and without the change: {quote_list(known, 10)}.")
     if flaky:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from taskflow.host.invocation import join
 from taskflow.host.privacy import Secrets
@@ -23,6 +23,9 @@ from taskflow.proof.copy import Copy, left_out
 from taskflow.proof.results import Invocation, Selection, Status, TestResult
 from taskflow.proof.runners import Request
 from taskflow.proof.snapshots import Snapshots
+from taskflow.store import files
+
+T = TypeVar("T")
 
 # Services, and files outside the project, may change unseen.
 _KEPT_SECONDS = 3600
@@ -67,11 +70,26 @@ class Runs:
         invocations: Sequence[Invocation] = (),
         repeat: int = 0,
     ) -> Outcome:
-        """With `invocations`, the test runners are started directly, and the rest of the check is left out."""
+        """As `run_in_copy`, unless that has been done."""
         chosen = selection and {path: sorted(names) for path, names in sorted(selection.items())}
         question = (tree, chosen, [(each.arguments, each.folder) for each in invocations], repeat)
         if kept := self.recall(name, check, question):
             return kept[0]
+        outcome = self.run_in_copy(tree, purpose, name, check, selection, invocations)
+        if not outcome.was_cut_short:
+            self.keep(outcome, question)
+        return outcome
+
+    def run_in_copy(
+        self,
+        tree: str,
+        purpose: str,
+        name: str,
+        check: Check,
+        selection: Selection | None,
+        invocations: Sequence[Invocation],
+    ) -> Outcome:
+        """With `invocations`, the test runners are started directly, and the rest of the check is left out."""
         copy = self._copy
         copy.check_out(tree)
         request = Request(selection, keep_going=True, original=self.snapshots.root)
@@ -81,10 +99,19 @@ class Runs:
         for step, variables in steps or [(check, {})]:
             moved, environment = replace(step, run=copy.relocate(step.run)), copy.environment(check, variables)
             parts.append(checks.run(name, moved, copy.root, environment, request, progress, self._secrets))
-        outcome = _joined(parts, check, copy.restore)
-        if not outcome.was_cut_short:
-            self.keep(outcome, question)
-        return outcome
+        return _joined(parts, check, copy.restore)
+
+    def in_project(self, path: str) -> str | None:
+        """A full path in the copy, from the project's top. None for any other text."""
+        inside = os.path.isabs(path) and Path(path).is_relative_to(self._copy.root)
+        return "/".join(Path(path).relative_to(self._copy.root).parts) if inside else None
+
+    def once(self, check: Check, question: object, shape: type[T], answer: Callable[[], T]) -> T:
+        """For what takes many runs that can't be kept one by one."""
+        if (kept := files.read_optional_json(self._path(check, question), shape)) is not None:
+            return kept
+        self._write(check, question, found := answer())
+        return found
 
     def recall(self, name: str, check: Check, question: object) -> tuple[Outcome, float] | None:
         """The outcome that was kept, and when."""
@@ -98,10 +125,12 @@ class Runs:
         return None
 
     def keep(self, outcome: Outcome, question: object) -> None:
+        self._write(outcome.check, question, asdict(outcome))
+
+    def _write(self, check: Check, question: object, data: object) -> None:
         with suppress(OSError):  # The proof matters more than the time that this would save.
-            path = self._path(outcome.check, question)
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.write_text(json.dumps(asdict(outcome)), encoding="ascii")  # A torn file reads as none.
+            self._path(check, question).write_text(json.dumps(data), encoding="ascii")  # A torn file reads as none.
 
     @cached_property
     def _copy(self) -> Copy:

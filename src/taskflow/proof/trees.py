@@ -9,6 +9,7 @@ from taskflow.model import file_kinds
 from taskflow.model.file_kinds import FileKinds
 from taskflow.proof import runner_setup
 from taskflow.proof.languages import rewriting, test_code
+from taskflow.proof.languages.stubbing import File
 from taskflow.proof.languages.syntax import language_of, words_in
 from taskflow.proof.languages.test_code import TestCode
 from taskflow.proof.results import Selection, TestResult
@@ -79,6 +80,10 @@ class Trees:
     @property
     def source(self) -> Differences:
         return self.code | self.data
+
+    @cached_property
+    def files(self) -> list[File]:
+        return rewriting.files_of(self._versions(self._only(p for p in self.code if not file_kinds.is_build_output(p))))
 
     @cached_property
     def new_names(self) -> set[str]:
@@ -160,13 +165,13 @@ class Trees:
 
     @cached_property
     def base(self) -> str:
-        return self._head_with({path: old for path, (old, _) in self.changed.items()})
+        return self.head_with({path: old for path, (old, _) in self.changed.items()})
 
     @cached_property
     def before(self) -> str:
         """The base's source with the head's tests. New names and new data files exist, and hold nothing."""
         used = self._words_of_tests(self.new_names)
-        return self._head_with(
+        return self.head_with(
             self._old_data(), rewriting.with_new_names(self._versions(self.code), self.new_names & used, used)
         )
 
@@ -174,19 +179,19 @@ class Trees:
     def emptied(self) -> str:
         """In place of `before`, if that can't be built: the head's code, with its changed functions doing nothing."""
         code = {path: rewriting.emptied(path, *self.contents(path)) for path, (_, new) in self.code.items() if new}
-        return self._head_with(self._old_data(), code)
+        return self.head_with(self._old_data(), code)
 
     @cached_property
     def tripwired(self) -> str | None:
         """The head's code, failing wherever a changed part of it runs. None if some part can't be made to."""
         code = {path: rewriting.tripwired(path, *self.contents(path)) for path, (_, new) in self.code.items() if new}
-        return self._head_with(self._old_data(), code) if code and None not in code.values() else None
+        return self.head_with(self._old_data(), code) if code and None not in code.values() else None
 
     @cached_property
     def with_old_tests(self) -> str:
         """The head's source with the base's tests. Removed names exist, so that those tests can be loaded."""
         source = rewriting.with_new_names(self._versions(self.parsed, reverse=True), self.removed_names)
-        return self._head_with({path: old for path, (old, _) in self.tests.items()}, source)
+        return self.head_with({path: old for path, (old, _) in self.tests.items()}, source)
 
     def with_tests_of(self, earlier: "Trees") -> str:
         """The head's source with the tests as they were at an earlier point of the same change."""
@@ -197,7 +202,7 @@ class Trees:
             )
             for path in {*self.with_tests, *earlier.with_tests} - blobs.keys()
         }
-        return self._head_with(blobs, inline)
+        return self.head_with(blobs, inline)
 
     def _old_data(self) -> dict[str, Blob | None]:
         added = {path for path, (old, _) in self.data.items() if not (old or file_kinds.is_code(path))}
@@ -209,7 +214,7 @@ class Trees:
             for path, (old, _) in self.data.items()
         }
 
-    def _head_with(self, blobs: Mapping[str, Blob | None], contents: Mapping[str, bytes | None] | None = None) -> str:
+    def head_with(self, blobs: Mapping[str, Blob | None], contents: Mapping[str, bytes | None] | None = None) -> str:
         ids = self.snapshots.store({path: text for path, text in (contents or {}).items() if text is not None})
         written: dict[str, Blob | None] = dict.fromkeys(contents or ())
         for path, blob_id in ids.items():

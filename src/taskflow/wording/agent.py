@@ -80,6 +80,7 @@ _SENTENCES = {
     Action.DROP: "If it shouldn't be finished, close it with outcome 'dropped'.",
     Action.TELL_USER: "Tell the user.",
     Action.RUN_CHECKS: "Call run_checks again.",
+    Action.NAME_TESTS: "Add or fix that test, or correct `tests` with set_checklist_item_status.",
     Action.ADD_TEST: "For a proof, add a test that asserts on what the change does.",
     Action.RESTORE_TESTS: (
         "Put those tests back, and fix the source until they pass. If a test was wrong, say why with "

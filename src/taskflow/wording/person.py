@@ -39,6 +39,7 @@ _SENTENCES = {
     Action.DROP: "If it shouldn't be finished, run {on_task:drop -m REASON}.",
     Action.TELL_USER: "",
     Action.RUN_CHECKS: "Run the checks again.",
+    Action.NAME_TESTS: "Have an agent add or fix that test, or correct `item_tests` in TASK.json.",
     Action.ADD_TEST: "For a proof, have an agent add a test that asserts on what the change does.",
     Action.RESTORE_TESTS: "Have an agent put those tests back, and fix the source.",
     Action.EXPLAIN_UNPROVED: "To complete it as it is, run {on_task:complete}.",

@@ -67,9 +67,10 @@ def _risks(task: Task) -> str:
 def _steps(task: Task) -> str:
     earlier = journal.earlier_notes(task)
     notes = [_notes(item, earlier.get(item["label"], [])) for item in task.items]
-    shown = {*range(_MOST_LISTED), *[n for n, text in enumerate(notes) if text][:_MOST_WITH_NOTES]}
+    tests = [_tests(task, item) for item in task.items]
+    shown = {*range(_MOST_LISTED), *[n for n, text in enumerate(notes) if text or tests[n]][:_MOST_WITH_NOTES]}
     lines = [
-        f"- [{'x' if item['status'] is ItemStatus.DONE else ' '}] {inline(item['label'])}{notes[n]}"
+        f"- [{'x' if item['status'] is ItemStatus.DONE else ' '}] {inline(item['label'])}{notes[n]}{tests[n]}"
         for n, item in enumerate(task.items)
         if n in shown
     ]
@@ -80,6 +81,14 @@ def _steps(task: Task) -> str:
         }
         lines.append(", ".join([f"- and {len(rest)} more", *(f"{n} {what}" for what, n in counts.items() if n)]))
     return "\n".join(["**Steps:**", *lines]) if lines else ""
+
+
+def _tests(task: Task, item: Item) -> str:
+    if not (task.proof and (by_item := task.proof.get("items"))):
+        return ""
+    tests = by_item.get(item["label"], [])
+    results = [f"{code(each['id'])} ({'failed' if each['failed_before'] else 'did not fail'} before)" for each in tests]
+    return f" — {', '.join(results) or 'no test named'}"
 
 
 def _notes(item: Item, earlier: list[JournalEntry]) -> str:

@@ -39,7 +39,7 @@ def merge_records(base: Fields, ours: Fields, theirs: Fields, pick: Pick) -> dic
         was, mine, other = (side.get(key, []) for side in (base, ours, theirs))
         union = mine + [entry for entry in other if entry not in mine]
         merged[key] = [e for e in union if key in _LOGS or e not in was or (e in mine and e in other)]
-    for key in ("cited_files", "flags", "added_items"):
+    for key in ("cited_files", "flags", "added_items", "item_tests"):
         was, mine, other = (side.get(key, {}) for side in (base, ours, theirs))
         merged[key] = dict(sorted(_fields(was, mine, other, pick).items()))
     was, mine, other = (side.get("item_details", {}) for side in (base, ours, theirs))

@@ -87,6 +87,14 @@ class Edit(NamedTuple):
     text: str
 
 
+class Place(NamedTuple):
+    """A statement to trace."""
+
+    number: int
+    node: Node
+    is_bare: bool  # it stands where only one statement or expression may
+
+
 class Signature(NamedTuple):
     """How an old function comes to accept the new calls."""
 
@@ -100,6 +108,11 @@ class Dialect(ABC):
     tripwire: str
     runs_top_level = False
     index_stem = ""  # of the file that stands for its folder
+
+    @property
+    def nothing(self) -> str:
+        """The value that suits any type, if there is one."""
+        return ""
 
     def __init__(self, language: Language) -> None:
         self.language = language
@@ -178,6 +191,34 @@ class Dialect(ABC):
         return ""
 
     def set_doctest(self, definition: Definition, doctest: str) -> list[Edit]:
+        return []
+
+    @abstractmethod
+    def tracing(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
+        """Make each statement append a line to the log when a test first runs it: its number, a tab, and some sign of
+        that test."""
+
+    def removing(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
+        """Take a new statement out. None if something has to stand there, and nothing neutral can."""
+        return [replace(statement, "")]
+
+    def emptying(self, new: Definition) -> list[Edit] | None:
+        """Keep a new constant, without its value."""
+        value = part(new.core, "right", "value")
+        return [replace(value, self.nothing)] if value and self.nothing else None
+
+    def never(self, condition: str) -> str:
+        return f"(false && ({condition}))"
+
+    def raising_again(self, handler: Node) -> list[Edit] | None:
+        return None
+
+    def undoing(self, edits: list[Edit], statement: Node | None, is_alone: bool) -> list[Edit]:
+        """The edits that take a block back, with what the compiler needs to accept them."""
+        return edits
+
+    def ending(self, function: Definition) -> list[Edit]:
+        """For a function that may have lost its last `return`."""
         return []
 
     def parameters(self, function: Definition) -> list[Node]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from taskflow.proof.languages.definitions import (
     Dialect,
     Edit,
     Kind,
+    Place,
     Signature,
     children,
     edited,
@@ -34,6 +36,18 @@ _ZEROS = {
     "int_literal": "0",
     "float_literal": "0.0",
 }
+# A package's tests run in its folder.
+_TRACER = """
+var NAMESeen [COUNT]uint32
+var NAMEFolder, _ = taskflowOS.Getwd()
+func NAME(block int, label string) {
+	if taskflowAtomic.CompareAndSwapUint32(&NAMESeen[block], 0, 1) {
+		file, _ := taskflowOS.OpenFile(LOG, taskflowOS.O_APPEND|taskflowOS.O_CREATE|taskflowOS.O_WRONLY, 0600)
+		file.WriteString(label + "\\t" + NAMEFolder + "\\n")
+		file.Close()
+	}
+}
+"""
 
 
 class Go(Dialect):
@@ -139,6 +153,34 @@ class Go(Dialect):
         missing = "".join(f"; import {text(theirs[name])}" for name in sorted(used & known & {*theirs} - {*ours}))
         clauses = (node for node in root.children if node.type == "package_clause")
         return splice(source, [*edits, *(insert(clause.end_byte, missing) for clause in clauses)])
+
+    def tracing(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
+        name = f"taskflowRan{places[0].number}"  # The files of a package share their names.
+        tracer = _TRACER.replace("NAME", name).replace("COUNT", str(places[-1].number + 1))
+        clauses = (node for node in file.node.children if node.type == "package_clause")
+        return [
+            *(
+                insert(clause.end_byte, '; import (taskflowAtomic "sync/atomic"; taskflowOS "os")')
+                for clause in clauses
+            ),
+            *(insert(node.start_byte, f'{name}({number}, "{number}"); ') for number, node, _ in places),
+            insert(file.node.end_byte, tracer.replace("LOG", json.dumps(log))),
+        ]
+
+    def emptying(self, new: Definition) -> list[Edit] | None:
+        value = next(iter(children(new.node, "value")), None)
+        return [replace(value, _ZEROS[value.type])] if value and value.type in _ZEROS else None
+
+    def undoing(self, edits: list[Edit], statement: Node | None, is_alone: bool) -> list[Edit]:
+        """A variable that only the new statement has used must still be used."""
+        is_whole = statement and [edit[:2] for edit in edits] == [(statement.start_byte, statement.end_byte)]
+        if not (statement and is_whole and is_alone) or "declaration" in statement.type:
+            return edits
+        return [replace(statement, f"if false {{ {text(statement)} }}; {edits[0].text}")]
+
+    def ending(self, function: Definition) -> list[Edit]:
+        has_result = function.body and part(function.core, "result")
+        return [insert(function.node.end_byte - 1, f"\n{self.early_return(function)}\n")] if has_result else []
 
     def parameter_names(self, function: Definition) -> list[str]:
         return [name for name, _ in _typed(part(function.core, "parameters")) if name]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from taskflow.proof.languages.definitions import (
     Dialect,
     Edit,
     Kind,
+    Place,
     Signature,
     children,
     edited,
@@ -34,6 +36,16 @@ _FIELDS = {"field_definition", "public_field_definition"}
 _BINDINGS = ("identifier", "shorthand_property_identifier_pattern")
 # The language calls these by itself, so empty ones would change what old code does.
 _HOOKS = {"toString", "valueOf", "then"}
+# A declaration, so that it exists before the lines above it run.
+_TRACER = """
+;function taskflowRan(block) {
+  const test = globalThis.__vitest_worker__?.filepath ?? globalThis.expect?.getState?.().testPath ?? process.argv[1];
+  const hit = `${block}\\t${test}\\n`;
+  if ((taskflowRan.seen ??= new Set()).has(hit)) return;
+  taskflowRan.seen.add(hit);
+  (process.getBuiltinModule?.("node:fs") ?? require("node:fs")).appendFileSync(LOG, hit);
+}
+"""
 
 
 class JavaScript(Dialect):
@@ -250,11 +262,37 @@ class JavaScript(Dialect):
             return source
         return re.sub(rb"\A(\xef\xbb\xbf)?(#!.*\n)?", rb"\g<0>// @ts-nocheck\n", source.replace(b"@ts-check", b""))
 
+    def tracing(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
+        edits = [insert(file.node.end_byte, _TRACER.replace("LOG", json.dumps(log)))]
+        for number, node, is_bare in places:
+            call = f"taskflowRan({number})"
+            opening, closing = (f"({call}, ", ")") if _is_expression(node) else (f"{{ {call}; ", " }")
+            is_wrapped = is_bare and not (node.parent and node.parent.type.startswith("switch_"))
+            pair = [insert(node.start_byte, opening), insert(node.end_byte, closing)]
+            edits += pair if is_wrapped else [insert(node.start_byte, f";{call}; ")]
+        return edits
+
+    def removing(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
+        if statement.parent and statement.parent.type in ("object", "class_body"):
+            value = part(statement, "value")
+            return [replace(value, "undefined")] if value else None
+        return [replace(statement, "undefined" if _is_expression(statement) else ";")]
+
+    def emptying(self, new: Definition) -> list[Edit] | None:
+        return None if new.core in (new.node, part(new.node, "declaration")) else [replace(new.core, "undefined")]
+
+    def raising_again(self, handler: Node) -> list[Edit] | None:
+        return [replace(handler.parent, "finally {}")] if handler.parent else None
+
     def parameters(self, function: Definition) -> list[Node]:
         return [only] if (only := part(function.core, "parameter")) else super().parameters(function)
 
     def parameter_names(self, function: Definition) -> list[str]:
         return [text(name) for node in self.parameters(function) for name in find(_pattern(node), *_BINDINGS)]
+
+
+def _is_expression(node: Node) -> bool:
+    return not node.type.endswith(("statement", "declaration"))
 
 
 def _imports(node: Node) -> Iterator[Definition]:

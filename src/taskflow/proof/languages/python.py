@@ -12,6 +12,7 @@ from taskflow.proof.languages.definitions import (
     Dialect,
     Edit,
     Kind,
+    Place,
     Signature,
     children,
     find,
@@ -39,12 +40,23 @@ _PROTOCOLS = {
     "__next__": "raise StopIteration",
     "__anext__": "raise StopAsyncIteration",
 }
+# It binds what it needs at once, since tests replace `open` and clear the environment.
+_TRACER = """def _taskflow_ran(block, seen=set(), os=__import__("os"), write=__import__("io").FileIO):
+    hit = block, os.environ.get("TASKFLOW_TEST") or os.environ.get("PYTEST_CURRENT_TEST", "")
+    if hit not in seen:
+        seen.add(hit)
+        with write({log!a}, "a") as file:
+            file.write(("%d\\t%s\\n" % hit).encode(errors="replace"))"""
 
 
 class Python(Dialect):
     tripwire = 'raise BaseException("taskflow: the changed code ran")'
     runs_top_level = True
     index_stem = "__init__"
+
+    @property
+    def nothing(self) -> str:
+        return "None"
 
     def members(self, body: Node) -> Iterator[Definition]:
         for node in children(body):
@@ -193,6 +205,20 @@ class Python(Dialect):
             if not is_docstring(node) and node.type != "future_import_statement":
                 return [_before(node, statement)]
         return [insert(statements[-1].end_byte, f"; {statement}")] if statements else []
+
+    def tracing(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
+        probes = [_before(node, f"_taskflow_ran({number})") for number, node, _ in places]
+        return [*self.prepend(file, _TRACER.format(log=log)), *probes]
+
+    def removing(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
+        is_yield = bool(find(statement, "yield"))  # The function must stay a generator.
+        return [replace(statement, "False and (yield)" if is_yield else "pass")]
+
+    def never(self, condition: str) -> str:
+        return "False"
+
+    def raising_again(self, handler: Node) -> list[Edit] | None:
+        return [replace(handler, "raise")]
 
     def doctest(self, definition: Definition) -> str:
         docstring = text(_docstring(definition))

@@ -36,7 +36,7 @@ def is_same_code(path: str, old: bytes, new: bytes) -> bool:
 
 def new_names(versions: Versions) -> set[str]:
     """The names that the head defines and the base's version of that file doesn't."""
-    return {name for file in _files(versions) for name in file.new_names()}
+    return {name for file in files_of(versions) for name in file.new_names()}
 
 
 def with_new_names(versions: Versions, mentioned: Set[str], used: Set[str] | None = None) -> dict[str, bytes | None]:
@@ -44,7 +44,7 @@ def with_new_names(versions: Versions, mentioned: Set[str], used: Set[str] | Non
 
     `used` is all the words in the tests. If it is given, functions that no test names keep the base's signature.
     """
-    files = _files(versions)
+    files = files_of(versions)
     sources = {path: base for path, (base, _) in versions.items()} | add_new_names(files, mentioned, used)
     is_rewritten = any(sources[file.path] != file.base_source for file in files)
     for file in files:
@@ -120,7 +120,7 @@ def extracted_names(path: str, old: bytes, new: bytes) -> set[str]:
     return {now.name for was, now in functions if not was and lines(now) and lines(now) <= taken_out}
 
 
-def _files(versions: Versions) -> list[File]:
+def files_of(versions: Versions) -> list[File]:
     return [File(path, dialect, *sides) for path, sides in versions.items() if (dialect := dialect_of(path))]
 
 

@@ -11,6 +11,7 @@ from taskflow.proof.languages.definitions import (
     Dialect,
     Edit,
     Kind,
+    Place,
     Signature,
     children,
     edited,
@@ -44,6 +45,16 @@ _ZEROS = {
     r"(\w+::)*Ordering": "0.cmp(&0)",
     r"impl (\w+::)*\w*Iterator\b.*": "None.into_iter()",
 }
+# Each test has a thread with its name. `extern crate` serves crates that go without std.
+_TRACER = """{
+    extern crate std;
+    std::thread_local!(static SEEN: std::cell::Cell<bool> = std::cell::Cell::new(false));
+    if !SEEN.try_with(|seen| seen.replace(true)).unwrap_or(true) {
+        let hit = std::format!("BLOCK\\t{}\\n", std::thread::current().name().unwrap_or(""));
+        let file = std::fs::OpenOptions::new().append(true).create(true).open(LOG);
+        let _ = file.and_then(|mut file| std::io::Write::write_all(&mut file, hit.as_bytes()));
+    }
+};"""
 
 
 class Rust(Dialect):
@@ -189,6 +200,28 @@ class Rust(Dialect):
         # Some text stays, for crates that deny missing docs.
         docs = doctest or ("/// .\n" if definition.parent else "//! .\n")
         return [insert(definition.start, docs), *(replace(node, "") for node in _docs(definition))]
+
+    def tracing(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
+        edits: list[Edit] = []
+        for number, node, is_bare in places:
+            first, probe = node, _TRACER.replace("BLOCK", str(number)).replace("LOG", f'r#"{log}"#')
+            while first.prev_named_sibling and first.prev_named_sibling.type == "attribute_item":
+                first = first.prev_named_sibling
+            edits += [insert(first.start_byte, "{ " * is_bare + probe), insert(node.end_byte, " }" * is_bare)]
+        return edits
+
+    def removing(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
+        is_value = is_last and not text(statement).endswith(";")
+        ends_function = is_last and function and statement.parent == function.body and "return" in text(statement)
+        if not (is_value or ends_function):
+            return [replace(statement, "")]
+        return (
+            [replace(statement, f"return {zero}")] if function and _NEVER not in (zero := _result(function)) else None
+        )
+
+    def emptying(self, new: Definition) -> list[Edit] | None:
+        value, zero = part(new.node, "value"), _zero(part(new.node, "type"), new, is_const=True)
+        return [replace(value, zero)] if value and _NEVER not in zero else None
 
     def parameters(self, function: Definition) -> list[Node]:
         return [node for node in super().parameters(function) if node.type != "attribute_item"]

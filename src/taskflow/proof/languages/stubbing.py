@@ -84,11 +84,11 @@ def _new_names(dialect: Dialect, base: Definition, head: Definition) -> set[str]
 def add_new_names(files: Sequence[File], mentioned: Set[str], used: Set[str] | None) -> dict[str, bytes | None]:
     inline = {word for file in files for word in file.words_of_tests()}
     mentioned = mentioned | (inline & {name for file in files for name in file.new_names()})
-    twins = _twins(files)
-    if renames := _renames(files, twins, mentioned):
+    moved = twins(files)
+    if renames := _renames(files, moved, mentioned):
         files = [_renamed(file, renames) for file in files]
-        twins = _twins(files)
-    stubbing = _Stubbing(files, mentioned, twins.keys())
+        moved = twins(files)
+    stubbing = _Stubbing(files, mentioned, moved.keys())
     stubbing.change_signatures(None if used is None else used | inline | mentioned)
     return stubbing.sources()
 
@@ -256,7 +256,7 @@ def _calls(caller: Definition, function: Definition, name: str) -> list[Node]:
     ]
 
 
-def _twins(files: Sequence[File]) -> dict[Definition, Definition]:
+def twins(files: Sequence[File]) -> dict[Definition, Definition]:
     """The new definitions that are old ones, moved or renamed."""
     changed = {
         name for f in files for one, other in ((f.base, f.head), (f.head, f.base)) for name in _only_in(one, other)
@@ -273,26 +273,26 @@ def _twins(files: Sequence[File]) -> dict[Definition, Definition]:
             is_gone = not new or new.kind is not old.kind or (old.kind is Kind.FUNCTION and old.tokens != new.tokens)
             if is_gone and old.kind is not Kind.ALIAS:
                 dropped[shape(old)].append(old)
-    twins: dict[Definition, Definition] = {}
+    pairing: dict[Definition, Definition] = {}
     for file in files:
         for old, new in pairs(file.base, file.head) if dropped else ():
             if not old and new.kind is not Kind.ALIAS and (found := dropped.get(shape(new))):
-                twins[new] = found.pop(0) if len(found) > 1 else found[0]
-    return twins
+                pairing[new] = found.pop(0) if len(found) > 1 else found[0]
+    return pairing
 
 
 def _only_in(one: Definition, other: Definition) -> Iterator[str]:
     return (new.name for old, new in pairs(other, one) if not old)
 
 
-def _renames(files: Sequence[File], twins: dict[Definition, Definition], mentioned: Set[str]) -> dict[str, str]:
+def _renames(files: Sequence[File], moved: dict[Definition, Definition], mentioned: Set[str]) -> dict[str, str]:
     """Old names that gave way to new ones everywhere. A copy wouldn't do: old code must raise the renamed error."""
     base_of = {file.head: file.base for file in files}
     before = {token for file in files for token in file.base.tokens}
     after = {token for file in files for token in file.head.tokens}
     return {
         old.name: new.name
-        for new, old in twins.items()
+        for new, old in moved.items()
         if old.root is base_of[new.root] and new.name in mentioned and new.name not in before and old.name not in after
     }
 

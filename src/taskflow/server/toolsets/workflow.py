@@ -49,7 +49,7 @@ class Outcome(StrEnum):
 @toolset.tool(destructive=True, idempotent=True, always_load=True)
 def write_investigation(
     workspace: Workspace,
-    task_id: Annotated[str, "A short name, like login-timeout or auth/login"],
+    task_id: Annotated[str, "Like login-timeout or auth/login"],
     content: str | None = None,
     template: Annotated[str | None, "If a reply lists any"] = None,
 ) -> Result:
@@ -75,19 +75,19 @@ def write_checklist(
 
 @toolset.tool(read_only=True)
 def read_investigation(workspace: Workspace, task_id: str) -> str:
-    """Read the whole investigation."""
+    """Read the investigation."""
     return writing.read(workspace, task_id, Document.INVESTIGATION)
 
 
 @toolset.tool(read_only=True)
 def read_solution_plan(workspace: Workspace, task_id: str) -> str:
-    """Read the whole plan."""
+    """Read the plan."""
     return writing.read(workspace, task_id, Document.PLAN)
 
 
 @toolset.tool(read_only=True)
 def read_checklist(workspace: Workspace, task_id: str) -> str:
-    """Read the whole checklist, as JSON."""
+    """Read the checklist, as JSON."""
     return writing.read(workspace, task_id, Document.CHECKLIST)
 
 
@@ -95,7 +95,7 @@ def read_checklist(workspace: Workspace, task_id: str) -> str:
 def add_checklist_item(
     workspace: Workspace, task_id: str, task_label: str, after: list[str] | None = None, detail: str | None = None
 ) -> Result:
-    """Append one pending item."""
+    """Append a pending item."""
     details = ItemDetails(after=after or [], detail=detail or "") if after or detail else None
     return items.add(workspace, task_id, task_label, details)
 
@@ -106,10 +106,11 @@ def set_checklist_item_status(
     task_id: str,
     task_label: str,
     status: ItemStatus,
-    notes: Annotated[str, 'What was done and how it was checked. Omit to keep it until done; "" clears'] | None = None,
+    notes: Annotated[str, 'What was done, how it was checked. Omit to keep it until done; "" clears'] | None = None,
+    tests: Annotated[list[str] | None, "The tests that show it, by name"] = None,
 ) -> Result:
     """Update one item. in-progress takes or renews its claim; any other status ends it."""
-    return items.set_status(workspace, task_id, task_label, status, notes)
+    return items.set_status(workspace, task_id, task_label, status, notes, tests)
 
 
 @toolset.tool(destructive=True, idempotent=True)
@@ -201,7 +202,7 @@ def flag_document(workspace: Workspace, task_id: str, document: Prose, reason: s
 
 @toolset.tool(idempotent=True)
 def add_follow_up(workspace: Workspace, task_id: str, title: str, description: str | None = None) -> Result:
-    """Record work found along the way as a later task."""
+    """Record other work as a later task."""
     return follow_ups.add(workspace, task_id, title, description)
 
 
@@ -212,7 +213,7 @@ def claim_checklist_item(
     agent: Annotated[str, "Your name"],
     task_label: Annotated[str, "Omit to get the first free item"] | None = None,
 ) -> Result:
-    """Phase 4. Take an item before working on it. It becomes in-progress, and nobody else gets it."""
+    """Phase 4. Take an item before working on it. Nobody else gets it."""
     return claims.claim(workspace, task_id, agent, task_label)
 
 
@@ -225,7 +226,7 @@ def run_checks(
     revised: Annotated[str | None, "Why you changed a wrong test"] = None,
     work_tree: WorkTree = None,
 ) -> Result:
-    """Run the checks, or one, and name the failing tests."""
+    """Run the checks, or one. Names failing tests."""
     return reporting.run_checks(workspace, task_id, check, progress, work_tree, revised)
 
 
@@ -239,7 +240,7 @@ def complete_task(
     unproved_reason: Annotated[str | None, "Why no test can show the change"] = None,
     work_tree: WorkTree = None,
 ) -> Result:
-    """Phase 5. Close a task. done (default) needs every item done and nothing stale, and runs the checks;
+    """Phase 5. Close a task. done needs every item done and nothing stale, and runs the checks;
     if it times out, call again. dropped closes it unfinished, with the reason in summary."""
     closing = completion.Closing(summary, unproved_reason, work_tree)
     if outcome is Outcome.DROPPED:

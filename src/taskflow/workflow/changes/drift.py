@@ -85,7 +85,9 @@ def _edited_since(snapshots: Snapshots, proof: Proof, commit: str, now: str, pat
     own_line = git("rev-list", "--first-parent", "--parents", f"{commit}..HEAD").stdout.splitlines()
     was_merged = bool(own_line) and own_line[-1].split()[1:2] != [commit]
     if was_merged or any(git("merge-base", "--is-ancestor", commit, ref).returncode == 0 for ref in _MAIN_LINES):
-        return []
+        # Commits on the main line are other people's work. Only an edit of the very text that was proved counts.
+        committed = _differing(snapshots, proof, snapshots.head())
+        return [path for path in paths if path not in committed]
     edited = {*_differing(snapshots, proof, commit), *snapshots.compare(snapshots.head(), now)}
     with suppress(GitFailed):
         options = ("--no-show-signature", "--first-parent", "--no-merges", "--format=", "--name-only", "-z")

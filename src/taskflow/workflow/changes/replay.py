@@ -6,8 +6,8 @@ from typing import NamedTuple
 from taskflow.host.progress import Progress
 from taskflow.host.temporary import temporary_folder
 from taskflow.model.clock import seconds_of
+from taskflow.model.config import Config
 from taskflow.model.errors import NotFound
-from taskflow.model.file_kinds import FileKinds
 from taskflow.model.proof import ConcernKind, Proof, Verdict
 from taskflow.model.status import Status
 from taskflow.proof import after, engine, results
@@ -62,7 +62,7 @@ def verify(workspace: Workspace, ref: str, progress: Progress) -> Verification:
         with Runs(snapshots, head, folder / "runs", progress, checks.secrets_of(workspace, workspace.root)) as runs:
             outcomes = [after.in_copy(runs, name, check, base, runs.head) for name, check in wanted.items()]
             done = [task for task in touched if task.status is Status.DONE]
-            proofs = _Replay(runs, base, FileKinds(config), outcomes, done).proofs()
+            proofs = _Replay(runs, base, config, outcomes, done).proofs()
         return Verification(
             base=base,
             commit=commit,
@@ -79,8 +79,8 @@ def verify(workspace: Workspace, ref: str, progress: Progress) -> Verification:
 class _Replay:
     """Each task is judged between the files as the tasks before it left them, and as it left them itself."""
 
-    def __init__(self, runs: Runs, base: str, kinds: FileKinds, outcomes: list[Outcome], tasks: Sequence[Task]) -> None:
-        self._runs, self._base, self._kinds, self._outcomes = runs, base, kinds, outcomes
+    def __init__(self, runs: Runs, base: str, config: Config, outcomes: list[Outcome], tasks: Sequence[Task]) -> None:
+        self._runs, self._base, self._config, self._outcomes = runs, base, config, outcomes
         self._changed = runs.snapshots.compare(base, runs.head)
         self._tasks = sorted(tasks, key=self._place_in_order)
         self._claims = [self._claim(task) for task in self._tasks]
@@ -138,7 +138,7 @@ class _Replay:
         concerns = recorded["concerns"] if recorded else []
         revised = [each["message"] for each in concerns if each["kind"] == ConcernKind.TESTS_REVISED]
         revisions = [Revision(tree=head, reason=message.rpartition("Reason given: ")[2]) for message in revised]
-        judgement = engine.prove(runs, base, head, self._kinds, outcomes, revisions=revisions, is_own=is_own)
+        judgement = engine.prove(runs, base, head, self._config, outcomes, revisions=revisions, is_own=is_own)
         return verdict.with_judgement({**proof, "concerns": list(judgement.concerns)}, judgement)
 
     def _trees(self, number: int) -> tuple[str, str] | None:

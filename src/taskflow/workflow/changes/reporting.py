@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from taskflow.host.progress import Progress
 from taskflow.model import limits
+from taskflow.model.checklist import ItemStatus
 from taskflow.model.config import Check
 from taskflow.model.errors import NotFound, Refused
 from taskflow.model.phases import Phase
@@ -65,12 +66,18 @@ def _report(task: Task, wanted: dict[str, Check], seen: Observation) -> Result:
     step = None
     if not all(outcome.passed for outcome in seen.outcomes):
         step = advice.next_step(task) if task.phase in (Phase.PLAN, Phase.CHECKLIST) else None
-    elif task.phase is Phase.REVIEW and wanted == task.config.checks:
+    elif task.phase in (Phase.IMPLEMENT, Phase.REVIEW) and wanted == task.config.checks and _is_due(task):
         proof, remedy, _ = verdict.judge(task, seen)
         lines += [f"Completing now would give: {proof['verdict']}. {proof['explanation']}", *test_lines(proof)]
         warnings = concern_warnings(proof)
-        step = Step(remedy, task.id) if remedy is Action.RESTORE_TESTS else advice.next_step(task)
+        step = Step(remedy, task.id) if remedy is Action.RESTORE_TESTS else None
+        step = step or (advice.next_step(task) if task.phase is Phase.REVIEW else None)
     return Result(lines[0], lines[1:], warnings, step)
+
+
+def _is_due(task: Task) -> bool:
+    """A proof takes time, and means little while items wait that nobody has begun."""
+    return all(item["status"] is not ItemStatus.PENDING for item in task.items)
 
 
 def place_and_skips(task: Task, seen: Observation) -> list[str]:

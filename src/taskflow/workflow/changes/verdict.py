@@ -1,12 +1,13 @@
 """A task's verdict: the proof of its change, with the concerns that only the task can tell."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from taskflow.host.privacy import without_paths
 from taskflow.model import file_kinds
-from taskflow.model.proof import Concern, Proof, ProvingTest, Verdict
+from taskflow.model.proof import BlockState, Concern, Proof, ProvingTest, Verdict, extent
 from taskflow.model.steps import Action
 from taskflow.model.text import quote_list, without_surrogates
 from taskflow.proof import engine
@@ -21,6 +22,7 @@ from taskflow.workflow.tasks.task import Task, load
 
 _MOST_FILES = 2_000
 _MOST_TESTS = 20
+_MOST_BLOCKS = 60
 
 
 class Result(NamedTuple):
@@ -75,6 +77,17 @@ def with_judgement(proof: Proof, judgement: Judgement) -> Proof:
     if proving := sorted(judgement.proving, key=lambda trial: not trial.is_written)[:_MOST_TESTS]:
         proof["check"] = proving[0].check
         proof["tests"] = [ProvingTest(id=t.test.id, file=t.test.file, failure=t.test.failure) for t in proving]
+    if judgement.blocks:
+        order = list(BlockState)[::-1]  # Where not all fit, a reviewer needs those that no test holds.
+        ranked = sorted(
+            judgement.blocks, key=lambda each: (each["state"] is not BlockState.UNTESTED, order.index(each["state"]))
+        )
+        listed = sorted(ranked[:_MOST_BLOCKS], key=lambda block: (block["path"], block["start"]))
+        proof["blocks"] = [{**block, "path": without_surrogates(block["path"])} for block in listed]
+        if unlisted := Counter(block["state"].value for block in ranked[_MOST_BLOCKS:]):
+            proof["unlisted_blocks"] = dict(unlisted)
+    if judgement.verdict is Verdict.PROVED and (amount := extent(proof)):
+        proof["explanation"] = f"{judgement.explanation.removesuffix('.')}; {amount}."
     return proof
 
 
@@ -85,7 +98,7 @@ def _prove(change: Change, runs: Runs, seen: Observation) -> Judgement:
         revision for revision in change.tracking.get("revisions", []) if change.snapshots.has(revision["tree"])
     ]
     return engine.prove(
-        runs, base, change.head, change.kinds, seen.outcomes, drafts=drafts, revisions=revisions, is_own=is_own
+        runs, base, change.head, change.task.config, seen.outcomes, drafts=drafts, revisions=revisions, is_own=is_own
     )
 
 

@@ -49,8 +49,17 @@ def add(workspace: Workspace, task_id: str, label: str, details: ItemDetails | N
     return result if current else replace(result, details=definition_of_done.announcement(task))
 
 
-def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatus, notes: str | None) -> Result:
-    """Notes stay unless given, or until the item is finished; empty ones clear them."""
+def set_status(
+    workspace: Workspace,
+    task_id: str,
+    label: str,
+    status: ItemStatus,
+    notes: str | None,
+    tests: list[str] | None = None,
+) -> Result:
+    """Notes stay unless given, or until the item is finished; empty ones clear them. Tests stay unless given."""
+    limits.require_within(len("".join(tests or ())), limits.NOTES_CHARACTERS, "The list of tests")
+    files.require_storable("".join(tests or ()), "The list of tests")
     with editing(workspace, task_id, prepare) as task:
         changed = list(task.require_items())
         position = checklist.find(changed, label)
@@ -62,6 +71,9 @@ def set_status(workspace: Workspace, task_id: str, label: str, status: ItemStatu
             changed[position] = without_old_notes([task.items[position]], [item])[0]
         lease, waits_for = task.leases.get(item["label"]), task.waiting_items.get(item["label"])
         save(task, changed, start={item["label"]: lease.agent if lease else ""})
+        if tests is not None:
+            named = task.item_tests | {item["label"]: [name.strip() for name in tests if name.strip()]}
+            task.save_record(task.record | {"item_tests": {key: each for key, each in named.items() if each}})
     after_change(task)
     # What would refuse a claim only warns here, since the work may have been done already.
     in_the_way = blockers.find(task, Work.CLAIM_ITEM) if status is not ItemStatus.PENDING else []

@@ -45,6 +45,8 @@ def rename(workspace: Workspace, task_id: str, label: str, new_label: str) -> Re
         record = staleness.with_added_items(task, [new_label])
         if plan := task.added_items.get(label):  # A new name is no check against a new plan.
             record = record | {"added_items": record.get("added_items", {}) | {fingerprint(new_label): plan}}
+        if tests := task.item_tests.get(label):
+            record = record | {"item_tests": task.item_tests | {new_label: tests}}
         task.save_record(record)
         # With both labels known first, a crash between two writes loses no detail and frees no item.
         entry = journal.entry(journal.Kind.RENAMED, label, item=new_label)

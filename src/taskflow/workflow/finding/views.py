@@ -52,6 +52,7 @@ def proof(stored: Proof, at: str, out_of_date: Sequence[str] = ()) -> View:
         "explanation": explanation(stored),
         "files": list(stored["files"]),
         "tests": tests,
+        "blocks": stored.get("blocks", []),
         "out_of_date": list(out_of_date),
     }
 

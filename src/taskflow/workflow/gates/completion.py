@@ -16,7 +16,7 @@ from taskflow.model.steps import Action, Notice, Result, Step
 from taskflow.model.text import count, one_line, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.changes import milestones, observation, reporting, retention, verdict, work_trees
+from taskflow.workflow.changes import item_tests, milestones, observation, reporting, retention, verdict, work_trees
 from taskflow.workflow.changes.tracking import Finish
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.finding.catalog import Catalog
@@ -60,7 +60,11 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
     ):
         runs.note_results(run, seen.outcomes)
         checks.require_passing(workspace, seen.outcomes, _ATTEMPT, task.id)
+        # Where no check names its tests, there is nothing to hold the items' tests against.
+        named = item_tests.resolve(task, seen.outcomes) if any(each.tests for each in seen.outcomes) else {}
         judgement = verdict.judge(task, seen)
+        if named:
+            judgement.proof["items"] = item_tests.with_results(named, judgement.proving)
         if seen.edited and closing.person:
             raise Refused(f"Cannot {_ATTEMPT}. {judgement.proof['explanation']} Look at the change, and try again.")
         proof = _accepted(task, judgement, closing, run)

@@ -162,6 +162,11 @@ class Task:
         return item_order.respelled(self.items, self.record.get("item_details", {}))
 
     @property
+    def item_tests(self) -> dict[str, list[str]]:
+        stored = self.record.get("item_tests", {})
+        return {item["label"]: stored[item["label"]] for item in self.items if item["label"] in stored}
+
+    @property
     def waiting_items(self) -> dict[str, list[str]]:
         return item_order.waiting(self.items, self.details, self.record.get("definition_of_done", []))
 

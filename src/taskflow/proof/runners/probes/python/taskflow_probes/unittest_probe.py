@@ -98,7 +98,7 @@ class _Listener:
     def listen(self, result: Any) -> None:
         if KEEP_GOING:
             result.failfast = False
-        for name in ("addSuccess", "addFailure", "addError", "addSkip", "addSubTest", "stopTest"):
+        for name in ("addSuccess", "addFailure", "addError", "addSkip", "addSubTest", "startTest", "stopTest"):
             if hasattr(result, name):
                 setattr(result, name, self._listening(name, getattr(result, name)))
 
@@ -112,7 +112,10 @@ class _Listener:
 
     def _note(self, event: str, test: Any, details: tuple[Any, ...]) -> None:
         key: str = test.id()
-        if fixture := re.fullmatch(r"(setUp|tearDown)(?:Class|Module) \((.*)\)", key):
+        if event == "startTest":
+            if KEEP_GOING:  # For the tracing of blocks, as pytest sets PYTEST_CURRENT_TEST.
+                os.environ["TASKFLOW_TEST"] = key
+        elif fixture := re.fullmatch(r"(setUp|tearDown)(?:Class|Module) \((.*)\)", key):
             outcome = ("skipped", "") if event == "addSkip" else ("failed", _failure(details[0]))
             members = [member for member in self._places if member.startswith(f"{fixture[2]}.")]
             if fixture[1] == "setUp" and members:
@@ -121,6 +124,7 @@ class _Listener:
             else:
                 self._report.test(key, self._places[members[0]][0] if members else "", "", *outcome)
         elif event == "stopTest":
+            os.environ.pop("TASKFLOW_TEST", None)
             status, failure = self._outcomes.pop(key, ("skipped", ""))
             file, name = self._places.get(key) or _place(test)
             if _stands_for_module(test):

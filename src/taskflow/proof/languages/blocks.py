@@ -1,0 +1,505 @@
+"""Splitting a file's change into blocks: the statements and branches that can be taken back one by one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from taskflow.proof.languages.definitions import (
+    CLOSE,
+    OPEN,
+    Definition,
+    Edit,
+    Kind,
+    children,
+    find,
+    insert,
+    is_docstring,
+    pairs,
+    part,
+    splice,
+    text,
+    tokens,
+)
+from taskflow.proof.languages.stubbing import File, twins
+from taskflow.proof.languages.syntax import walk, words_in
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_LISTS = {"module", "program", "source_file", "block", "statement_block", "statement_list"}
+_MEMBER_LISTS = {"class_body", "declaration_list", "object"}
+_FUNCTIONS = re.compile(r"function|method_de|func_literal|closure_expression")
+_DECLARATIVE = re.compile(
+    r"import|package_clause|use_declaration|extern_crate|attribute_item|^type_|interface_|struct_item|enum_item"
+    r"|signature|ambient_|global_statement|nonlocal_statement|empty_statement|hash_bang"
+)
+_TYPES = {"type", "type_annotation", "type_parameters"}
+_GENERATED = re.compile(rb"(?i)@generated|code generated|do not edit|auto-?generated")
+_ASSIGNING = re.compile(r"assignment|declarat|_spec$|named_expression|as_pattern")
+
+T = TypeVar("T")
+Tokens = tuple[str, ...]
+
+
+class Body(NamedTuple):
+    node: Node
+    statements: list[Node]
+    is_bare: bool = False
+    """One statement or expression, with no braces of its own."""
+
+
+@dataclass(eq=False)
+class Block:
+    file: File
+    node: Node | None
+    """The statement that runs when the block does. None if that can't be seen."""
+    start: int
+    end: int
+    undo: list[Edit] | None
+    """None if nothing could stand in its place."""
+    function: Function | None = None
+    is_bare: bool = False
+    heading: int = 0
+    """The line of a new branch that holds nothing else. It runs even if the block doesn't."""
+    old_text: str = ""
+    users: set[Block] = field(default_factory=set["Block"])
+    """The later blocks that use a variable which this one brings in."""
+    needs: set[Block] = field(default_factory=set["Block"])
+    """The blocks that must be taken back with it, since they share a new or a removed variable."""
+
+
+@dataclass(eq=False)
+class Function:
+    """The outermost one around a block."""
+
+    node: Node
+    old: Node | None
+    definition: Definition | None
+
+
+def split(files: Sequence[File]) -> list[Block]:
+    files = [file for file in files if not _GENERATED.search((file.head_source or b"")[:500])]
+    renamed = twins(files)
+    names = {old.name: new.name for new, old in renamed.items()}
+    moved = {new.node.id for new in renamed}
+    # The statements that have left a function, and may turn up in a new one.
+    taken_out = {
+        _key(statement, names)
+        for file in files
+        for new, old in pairs(file.head, file.base)
+        if old.kind is Kind.FUNCTION and not (new and new.tokens == old.tokens)
+        for body in _bodies(old.core)
+        for statement in body.statements
+        if not new or text(statement) not in new.text
+    }
+    blocks = [
+        block for file in files if file.head_source for block in _Splitter(file, names, moved, taken_out).blocks()
+    ]
+    _link(blocks)
+    return blocks
+
+
+def without(blocks: Sequence[Block]) -> bytes | None:
+    """The head's file with these blocks of it taken back."""
+    file, taken = blocks[0].file, {each for block in blocks for each in (block, *block.needs)}
+    if any(block.undo is None for block in taken):
+        return None
+    edits = [edit for block in taken for edit in file.dialect.undoing(block.undo or [], block.node, len(taken) == 1)]
+    for function in {block.function.definition for block in taken if block.function} - {None}:
+        edits += file.dialect.ending(function) if function else []
+    return _with_what_it_needs(file, edits)
+
+
+def with_old_body(file: File, function: Function) -> bytes | None:
+    old, new = (_bodies(node) if node else [] for node in (function.old, function.node))
+    if not (old and new):
+        return None
+    return _with_what_it_needs(file, [_replacing([new[-1].node], [old[-1].node])])
+
+
+def _with_what_it_needs(file: File, edits: list[Edit]) -> bytes:
+    """Old code may use an import or a helper that the change has removed."""
+    words = words_in(" ".join(edit.text for edit in edits))
+    gone = [each for each in file.base.members if each.key not in file.head.named and each.name in words]
+    restored = file.dialect.append(file.head, [(each, file.dialect.copy(each)) for each in gone]) if gone else []
+    source = splice(file.head_source or b"", [*edits, *restored])
+    return file.dialect.finish(file.dialect.finish(source, file.head), file.base)
+
+
+class _Splitter:
+    def __init__(self, file: File, names: Mapping[str, str], moved: Set[int], taken_out: Set[Tokens]) -> None:
+        self._file, self._names, self._moved, self._taken_out = file, names, moved, taken_out
+        self._defined: dict[int, list[Definition]] = {}
+        for each in (*file.base.walk(), *file.head.walk()):
+            if each.parent:
+                self._defined.setdefault(each.node.id, []).append(each)
+
+    def blocks(self) -> Iterator[Block]:
+        old, new = (Body(root.node, children(root.node)) for root in (self._file.base, self._file.head))
+        return self._compare(old, new, None)
+
+    def _compare(self, old: Body, new: Body, function: Function | None) -> Iterator[Block]:
+        olds, news = ([node for node in body.statements if self._does_something(node)] for body in (old, new))
+        if not function:  # Definitions may be in any order.
+            by_name = {self._name(node): node for node in olds}
+            kept = {node: by_name.pop(name) for node in news if (name := self._name(node)) and name in by_name}
+            for node, was in kept.items():
+                yield from self._changed(was, node, new, None)
+            olds = [node for node in olds if not self._name(node)]
+            news = [node for node in news if node not in kept]
+        following: list[Node] = []
+        found: list[list[Block]] = []
+        for lost, gained in reversed(list(self._aligned(olds, news))):
+            if len(lost) == len(gained) == 1 and not self._name(gained[0]):
+                found.append(list(self._changed(lost[0], gained[0], new, function)))
+            elif gained:
+                found.append(list(self._replaced(lost, gained, new, function)))
+            else:
+                found.append(list(self._deleted(lost, following, new, function)))
+            following = gained or following
+        yield from (block for blocks in reversed(found) for block in blocks)
+
+    def _aligned(self, olds: list[Node], news: list[Node]) -> Iterator[tuple[list[Node], list[Node]]]:
+        """Equal statements first. Among the rest, those of one sort that begin alike."""
+        for is_equal, lost, gained in _matching(olds, news, lambda node: _key(node, self._names)):
+            if is_equal:
+                yield from (([was], [node]) for was, node in zip(lost, gained, strict=True))
+                continue
+            for is_alike, some_lost, some_gained in _matching(lost, gained, _opening):
+                if is_alike:
+                    yield from (([was], [node]) for was, node in zip(some_lost, some_gained, strict=True))
+                else:
+                    yield some_lost, some_gained
+
+    def _changed(self, old: Node, new: Node, body: Body, function: Function | None) -> Iterator[Block]:
+        if _key(old, self._names) == _key(new, self._names):
+            return
+        olds, news = _branches(old), _branches(new)
+        if old.type != new.type or not (olds and news):
+            yield from self._replaced([old], [new], body, function)
+            return
+        inner = function or self._function(new, old)
+        for is_equal, lost, gained in _matching(olds, news, lambda branch: _heading(branch, self._names)):
+            for index, branch in enumerate(gained):
+                was = lost[index] if is_equal or len(lost) == len(gained) else None
+                if was is None:
+                    yield from self._new_branch(branch, branch is news[0], inner, set())
+                    continue
+                if not is_equal:
+                    yield from self._changed_heading(was, branch, new, body, function, inner)
+                if was.body and branch.body:
+                    yield from self._compare(was.body, branch.body, self._around(branch.body, inner, was.body))
+            if len(lost) > len(gained):  # A branch is gone, and only the whole statement can bring it back.
+                line = _line(gained[0].nodes[0] if gained else new)
+                yield self._block(new, body, function, [_replacing([new], [old])], text(old), (line, line))
+
+    def _changed_heading(
+        self, old: _Branch, new: _Branch, statement: Node, body: Body, function: Function | None, inner: Function | None
+    ) -> Iterator[Block]:
+        lines, undo = (_line(new.nodes[0]), _last_line(new.nodes[-1])), [_replacing(new.nodes, old.nodes)]
+        if inner is function:
+            yield self._block(statement, body, function, undo, _text(old.nodes), lines)
+        elif new.body and new.body.statements and (defaults := _changed_defaults(old.nodes, new.nodes)):
+            # Of a function's heading, only defaults and decorators are behaviour.
+            first = next(filter(self._does_something, new.body.statements), new.body.statements[-1])
+            yield self._block(first, new.body, inner, defaults, "", lines)
+
+    def _replaced(self, lost: list[Node], gained: list[Node], body: Body, function: Function | None) -> Iterator[Block]:
+        """The last of the new statements brings the old ones back."""
+        kept = {_key(each, self._names) for node in lost for each in _statements_in(node)}
+        *others, last = gained
+        for node in others:
+            yield from self._inserted(node, body, function, kept)
+        if not lost or self._name(last):
+            yield from self._inserted(last, body, function, kept)
+            return
+        branches = _branches(last)
+        lines = (_line(last), _last_line(branches[0].nodes[-1] if branches else last))
+        yield self._block(last, body, function, [_replacing([last], lost)], _text(lost), lines)
+        for branch in branches:
+            yield from self._new_branch(branch, True, function or self._function(last, None), kept)
+
+    def _inserted(self, node: Node, body: Body, function: Function | None, kept: Set[Tokens]) -> Iterator[Block]:
+        is_in_new_function = function is not None and function.old is None
+        key = _key(node, self._names)
+        if not self._does_something(node) or node.id in self._moved or key in kept:
+            return
+        if is_in_new_function and key in self._taken_out:
+            return
+        branches, inner = _branches(node), function or self._function(node, None)
+        if function and branches and _is_call_with_callback(node):
+            yield self._block(
+                node, body, function, self._removing(node, body, function), "", (_line(node), _line(node))
+            )
+        found = [block for each in branches for block in self._new_branch(each, each is branches[0], inner, kept)]
+        yield from found
+        if not branches or (function and not found):
+            yield self._block(node, body, function, self._removing(node, body, function))
+
+    def _new_branch(
+        self, branch: _Branch, is_first: bool, function: Function | None, kept: Set[Tokens]
+    ) -> Iterator[Block]:
+        if (body := branch.body) is None:
+            return
+        function = self._around(body, function, None)
+        blocks = [block for node in body.statements for block in self._inserted(node, body, function, kept)]
+        if len(body.statements) == len(blocks) == 1 and blocks[0].node == body.statements[0]:
+            blocks[0].heading = _line(branch.nodes[0])
+            if (
+                body.node.parent
+                and (condition := part(body.node.parent, "condition"))
+                and "if" in body.node.parent.type
+            ):
+                if body.node != part(body.node.parent, "alternative") and not condition.type.startswith("let_"):
+                    blocks[0].undo = [
+                        Edit(condition.start_byte, condition.end_byte, self._file.dialect.never(text(condition)))
+                    ]
+            elif not is_first and text(branch.nodes[0]) in ("case", "default"):
+                blocks[0].undo = [Edit(branch.nodes[0].start_byte, body.node.end_byte, "")]
+            elif text(branch.nodes[0]) in ("except", "catch"):
+                blocks[0].undo = self._file.dialect.raising_again(body.node)
+        yield from blocks
+
+    def _deleted(
+        self, lost: list[Node], following: list[Node], body: Body, function: Function | None
+    ) -> Iterator[Block]:
+        if all(_key(node, self._names) in self._taken_out and self._is_in_head(node) for node in lost):
+            return
+        if not (body.statements or body.node.child_count > 1) or body.is_bare:
+            return
+        place = following[0] if following else None
+        last = body.statements[-1] if body.statements else body.node.children[0]
+        margin = "\n" + " " * (place or last).start_point.column
+        code = _reindented(lost, (place or last).start_point.column)
+        undo = [insert(place.start_byte, code + margin) if place else insert(last.end_byte, margin + code)]
+        line = _line(place) if place else _last_line(last)
+        yield self._block(place or (last if body.statements else None), body, function, undo, code, (line, line))
+
+    def _is_in_head(self, old: Node) -> bool:
+        """Whether a statement that left its function was only moved to a new one."""
+        new = (each for was, each in pairs(self._file.base, self._file.head) if not was)
+        return any(" ".join(text(old).split()) in " ".join(each.text.split()) for each in new)
+
+    def _removing(self, node: Node, body: Body, function: Function | None) -> list[Edit] | None:
+        if not function and (defined := self._defined.get(node.id)):
+            return self._file.dialect.emptying(defined[0])
+        is_last = body.is_bare or node == body.statements[-1]
+        return self._file.dialect.removing(node, function and function.definition, is_last)
+
+    def _block(
+        self,
+        node: Node | None,
+        body: Body,
+        function: Function | None,
+        undo: list[Edit] | None,
+        old_text: str = "",
+        lines: tuple[int, int] | None = None,
+    ) -> Block:
+        start, end = lines or ((_line(node), _last_line(node)) if node else (1, 1))
+        is_traced = body.node.type not in _MEMBER_LISTS and (function or self._file.dialect.runs_top_level)
+        if function and re.match(r"(pub\S* )?const ", text(function.node)) and function.node.type == "function_item":
+            is_traced = False
+        return Block(self._file, node if is_traced else None, start, end, undo, function, body.is_bare, 0, old_text)
+
+    def _function(self, node: Node, old: Node | None) -> Function | None:
+        defined = next((each for each in self._defined.get(node.id, ()) if each.kind is Kind.FUNCTION), None)
+        return Function(node, old, defined) if defined else None
+
+    def _around(self, body: Body, function: Function | None, old: Body | None) -> Function | None:
+        """Also a callback that is written outside all functions."""
+        parent = body.node.parent
+        if function or not (parent and _FUNCTIONS.search(parent.type)):
+            return function
+        return Function(parent, old.node.parent if old else None, None)
+
+    def _name(self, node: Node) -> str:
+        defined = self._defined.get(node.id)
+        return self._names.get(defined[0].key, defined[0].key) if defined else ""
+
+    def _does_something(self, node: Node) -> bool:
+        defined = self._defined.get(node.id, ())
+        if any(each.kind is Kind.TEST for each in defined) or (defined and all(d.kind is Kind.ALIAS for d in defined)):
+            return False
+        core = part(node, "declaration") or node
+        is_bare_export = node.type == "export_statement" and core is node and not part(node, "value")
+        is_bare_annotation = any(each.type == "assignment" and not part(each, "right") for each in node.children)
+        is_declarative = _DECLARATIVE.search(core.type) and core.type != "type_switch_statement"
+        return not (is_declarative or is_bare_export or is_bare_annotation or is_docstring(node))
+
+
+class _Branch(NamedTuple):
+    """A part of a compound statement: the tokens that lead up to a body, and that body."""
+
+    nodes: list[Node]
+    body: Body | None
+
+
+def _branches(statement: Node) -> list[_Branch]:
+    """Empty for a simple statement."""
+    bodies = {body.node.id: body for body in _bodies(statement)}
+    found: list[_Branch] = []
+    leading: list[Node] = []
+    waiting = [statement] if bodies else []
+    while waiting:
+        if body := bodies.get((node := waiting.pop()).id):
+            found.append(_Branch(leading or [node.children[0] if node.child_count else node], body))
+            leading = []
+        elif any(node.start_byte <= each.node.start_byte < node.end_byte for each in bodies.values()):
+            waiting += reversed(node.children)
+        elif not node.is_extra and (leading or not found or node.type not in (",", "}", ")", ";")):
+            leading.append(node)
+    return [*found, _Branch(leading, None)] if leading else found
+
+
+def _bodies(statement: Node) -> list[Body]:
+    found: list[Body] = []
+    waiting = [statement]
+    while waiting:
+        if body := (node := waiting.pop()) is not statement and _as_body(node):
+            found.append(body)
+        else:
+            waiting += reversed(node.named_children)
+    return found
+
+
+def _as_body(node: Node) -> Body | None:
+    parent, inside = node.parent, children(node)
+    if node.type in _LISTS:
+        return Body(node, children(inside[0]) if [each.type for each in inside] == ["statement_list"] else inside)
+    if node.type in _MEMBER_LISTS and (node.type != "object" or any(find(each, "statement_block") for each in inside)):
+        return Body(node, inside)
+    if not parent or node.is_extra:
+        return None
+    is_clause = parent.type == "else_clause" and not node.type.startswith("if_")
+    is_value = parent.type == "match_arm" and node == part(parent, "value")
+    is_body = parent.type in ("if_statement", "arrow_function") and node == part(parent, "consequence", "body")
+    is_case = parent.type in ("switch_case", "switch_default") and node != part(parent, "value")
+    return Body(node, [node], is_bare=True) if is_clause or is_value or is_body or is_case else None
+
+
+def _statements_in(node: Node) -> Iterator[Node]:
+    yield node
+    for body in _bodies(node):
+        for statement in body.statements:
+            yield from _statements_in(statement)
+
+
+def _is_call_with_callback(node: Node) -> bool:
+    """It does something of its own, whatever the functions that it passes on do."""
+    return all(body.node.parent and _FUNCTIONS.search(body.node.parent.type) for body in _bodies(node)) and not (
+        _FUNCTIONS.search(node.type) or node.type == "decorated_definition"
+    )
+
+
+def _key(node: Node, names: Mapping[str, str]) -> Tokens:
+    """Its code, without type annotations, and with the new names of what was only renamed."""
+    types = {each.id for each in walk(node) if each.type in _TYPES}
+    found = (token for token in tokens(node, types) if token not in (":", "->"))
+    return tuple(names.get(token, token) for token in found)
+
+
+def _heading(branch: _Branch, names: Mapping[str, str]) -> Tokens:
+    found = (token for node in branch.nodes for token in _key(node, names))
+    return tuple(token for token in found if token not in ("if", "elif", "else", OPEN, CLOSE))
+
+
+def _opening(node: Node) -> Tokens:
+    first = next((token for token in tokens(node) if token != OPEN), "")
+    return node.type, first
+
+
+def _matching(
+    olds: Sequence[T], news: Sequence[T], key: Callable[[T], Tokens]
+) -> Iterator[tuple[bool, list[T], list[T]]]:
+    matcher = SequenceMatcher(None, [*map(key, olds)], [*map(key, news)], autojunk=False)
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        yield tag == "equal", list(olds[old_start:old_end]), list(news[new_start:new_end])
+
+
+def _changed_defaults(olds: list[Node], news: list[Node]) -> list[Edit]:
+    def defaults(nodes: list[Node]) -> dict[str, Node]:
+        parameters = (
+            each for node in nodes for each in walk(node) if re.search("parameter$|assignment_pat", each.type)
+        )
+        values = {text(part(each, "name", "pattern", "left")): part(each, "value", "right") for each in parameters}
+        return {name: value for name, value in values.items() if value}
+
+    was, now = defaults(olds), defaults(news)
+    edits = [_replacing([now[name]], [was[name]]) for name in now if name in was and text(was[name]) != text(now[name])]
+    old_ones, new_ones = ([node for node in nodes if node.type == "decorator"] for nodes in (olds, news))
+    if _text(old_ones).split() != _text(new_ones).split():
+        rest = next(node for node in news if node.type != "decorator")
+        lines = "".join(f"{text(node)}\n{' ' * rest.start_point.column}" for node in old_ones)
+        edits.append(Edit(news[0].start_byte, rest.start_byte, lines))
+    return edits
+
+
+def _link(blocks: Sequence[Block]) -> None:
+    """A variable that only one version of a function has goes with the statements that use it."""
+    by_function: dict[Function, list[Block]] = {}
+    for block in blocks:
+        if block.function and block.node:
+            by_function.setdefault(block.function, []).append(block)
+    for function, members in by_function.items():
+        old_words, new_words = words_in(text(function.old)), words_in(text(function.node))
+        words = {block: words_in(" ".join(_with_conditions(block))) for block in members}
+        for index, block in enumerate(members):
+            assigned, removed = _assigned(block.node) - old_words, words_in(block.old_text) - new_words
+            old_words |= assigned
+            block.users = {each for each in members[index + 1 :] if words[each] & assigned}
+            block.needs = block.users | {each for each in members if words_in(each.old_text) & removed}
+        for block in members:
+            waiting = list(block.needs)
+            while waiting:
+                more = waiting.pop().needs - block.needs
+                block.needs |= more
+                waiting += more
+
+
+def _assigned(node: Node | None) -> set[str]:
+    if node is None or _bodies(node):
+        return set()
+    targets = (part(each, "left", "name", "pattern") for each in walk(node) if _ASSIGNING.search(each.type))
+    return {word for target in targets if not re.search(r"[.\[]", text(target)) for word in words_in(text(target))}
+
+
+def _with_conditions(block: Block) -> Iterator[str]:
+    """The block's own code, and what decides whether it runs."""
+    node = block.node
+    branches = _branches(node) if node else []
+    yield _text(branches[0].nodes) if branches else text(node)
+    while node and (node := node.parent) and not _FUNCTIONS.search(node.type):
+        if re.search("(if|elif|while|for|match|switch)_", node.type):
+            yield text(part(node, "condition", "right", "value", "subject") or node.named_child(0))
+
+
+def _replacing(new: Sequence[Node], old: Sequence[Node]) -> Edit:
+    return Edit(new[0].start_byte, new[-1].end_byte, _reindented(old, new[0].start_point.column))
+
+
+def _reindented(nodes: Sequence[Node], column: int) -> str:
+    was = nodes[0].start_point.column
+    return _text(nodes) if was == column else re.sub(rf"\n[ \t]{{{was}}}", "\n" + " " * column, _text(nodes))
+
+
+def _text(nodes: Sequence[Node]) -> str:
+    """From the first to the last, with all between."""
+    if not nodes:
+        return ""
+    owner = nodes[0]
+    while owner.parent and owner.end_byte < nodes[-1].end_byte:
+        owner = owner.parent
+    start, end = nodes[0].start_byte - owner.start_byte, nodes[-1].end_byte - owner.start_byte
+    return (owner.text or b"")[start:end].decode(errors="surrogateescape")
+
+
+def _line(node: Node) -> int:
+    return node.start_point.row + 1
+
+
+def _last_line(node: Node) -> int:
+    return max(node.end_point.row + (node.end_point.column > 0), _line(node))
