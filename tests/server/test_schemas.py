@@ -49,7 +49,7 @@ async def test_the_nine_tools_keep_their_parameters(tools):
         "read_solution_plan": "task_id",
         "read_checklist": "task_id",
         "add_checklist_item": "task_id task_label after? detail?",
-        "set_checklist_item_status": "task_id task_label status notes?",
+        "set_checklist_item_status": "task_id task_label status notes? tests?",
         "remove_checklist_item": "task_id task_label",
     }
     assert {name: signature(name) for name in expected} == expected
