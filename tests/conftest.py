@@ -9,6 +9,7 @@ from support.project import Project
 
 SLOW_FOLDERS = {"install", "faults", "released", "runners"}
 SLOW_FILES = {
+    "test_any_branch",
     "test_clones",
     "test_codex_setup",
     "test_conformance",

@@ -1,3 +1,5 @@
+import os
+
 import anyio
 import pytest
 from playwright.async_api import expect
@@ -21,10 +23,12 @@ async def test_the_page_leads_with_the_verdict_the_failure_and_the_change(projec
     await expect(page.locator(".card .badge").first).to_have_text("proved")
     work.write("app.py", "Later work.\n")
     project.commit()
+    await page.reload()
+    await expect(page.locator(".card .badge").first).to_have_text("out of date")
 
     await page.locator(".card").click()
 
-    await expect(page.locator("main .panel").first).to_contain_text("Proved")
+    await expect(page.locator("#outcome .headline")).to_contain_text("Out of date")
     await expect(page.locator("#failure")).to_contain_text("test_negative")
     await expect(page.locator("#source-patches ins")).to_have_text(["return abs(n)"])
     await expect(page.locator("#source-patches mark")).to_have_text(["abs(", ")"])
@@ -33,6 +37,7 @@ async def test_the_page_leads_with_the_verdict_the_failure_and_the_change(projec
     # As in a teammate's clone. Moved in one step, since the live page may write there at any moment.
     (project.store / ".local").rename(project.root.with_name("local"))
     await page.reload()
+    await expect(page.locator("#change")).to_contain_text("not committed as they were proved")
     await expect(page.locator("#change li")).to_have_text(["app.py", "tests/test_app.py"])
 
 
@@ -137,3 +142,111 @@ async def test_review_marks_the_changed_words_of_a_paragraph_that_was_wrapped_an
     await page.goto(f"{board.url}/review/login")
 
     await expect(page.locator(".diff mark")).to_have_text(["30", "90"])
+
+
+SLIPPED = PYTEST.fixed + "\n" * 9 + "def unused():\n    return 1\n"
+
+
+@pytest.mark.usefixtures("at_both_widths")
+async def test_a_teammate_sees_the_blocks_the_commits_and_what_no_test_holds(project, work, board, page):
+    await work.investigate()
+    await work.plan()
+    work.start_from({"app.py": PYTEST.fixed})
+    work.write("app.py", SLIPPED)
+    work.add_failing_test()
+    await work.finish()
+    project.commit("Test the size")
+    (project.store / ".local").rename(project.root.with_name("local"))
+
+    await page.goto(f"{board.url}/tasks/{TASK}")
+
+    await expect(page.locator("#outcome .headline")).to_contain_text("1 of 2 blocks has no test")
+    await expect(page.locator("#outcome .headline")).to_be_in_viewport()
+    await expect(page.locator("#commits li")).to_contain_text(["Test the size", "Work"])
+    await expect(page.locator("#source-patches del")).to_have_text(["return n"])
+    await expect(page.locator("#source-patches ins.proved")).to_have_text(["return abs(n)"])
+    await page.locator(".block.proved").get_by_role("link").click()
+    await expect(page.locator("#test-0")).to_be_in_viewport()
+
+    await page.get_by_role("link", name="Show only what no test holds").click()
+    await expect(page.locator("#source-patches ins.untested")).to_have_text(["def unused():", "return 1"])
+    await expect(page.locator("#change")).not_to_contain_text("abs(n)")
+
+
+async def test_a_weakened_test_shows_on_the_card_and_with_the_lines_that_were_taken_out(work, board, page):
+    work.start_from({"tests/test_sign.py": PYTEST.header + PYTEST.case("sign", -5, -5)})
+    await work.do({"app.py": PYTEST.fixed, "tests/test_sign.py": None})
+    await expect(page.locator(".card .badge").first).to_have_text("tests weakened")
+
+    await page.locator(".card").click()
+
+    await expect(page.locator("#outcome .headline b")).to_have_text("Tests weakened")
+    await expect(page.locator("#concern-1 del")).to_have_text(["def test_sign():", "assert size(-5) == -5"])
+
+
+async def test_every_file_of_a_large_change_is_reached_and_what_lines_cannot_show_is_said(work, board, page):
+    work.configure("true")
+    work.start_from(
+        {"old.txt": "Some text\nthat moves.\n", "crlf.txt": "a\nb\n", "wide.txt": "é\n", "run.sh": "true\n"}
+    )
+    await work.investigate()
+    await work.plan()
+    (work.root / "old.txt").rename(work.root / "new.txt")
+    (work.root / "crlf.txt").write_bytes(b"a\r\nb\r\n")
+    (work.root / "wide.txt").write_text("é\n", "utf-16")
+    (work.root / "run.sh").chmod(0o755)
+    for number in range(210):
+        work.write(f"z/{number:03}.txt", f"Text {number}\n")
+    work.add_failing_test()
+    await work.finish()
+
+    await page.goto(f"{board.url}/tasks/{TASK}")
+
+    for said in ("Renamed from old.txt", "from LF to CRLF", "from UTF-8 to UTF-16", "is now executable"):
+        await expect(page.locator("#source-patches")).to_contain_text(said)
+    await expect(page.locator("#tests-patches")).to_contain_text("assert size(-2) == 2")
+    await page.get_by_role("link", name="Next page").click()
+    await page.locator("#files").get_by_role("link", name="z/209.txt").click()
+    await expect(page.locator("#source-patches")).to_contain_text("Text 209")
+
+
+@pytest.mark.usefixtures("at_both_widths")
+async def test_a_running_and_a_failed_check_show_on_the_card_and_a_second_caller_joins(work, board, page, tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    work.configure(f"echo run >> {tmp_path}/starts; cat {gate}; false")
+    await work.investigate()
+    await work.plan()
+    await work.agent.set_item(TASK, "Fix", "done")
+    has_joined = anyio.Event()
+
+    async def join():
+        async def hear(_progress, _total, message):
+            has_joined.set()
+
+        await work.agent.client.call_tool("complete_task", {"task_id": TASK}, progress_callback=hear)
+
+    other = await page.context.new_page()
+    await other.goto(f"{board.url}/tasks/{TASK}")
+    await other.get_by_role("button", name="Complete").click()
+    await expect(page.locator(".card")).to_contain_text("checks running")
+    async with anyio.create_task_group() as group:
+        group.start_soon(join)
+        await has_joined.wait()
+        await anyio.to_thread.run_sync(gate.write_text, "")
+
+    await expect(page.locator(".card")).to_contain_text("check failed")
+    assert (tmp_path / "starts").read_text() == "run\n"
+    await other.close()
+
+
+async def test_a_person_who_confirms_sees_todays_concerns(work, unproved, page, console):
+    work.write("app.py", SLIPPED)
+    work.write(PYTEST.tests, PYTEST.header + PYTEST.case("other", 3, 3))
+    await page.reload()
+    await expect(page.locator("#outcome")).to_contain_text("Lines were changed or removed")
+
+    await page.get_by_role("button", name="Complete without a proof").click()
+
+    await expect(page.locator("#outcome")).to_contain_text("No test runs app.py:12-13")
+    assert "closed" not in work.project.json(f"{TASK}/TASK.json")
+    console.clear()  # The browser reports the refusal.

@@ -16,7 +16,6 @@ async def test_a_clone_shows_the_proof_and_whether_the_code_has_changed_since(wo
     work.project.cli("approve", "t")
     work.fix()
     await work.finish(summary="Sizes are positive.")
-    await work.investigate("z-next")
     work.project.commit()
     work.project.git("clone", ".", str(tmp_path / "clone"))
     clone = Project(tmp_path / "clone")
@@ -35,7 +34,7 @@ async def test_a_clone_shows_the_proof_and_whether_the_code_has_changed_since(wo
         "Say more.",
     ):
         assert part in text
-    assert "**Verdict: proved.**" in text
+    assert text.startswith("## Size\n\n**Verdict: proved.**")
     assert "Approved by" in text
     assert "The code is the same" in text
     (clone.root / "other.py").touch()
@@ -83,3 +82,36 @@ async def test_an_open_task_shows_how_far_it_is(project, agent):
 async def test_a_summary_mentions_nobody(agent, project):
     await agent.prepare("t", "Use @property, not `@cache`, as me@example.invalid does")
     assert "Use @&#8288;property, not `@cache`, as me@example.invalid does" in project.cli("summary", "t")
+
+
+async def test_it_describes_every_task_of_the_branch_and_none_that_was_merged(project, agent):
+    async def complete(task):
+        await agent.prepare(task, f"Step of {task}", status="done")
+        await agent.call("complete_task", task_id=task)
+        project.commit()
+
+    await complete("merged")
+    project.git("checkout", "-b", "fix")
+    assert "No task was begun or closed on this branch" in project.cli("summary", status=1)
+    await complete("first")
+    await complete("second")
+    await agent.call("write_investigation", task_id="third", content="# Still open")
+    project.cli("archive", "--done")
+
+    text = project.cli("summary")
+
+    assert ["merged" in text, "of first" in text, "of second" in text, "Still open" in text] == [
+        False,
+        True,
+        True,
+        True,
+    ]
+    assert [task["id"] for task in project.cli_data("list")] == ["third"]
+
+
+async def test_the_record_of_a_small_fix_is_short_and_folded_in_reviews(work):
+    work.project.cli("init")
+    await work.do({"app.py": PYTEST.fixed, PYTEST.tests: work.failing_tests})
+
+    assert len(work.project.text("t/TASK.json").splitlines()) < 30
+    assert work.project.git("check-attr", "linguist-generated", ".tasks/t/TASK.json").endswith(": set\n")

@@ -62,9 +62,11 @@ async def test_tasks_in_the_same_files_each_get_their_own_tests(branch, is_squas
     )
     branch.project.commit()
 
-    first, then = verify(branch).split("then: proved. 1 test")
+    found = branch.project.cli_data("verify")
 
-    assert ("first: proved. 1 test" in first, "test_negative" in first, "test_double" in then) == (True, True, True)
+    tests = {task["id"]: [test["id"].partition("::")[2] for test in task["proof"]["tests"]] for task in found["tasks"]}
+    assert tests == {"first": ["test_negative"], "then": ["test_double"]}
+    assert len(found["proof"]["tests"]) == 2
 
 
 async def test_a_task_that_repairs_an_earlier_task_of_the_branch_is_proved(branch):
@@ -88,6 +90,7 @@ async def test_a_task_cannot_ride_on_the_proof_of_another_whatever_it_records(br
 
     assert "honest: proved." in report
     assert "_archive/lazy: not proved." in report
+    assert "Its recorded verdict is different: proved." in report
     assert "excused: not proved. No test needs the change" in report
     assert "Reason given: A refactoring." in report
     assert "old:" not in report

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-_MOST_ROWS = 5_000
+_MOST_ROWS = 20_000
 _LINE_CHARACTERS = 5_000
 _WORD_PAIRS = 4_000_000  # Aligning is quadratic at worst, so one diff may compare only so many.
 _LEAST_SIMILARITY = 0.4
@@ -20,9 +20,19 @@ class Row(NamedTuple):
     kind: str
     """"added", "removed", "same" or "note"."""
     parts: Sequence[Part]
+    number: int = 0
+    """In the new text. 0 for a row that isn't in it."""
 
 
 def rows(hunks: str) -> Iterator[Row]:
+    number = 1
+    for row in _rows(hunks):
+        is_in_new_text = row.kind in ("added", "same")
+        yield row._replace(number=number if is_in_new_text else 0)
+        number = row.number or number + is_in_new_text
+
+
+def _rows(hunks: str) -> Iterator[Row]:
     lines, pairs_left = hunks.split("\n"), _WORD_PAIRS
     shown = (line if len(line) <= _LINE_CHARACTERS else _cut(line) for line in lines[:_MOST_ROWS])
     for is_change, group in groupby(shown, key=lambda line: line.startswith(("+", "-"))):
@@ -47,7 +57,7 @@ def _cut(line: str) -> str:
 
 def _unchanged(line: str) -> Row:
     if start := re.match(r"@@ -\S+ \+(\d+)", line):
-        return Row("note", [(f"Line {max(int(start[1]), 1)}", False)])
+        return Row("note", [(f"Line {max(int(start[1]), 1)}", False)], int(start[1]))
     if line.startswith(("@@", "\\")):
         return Row("note", [(line.strip("@\\ "), False)])
     return Row("same", [(line[1:], False)])

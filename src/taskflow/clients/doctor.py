@@ -179,7 +179,7 @@ def _git(workspace: Workspace, root: Path, clients: list[Client]) -> Iterator[Fi
             removal = client.remove(root, force=True).changes
             installed += (change.name for change in removal if change.old != change.new)
     yield from ignored_files.diagnose(root, installed)
-    attributes = git.attributes(workspace.root, wanted=True)
+    attributes = git.attributes(workspace.root, git.MERGING, wanted=True)
     if attributes.old != attributes.new:
         yield Finding(
             "Git", f"task files merge as plain text; {init_command(workspace, '--git')} adds the merge driver"

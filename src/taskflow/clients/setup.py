@@ -21,6 +21,7 @@ from taskflow.proof.results import Status
 from taskflow.registry import open_workspace
 from taskflow.store import files
 from taskflow.store.discovery import STORE
+from taskflow.store.repository import Repository
 from taskflow.store.workspace import CONFIG_FILE, Workspace, display_path
 from taskflow.workflow.gates import checks
 
@@ -54,7 +55,8 @@ def install(workspace: Workspace, options: Options) -> list[str]:
     was_set_up = any(changes.is_generated(change.old) for change in planned)
     if options.git:
         git.require_repository(root)
-        planned.append(git.attributes(root, wanted=True))
+    if attributes := [*git.FOLDING * bool(has_config and Repository.holding(root)), *git.MERGING * options.git]:
+        planned.append(git.attributes(root, attributes, wanted=True))
     report = _apply(planned, options)
     for change in planned if not options.dry_run else ():
         is_first = change.old != change.new if change.name == git.ATTRIBUTES_FILE else not was_set_up
@@ -87,7 +89,7 @@ def remove(workspace: Workspace, options: Options) -> list[str]:
         is_ours = config is not None and config_file.is_template(config, test_commands.all_candidates())
         planned.append(Change(root, display_path(CONFIG_FILE), config, None if is_ours else config))
     if with_git := options.git or is_last:
-        planned.append(git.attributes(root, wanted=False))
+        planned.append(git.attributes(root, [*git.FOLDING * is_last, *git.MERGING], wanted=False))
     planned = [originals.restoring(change, force=options.force) for change in planned]
     checks_before = _checks(workspace)
     report = _apply([change for change in planned if change.old != change.new or change.remark], options)

@@ -47,10 +47,21 @@ class Block(TypedDict):
     """A few of those that fail without it."""
 
 
+class ChangedTest(TypedDict):
+    id: str
+    file: str
+    failure: str
+    """How its earlier version fails."""
+    removed: str
+    added: str
+
+
 class Concern(TypedDict):
     kind: str
     """A ConcernKind, or one that a later version has added."""
     message: str
+    tests: NotRequired[list[ChangedTest]]
+    """The first few, for a concern about tests that were changed."""
 
 
 class ProvingTest(TypedDict):
@@ -77,6 +88,8 @@ class Proof(TypedDict):
     concerns: list[Concern]
     files: dict[str, str]
     """Each changed file with the start of its git blob id, or "" if it was deleted."""
+    base_files: NotRequired[dict[str, str]]
+    """The same for the files as they were before, where they existed."""
     file_count: NotRequired[int]
     """Only if `files` doesn't list them all."""
     tree: NotRequired[str]
@@ -115,9 +128,16 @@ def extent(proof: Proof) -> str:
     return f"{states[BlockState.PROVED]} of {count(total, 'block')} proved"
 
 
-def places(blocks: Sequence[Block], most: int) -> str:
+def standing(proof: Proof, is_out_of_date: bool) -> str:
+    """In the few words that a card has room for."""
+    if any(each["kind"] == ConcernKind.TESTS_WEAKENED for each in proof["concerns"]):
+        return "tests weakened"
+    return "out of date" if is_out_of_date else "proved" if proof["verdict"] is Verdict.PROVED else "not proved"
+
+
+def places(blocks: Sequence[Block], most: int, unlisted: int = 0) -> str:
     lines = [f"{b['path']}:{b['start']}" + (f"-{b['end']}" if b["end"] > b["start"] else "") for b in blocks[:most]]
-    return ", ".join(lines) + (f" and {len(blocks) - most} more" if len(blocks) > most else "")
+    return ", ".join(lines) + (f" and {more} more" if (more := len(blocks) - len(lines) + unlisted) else "")
 
 
 def proof_flags(proof: Proof) -> tuple[str, ...]:

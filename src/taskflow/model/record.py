@@ -1,6 +1,7 @@
 """TASK.json: what is known of a task besides its documents."""
 
-from typing import Annotated, NotRequired, TypedDict
+import json
+from typing import Annotated, NotRequired, TypedDict, cast
 
 from taskflow.model import formats, ids
 from taskflow.model.item_order import Entry, ItemDetails
@@ -152,4 +153,22 @@ def render(record: Record) -> str:
     }
     known = {key: record.get(key) for key in _KEY_ORDER if record.get(key) not in (None, "", [], {})}
     unknown = {key: value for key, value in record.items() if key not in _KEY_ORDER}
-    return dump_json({"format": formats.latest(MIGRATIONS), **known, **unknown}) + "\n"
+    return _dump({"format": formats.latest(MIGRATIONS), **known, **unknown}) + "\n"
+
+
+def _dump(value: object, margin: str = "", is_by_the_gate: bool = False) -> str:
+    """Indented, so that git can merge it by lines. Nobody edits what the gate has recorded, so that is kept short."""
+    inner = f"{margin}  "
+    if not (isinstance(value, dict | list) and value and (is_by_the_gate or not margin)):
+        return dump_json(cast(object, value)).replace("\n", f"\n{margin}")
+    if isinstance(value, list):
+        entries = (inner + json.dumps(each, ensure_ascii=False) for each in cast(list[object], value))
+        return "[\n" + ",\n".join(entries) + f"\n{margin}]"
+    fields = cast(dict[str, object], value)
+    if len(margin) > 4:
+        return json.dumps(fields, ensure_ascii=False)
+    lines = (
+        f"{inner}{dump_json(key)}: {_dump(each, inner, is_by_the_gate or key in ('evidence', 'closed'))}"
+        for key, each in fields.items()
+    )
+    return "{\n" + ",\n".join(lines) + f"\n{margin}}}"

@@ -136,7 +136,7 @@ class Search:
             return Objection.OTHER_TASK
         if failures.is_timeout(test):
             return Objection.TIMES_OUT
-        names, code = self._trees.new_names, self._trees.code_of(test, self._trees.head)
+        names, code = self._trees.new_definitions, self._trees.code_of(test, self._trees.head)
         if code.gives_up_on(names):
             return Objection.GIVES_UP
         if failures.is_crash(test) and words_in(code.text) & names and not code.asserts_on(names):

@@ -44,9 +44,7 @@ class Comparison:
         failing = [test for test in self._run(self._trees.with_old_tests, selection).tests if self._is_hidden(test)]
         on_base = self._run(self._trees.base, selecting(failing)).statuses if failing else {}
         for test in failing:
-            version = self._version(self._trees.base, test)
-            goes_with_its_code = (words_in(version.old.text) | failures.missing_names(test)) & self._trees.removed_names
-            if on_base.get(test.id) is Status.PASSED and not goes_with_its_code:
+            if on_base.get(test.id) is Status.PASSED and not self._goes_with_its_code(test):
                 yield self._describe(test, self._trees.base, is_draft=False)
 
     def failing_drafts(self, drafts: Sequence[Draft], broken: Collection[str]) -> Iterator[EarlierTest]:
@@ -108,6 +106,12 @@ class Comparison:
             names |= test_code.replaced_names(new - old) if path in trees.tests else set()
         return names and names & words_in(" ".join(trees.texts(path)[0] for path in trees.code))
 
+    def _goes_with_its_code(self, test: TestResult) -> bool:
+        """It names a function or a keyword argument that the change has removed."""
+        text = self._version(self._trees.base, test).old.text
+        named = {*re.findall(r"(\w+)=(?!=)", text), *failures.missing_names(test)}
+        return bool(words_in(text) & self._trees.removed_definitions or named & self._trees.removed_names)
+
     def _is_hidden(self, test: TestResult) -> bool:
         """It fails here, and the check didn't show that."""
         return test.status is Status.FAILED and test.id not in (*self._after.known_failures, *self._after.flaky)
@@ -145,6 +149,7 @@ class Comparison:
             ]
         was, is_now = (list(map(str.strip, text.splitlines())) for text in texts)
         lines = "\n".join(x for x in was if x not in {*is_now}), "\n".join(x for x in is_now if x not in {*was})
+        lines = self._runs.secrets.hide(lines[0]), self._runs.secrets.hide(lines[1])  # A draft was never committed.
         return EarlierTest(test, is_draft, now, self._has_successor(test, version), self._reason(test, version), lines)
 
     def _version(self, tree: str, test: TestResult) -> _Version:

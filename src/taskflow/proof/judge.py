@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from taskflow.model.proof import Block, BlockState, Concern, ConcernKind, Verdict, concern, places
+from taskflow.model.proof import Block, BlockState, ChangedTest, Concern, ConcernKind, Verdict, concern, places
 from taskflow.model.steps import Action
-from taskflow.model.text import count, one_line, quote_list
+from taskflow.model.text import clip_bytes, count, one_line, quote_list
 from taskflow.proof.checks import Outcome
 from taskflow.proof.results import Status, TestResult
 
 _MOST_DESCRIBED = 3
+MOST_SHOWN_TESTS = 10
 
 
 class Objection(Enum):
@@ -177,13 +178,14 @@ def _concerns(evidence: Evidence, flaky: list[str]) -> Iterator[Concern]:
     if weakened or skipped:
         sentences = [f"'{each.test.id}' {_fate(each)}, and as it was, it fails: {_failure(each)}" for each in weakened]
         sentences += (f"'{test_id}' ran before the change, and is skipped now" for test_id in skipped)
-        yield concern(ConcernKind.TESTS_WEAKENED, _some(sentences))
+        yield _about(weakened, concern(ConcernKind.TESTS_WEAKENED, _some(sentences)))
     if revised:
         reasons = " ".join(dict.fromkeys(one_line(each.reason, 300) for each in revised))
-        yield concern(ConcernKind.TESTS_REVISED, f"{_some(list(map(_revision, revised)))} Reason given: {reasons}")
+        message = f"{_some(list(map(_revision, revised)))} Reason given: {reasons}"
+        yield _about(revised, concern(ConcernKind.TESTS_REVISED, message))
     if updated:
         sentences = [f"'{each.test.id}' {_fate(each)}, and as it was, it fails: {_failure(each)}" for each in updated]
-        yield concern(ConcernKind.EXISTING_TESTS_CHANGED, _some(sentences))
+        yield _about(updated, concern(ConcernKind.EXISTING_TESTS_CHANGED, _some(sentences)))
     if evidence.special_cases:
         where = ", ".join(evidence.special_cases[:5])
         yield concern(ConcernKind.SPECIAL_CASED, f"The code at {where} answers a test's input with what it expects.")
@@ -193,6 +195,20 @@ def _concerns(evidence: Evidence, flaky: list[str]) -> Iterator[Concern]:
         yield concern(ConcernKind.KNOWN_FAILURES, f"Failing with and without the change: {quote_list(known, 10)}.")
     if flaky:
         yield concern(ConcernKind.FLAKY_TESTS, f"Both failed and passed on the same files: {quote_list(flaky, 10)}.")
+
+
+def _about(earlier: list[EarlierTest], found: Concern) -> Concern:
+    tests = [
+        ChangedTest(
+            id=each.test.id,
+            file=each.test.file,
+            failure=each.test.failure,
+            removed=clip_bytes(each.versions[0], 500),
+            added=clip_bytes(each.versions[1], 500),
+        )
+        for each in earlier[:MOST_SHOWN_TESTS]
+    ]
+    return {**found, "tests": tests} if tests else found
 
 
 def _fate(earlier: EarlierTest) -> str:

@@ -38,7 +38,7 @@ class Runs:
     def __init__(self, snapshots: Snapshots, head: str, folder: Path, progress: Progress, secrets: Secrets) -> None:
         """`folder` is where results are kept."""
         self.snapshots, self.progress = snapshots, progress
-        self._folder, self._secrets, self._cleanup = folder, secrets, ExitStack()
+        self._folder, self.secrets, self._cleanup = folder, secrets, ExitStack()
         self.move_to(head)
 
     def __enter__(self) -> Self:
@@ -58,7 +58,7 @@ class Runs:
 
     def in_work_tree(self, name: str, check: Check) -> Outcome:
         request = Request(keep_going=check.allow_known_failures)
-        return checks.run(name, check, self.snapshots.root, os.environ, request, self.progress, self._secrets)
+        return checks.run(name, check, self.snapshots.root, os.environ, request, self.progress, self.secrets)
 
     def in_copy(
         self,
@@ -98,7 +98,7 @@ class Runs:
         parts: list[Outcome] = []
         for step, variables in steps or [(check, {})]:
             moved, environment = replace(step, run=copy.relocate(step.run)), copy.environment(check, variables)
-            parts.append(checks.run(name, moved, copy.root, environment, request, progress, self._secrets))
+            parts.append(checks.run(name, moved, copy.root, environment, request, progress, self.secrets))
         return _joined(parts, check, copy.restore)
 
     def in_project(self, path: str) -> str | None:

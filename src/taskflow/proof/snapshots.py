@@ -155,14 +155,18 @@ class Snapshots:
 
         return without(self.checked(tree), *f"{self.prefix}{STORE}".split("/"))
 
-    def blobs_at(self, tree: str, paths: Iterable[str]) -> dict[str, Blob | None]:
-        found: dict[str, Blob | None] = dict.fromkeys(paths)
-        names = [f":(literal){self.prefix}{path}" for path in found] if len(found) < _MOST_ARGUMENTS else []
-        for entry in self.git("ls-tree", "-r", "-z", self.checked(tree), "--", *names).split("\0") if found else ():
-            details, _, path = entry.partition("\t")
-            if path.startswith(self.prefix) and (path := path.removeprefix(self.prefix)) in found:
-                found[path] = Blob(details.split()[0], details.split()[2])
-        return found
+    def files(self, tree: str, paths: Collection[str] = ()) -> dict[str, Blob]:
+        """At least those of `paths`, or else all."""
+        names = [f":(literal){self.prefix}{path}" for path in paths] if len(paths) < _MOST_ARGUMENTS else []
+        entries = re.findall(
+            r"(\d+) \w+ (\w+)\t([^\0]+)", self.git("ls-tree", "-r", "-z", self.checked(tree), "--", *names)
+        )
+        inside = (entry for entry in entries if entry[2].startswith(self.prefix))
+        return {path.removeprefix(self.prefix): Blob(mode, blob_id) for mode, blob_id, path in inside}
+
+    def blobs_at(self, tree: str, paths: Collection[str]) -> dict[str, Blob | None]:
+        found = self.files(tree, paths) if paths else {}
+        return {path: found.get(path) for path in paths}
 
     def files_with(self, tree: str, words: Collection[str]) -> list[str]:
         """The text files that have one of these as a whole word."""
@@ -201,6 +205,12 @@ class Snapshots:
             listed = "".join(f"{path}\n" for path in paths)
             ids = self.git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listed).split() if paths else []
         return dict(zip(contents, ids, strict=True))
+
+    def full_ids(self, short_ids: Iterable[str]) -> dict[str, str]:
+        """For those blobs that git has."""
+        asked = [each for each in short_ids if re.fullmatch(r"[0-9a-f]{12,64}", each)]
+        listed = self.git("cat-file", "--batch-check", stdin="".join(f"{each}\n" for each in asked)).splitlines()
+        return {each: line.split()[0] for each, line in zip(asked, listed, strict=True) if " blob " in line}
 
     def sizes(self, blobs: Iterable[Blob | None]) -> dict[Blob | None, int]:
         """In bytes, or 0 where there is no content."""

@@ -94,6 +94,14 @@ class Trees:
         return rewriting.new_names(self._versions(self.code, reverse=True))
 
     @cached_property
+    def new_definitions(self) -> set[str]:
+        return rewriting.new_definitions(self._versions(self.code))
+
+    @cached_property
+    def removed_definitions(self) -> set[str]:
+        return rewriting.new_definitions(self._versions(self.code, reverse=True))
+
+    @cached_property
     def extracted_names(self) -> set[str]:
         return {name for path in self.code for name in rewriting.extracted_names(path, *self.contents(path))}
 

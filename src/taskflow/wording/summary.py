@@ -1,18 +1,18 @@
-"""A task in about one screen of Markdown, for a pull request. Every stored text goes through `quoting`."""
+"""Each task in about one screen of Markdown, for a pull request. Every stored text goes through `quoting`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from taskflow.model import markdown
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import Document
-from taskflow.model.proof import explanation
+from taskflow.model.proof import extent, standing
 from taskflow.model.record import JournalEntry
 from taskflow.model.status import Status
-from taskflow.model.text import last_lines
 from taskflow.proof.snapshots import Unobservable
-from taskflow.wording.quoting import code, fenced, inline
+from taskflow.wording import evidence
+from taskflow.wording.quoting import code, inline
 from taskflow.workflow.changes import drift
 from taskflow.workflow.checklists import removals
 from taskflow.workflow.tasks import follow_ups, journal
@@ -26,14 +26,19 @@ _RISKS = r"risk|caveat|limitation|trade-?off|drawback|open question|known (?:iss
 _MOST_PARSED = 20_000
 _MOST_LISTED = 8
 _MOST_FILES = 15
-_MOST_FAILURES = 3
-_OUTPUT_LINES = 12
-_OUTPUT_BYTES = 1_000
 
 
-def render(task: Task) -> str:
-    blocks = (section(task) for section in SECTIONS)
-    return "\n\n".join(filter(None, blocks))
+def render(tasks: Sequence[Task]) -> str:
+    """Several tasks are listed first, so that none's verdict is out of sight."""
+    verdicts = [f"- {inline(task.title or task.id, 120)}: {_standing(task)}" for task in tasks]
+    blocks = (section(task) for task in tasks for section in SECTIONS)
+    return "\n\n".join(filter(None, ["\n".join(verdicts) if len(tasks) > 1 else "", *blocks]))
+
+
+def _standing(task: Task) -> str:
+    if not task.proof:
+        return f"{task.status.replace('_', ' ')}, with no verdict"
+    return "; ".join(filter(None, [f"**{standing(task.proof, bool(drift.out_of_date(task)))}**", extent(task.proof)]))
 
 
 def _title(task: Task) -> str:
@@ -117,23 +122,9 @@ def _files(task: Task) -> str:
     return _paragraph("Changed files", _some(names, task.proof.get("file_count", 0) if task.proof else 0))
 
 
-def _failure(task: Task) -> str:
-    if tests := task.proof and task.proof.get("tests"):
-        shown = [f"{code(test['id'])}\n\n{fenced(test['failure'])}" for test in tests[:_MOST_FAILURES]]
-        others = _paragraph("Also", _some([code(test["id"]) for test in tests[_MOST_FAILURES:]]))
-        return "\n\n".join(filter(None, ["**Failing without the change:**", *shown, others]))
-    if not (failure := task.proof and task.proof.get("failure")):
-        return ""
-    output = last_lines("\n".join(failure["output"].splitlines()[-_OUTPUT_LINES:]), _OUTPUT_BYTES)
-    heading = _paragraph("Before the change", f"Check {code(failure['check'])} failed.")
-    return f"{heading}\n\n{fenced(output)}" if output else heading
-
-
 def _verdict(task: Task) -> str:
-    if proof := task.proof:
-        reason = inline(proof.get("unproved_reason", ""), _PARAGRAPH)
-        said = f"**Verdict: {proof['verdict']}.** {inline(explanation(proof), _PARAGRAPH)}"
-        return f"{said} Reason given: {reason}" if reason else said
+    if task.proof:
+        return evidence.markdown(task.proof, _changes_since(task))
     if task.status is Status.DONE:
         return "**No verdict.** The task is done, but no proof was recorded."
     if task.status is Status.DROPPED:
@@ -152,11 +143,6 @@ def _changes_since(task: Task) -> str:
     except Unobservable:
         return "Git can't tell here whether the code has changed since this verdict."
     return "Other work has changed the code since this verdict."
-
-
-def _concerns(task: Task) -> str:
-    concerns = task.proof["concerns"] if task.proof else []
-    return _list("Concerns", [f"{code(each['kind'])}: {inline(each['message'], 900)}" for each in concerns])
 
 
 def _overridden(task: Task) -> str:
@@ -193,17 +179,14 @@ def _damage(task: Task) -> str:
 
 SECTIONS: list[Callable[[Task], str]] = [
     _title,
+    _verdict,
+    _doubts,
     _outcome,
     _problem,
     _approach,
     _risks,
     _steps,
-    _doubts,
     _files,
-    _failure,
-    _verdict,
-    _changes_since,
-    _concerns,
     _overridden,
     _reviews,
     _earlier_closings,

@@ -13,6 +13,7 @@ from taskflow.model import ids
 from taskflow.model.errors import InvalidInput, TaskflowError
 from taskflow.model.pages import MAX_LIMIT, Page, paginate
 from taskflow.model.phases import Phase
+from taskflow.model.proof import ConcernKind, extent, standing
 from taskflow.model.shapes import parse_choice
 from taskflow.model.status import Priority, Status
 from taskflow.queues.overview import overview
@@ -20,9 +21,11 @@ from taskflow.store import folders
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects
+from taskflow.workflow.changes import drift
 from taskflow.workflow.finding import needs, search
 from taskflow.workflow.finding.catalog import Catalog, Filters, Summary
-from taskflow.workflow.tasks.task import load
+from taskflow.workflow.gates import runs
+from taskflow.workflow.tasks.task import Task, load
 
 Member = TypeVar("Member", bound=StrEnum)
 
@@ -55,6 +58,7 @@ def board(workspace: Workspace, request: Request) -> Content:
     columns: list[Column] = []
     for phase in Phase:
         page = paginate([task for task in shown if task.details.phase is phase], _CARDS, asked.get(phase))
+        drift.mark(catalog, page.entries)
         columns.append(Column(phase, page, [_card(catalog, task) for task in page.entries]))
     in_archive: list[Summary] = []
     if found and not archived and any(map(ids.is_archived, found)):
@@ -97,7 +101,21 @@ def _search(workspace: Workspace, words: str) -> tuple[set[str] | None, str]:
 
 def _card(catalog: Catalog, task: Summary) -> Card:
     waits = ["not proved, needs you"] if not task.status.is_closed and needs.awaits_completion(task) else []
-    return Card(task, [*waits, *catalog.flags(task)], _claims(catalog.workspace, task))
+    flags = catalog.flags(task)
+    if task.details.proof and (proof := Task(task.folder).proof):
+        word = standing(proof, task.id in catalog.out_of_date)
+        said = (proof["verdict"], "out of date", ConcernKind.TESTS_WEAKENED, *([extent(proof)] * (word != "proved")))
+        flags = [word, *(flag for flag in flags if flag not in said)]
+    return Card(task, [*_run_flags(task), *waits, *flags], _claims(catalog.workspace, task))
+
+
+def _run_flags(task: Summary) -> list[str]:
+    with suppress(TaskflowError):
+        if not task.status.is_closed and runs.exists_for(task.folder) and (run := runs.latest(Task(task.folder))):
+            if run["state"] is runs.State.RUNNING:
+                return ["checks running"]
+            return ["check failed"] * any(not result["passed"] for result in run["results"])
+    return []
 
 
 def _choice(choices: type[Member], asked: Mapping[str, str], name: str) -> Member | None:

@@ -55,7 +55,7 @@ def overview(workspace: Workspace, request: Request) -> Content:
     with suppress(TaskflowError):
         values["has_archived_namesake"] = load(workspace, f"{ids.ARCHIVE}/{task.id}").folder.exists
     try:
-        values |= _notices(task) | proof.values(task, wants_change="change" in request.query_params)
+        values |= _notices(task) | proof.values(task, request.query_params)
     except TaskflowError as error:
         values["warnings"] = [str(error)]
     return about(task, "task.html", values)

@@ -6,8 +6,10 @@ from taskflow.cli import terminal
 from taskflow.cli.choices import EnumChoice
 from taskflow.cli.project import for_each_task, json_option, run_logged, task_argument, with_workspace
 from taskflow.model.documents import Document
+from taskflow.model.status import Status
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.documents import versions
+from taskflow.workflow.finding.catalog import Catalog, Filters
 from taskflow.workflow.gates import approval
 from taskflow.workflow.tasks.archive import Archive
 from taskflow.workflow.tasks.task import Task, load
@@ -89,10 +91,15 @@ def restore(workspace: Workspace, task_id: str, document: Document, version: int
 
 
 @click.command("archive")
-@task_argument("task_ids", nargs=-1, required=True)
+@task_argument("task_ids", nargs=-1)
+@click.option("--done", is_flag=True, help="Archive every task that is done.")
 @with_workspace
-def archive_tasks(workspace: Workspace, task_ids: tuple[str, ...]) -> None:
+def archive_tasks(workspace: Workspace, task_ids: tuple[str, ...], done: bool) -> None:
     """Move tasks to .tasks/_archive, where search still finds them."""
+    if done is bool(task_ids):
+        raise click.UsageError("Give either task ids or --done.")
+    if done and not (task_ids := tuple(task.id for task in Catalog(workspace).select(Filters(Status.DONE)))):
+        terminal.say("No task is done.")
     archive = Archive(workspace)
     for_each_task(workspace, task_ids, lambda task_id: f"Archived as '{archive.put(task_id)}'")
 

@@ -16,6 +16,7 @@ from taskflow.wording import overview
 from taskflow.wording.agent import AgentWording
 from taskflow.wording.person import PersonWording
 from taskflow.workflow import advice
+from taskflow.workflow.changes import drift
 from taskflow.workflow.finding import inspection, resume, search, views
 from taskflow.workflow.finding.catalog import Catalog, Filters, Summary
 from taskflow.workflow.finding.latest import current_task
@@ -46,6 +47,7 @@ def list_tasks(
     """List the tasks, most urgent first."""
     catalog = Catalog(workspace, archived=archived)
     tasks = catalog.select(Filters(status, phase, project, priority, tag, ready or None))
+    drift.mark(catalog, tasks)
     if catalog.warning:
         terminal.say(f"Warning: {catalog.warning.text}", err=True)
     if as_json:

@@ -1,85 +1,90 @@
 """For the pull request."""
 
+import os
+import secrets
 import signal
 import sys
-import textwrap
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import click
 
 from taskflow.cli import terminal
-from taskflow.cli.project import task_argument, with_workspace
+from taskflow.cli.project import json_option, task_argument, with_workspace
 from taskflow.host.progress import Progress
 from taskflow.model import ids
-from taskflow.model.proof import Verdict
-from taskflow.model.text import one_line, quote_list
 from taskflow.store.workspace import Workspace
-from taskflow.wording.summary import render
-from taskflow.workflow.changes import replay, reporting
+from taskflow.wording import summary as summaries
+from taskflow.wording import verification
+from taskflow.workflow.changes import branch, replay
 from taskflow.workflow.finding.latest import latest_task
-from taskflow.workflow.gates import checks
 from taskflow.workflow.tasks.task import load
+
+_base_option = click.option(
+    "--base", metavar="REF", help="What the branch will be merged into. By default, the nearest main line."
+)
 
 
 @click.command()
 @task_argument(required=False)
+@_base_option
 @with_workspace
-def summary(workspace: Workspace, task_id: str | None) -> None:
-    """Print a task as Markdown for a reviewer.
-
-    By default it is the task that was completed or changed last.
+def summary(workspace: Workspace, task_id: str | None, base: str | None) -> None:
+    """Print the branch's tasks, or one task, as Markdown for a reviewer.
 
     \b
     taskflow summary | gh pr create --title TITLE --body-file -
     """
-    task = load(workspace, task_id) if task_id else latest_task(workspace)
-    if task.in_archive():
-        task = load(workspace, f"{ids.ARCHIVE}/{task.id}")
-    terminal.say(render(task.require_existing()))
+    tasks = [load(workspace, task_id)] if task_id else branch.own_tasks(workspace, base) or [latest_task(workspace)]
+    found = (load(workspace, f"{ids.ARCHIVE}/{task.id}") if task.in_archive() else task for task in tasks)
+    terminal.say(summaries.render([task.require_existing() for task in found]))
 
 
 @click.command()
-@click.option("--base", metavar="REF", required=True, help="What the branch will be merged into, such as origin/main.")
+@click.option("--check", metavar="COMMAND", help="The test command. By default, the project's trusted checks.")
+@_base_option
+@click.option("--require", is_flag=True, help="Exit with 1 unless the branch is proved.")
+@json_option
+@click.option("--markdown", is_flag=True, help="Print Markdown, for a comment.")
+@click.option("--github", is_flag=True, help="Also write annotations and the job's summary, in GitHub Actions.")
 @with_workspace
-def verify(workspace: Workspace, base: str) -> None:
-    """Replay the proofs of this branch's tasks, as in CI.
+def verify(workspace: Workspace, check: str | None, base: str | None, require: bool, **output: bool) -> None:
+    """Prove this branch, in any git repository.
 
-    It runs the checks on the branch, with any uncommitted work, and each task's tests without that task's change. All
-    of that happens in a copy. It exits 1 if a check fails, or if a task that was completed on the branch isn't proved
-    and has no recorded reason.
+    It names the tests that need the branch's change, those that were weakened, and the lines that no test runs. It
+    includes uncommitted work, and runs everything in a copy. It exits with 1 if a check fails, or if tests were
+    weakened or a completed task isn't proved, and no reason is given.
     """
+    if sum(output.values()) > 1:
+        raise click.UsageError("Choose one of --json, --markdown and --github.")
+    if check is not None and not check.strip():
+        raise click.UsageError("--check needs a command, such as 'pytest -q'.")
     for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):  # So that the copy is removed.
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda number, _frame: sys.exit(128 + number))
-    found = replay.verify(workspace, base, Progress(terminal.report))
-    terminal.say("\n".join(_lines(found)))
-    if not found.holds:
+    with _without_workflow_commands() if output["github"] else nullcontext():
+        progress = Progress(terminal.say if output["github"] else terminal.report)
+        found = replay.verify(workspace, base, check, progress)
+        if output["as_json"]:
+            terminal.say_json(verification.data(found))
+        else:
+            render = verification.markdown if output["markdown"] else verification.text
+            terminal.say(render(found, requires_proof=require))
+    if output["github"]:
+        terminal.say("\n".join(verification.annotations(found)))
+        with Path(os.environ.get("GITHUB_STEP_SUMMARY") or os.devnull).open("a", encoding="utf-8") as file:
+            file.write(verification.markdown(found, requires_proof=require) + "\n")
+    if found.objection(requires_proof=require):
         raise SystemExit(1)
 
 
-def _lines(found: replay.Verification) -> Iterator[str]:
-    for outcome in found.outcomes:
-        yield outcome.headline
-        if not outcome.passed:
-            yield outcome.details
-    if found.skipped:
-        yield checks.describe_skipped(found.skipped)
-    elif not found.outcomes:
-        yield "No checks are configured, so none ran."
-    for task_id, proof in found.tasks.items():
-        yield f"{task_id}: {'proved' if proof['verdict'] is Verdict.PROVED else 'not proved'}. {proof['explanation']}"
-        lines = [*reporting.test_lines(proof), *reporting.concern_lines(proof)]
-        if proof["verdict"] is not Verdict.PROVED:
-            reason = proof.get("unproved_reason")
-            lines.append(f"Reason given: {one_line(reason, 300)}" if reason else "No reason is recorded.")
-        yield from (textwrap.indent(line, "  ") for line in lines)
-    if not found.tasks:
-        yield "No task was completed on this branch."
-    if found.changes_config:
-        yield "Warning: The branch changes .tasks/config.toml, which says what the checks run. Read that change."
-    if found.open_tasks:
-        yield f"Warning: These tasks are still open, so nothing is proved of them: {quote_list(found.open_tasks, 20)}."
-    is_proved = all(proof["verdict"] is Verdict.PROVED for proof in found.tasks.values())
-    result = "Not verified" if not found.holds else "Verified" if is_proved else "Accepted without a proof"
-    uncommitted = f" with uncommitted changes (tree {found.tree[:12]})" if found.is_uncommitted else ""
-    yield f"{result}: {found.commit[:12]}{uncommitted} against {found.base[:12]}."
+@contextmanager
+def _without_workflow_commands() -> Generator[None]:
+    """The runner obeys any line of the log that looks like one, and tests choose some of these lines."""
+    token = secrets.token_hex(16)
+    click.echo(f"::stop-commands::{token}")
+    try:
+        yield
+    finally:
+        click.echo(f"::{token}::")

@@ -15,7 +15,9 @@ from taskflow.store.repository import Repository
 from taskflow.store.workspace import display_path
 
 ATTRIBUTES_FILE = display_path(".gitattributes")
-_ATTRIBUTES = [f"{file} merge=taskflow" for file in (Document.CHECKLIST.file, RECORD_FILE, COMMENTS_FILE)]
+FOLDING = [f"{RECORD_FILE} linguist-generated gitlab-generated"]
+"""So that forges fold the file in a review."""
+MERGING = [f"{file} merge=taskflow" for file in (Document.CHECKLIST.file, RECORD_FILE, COMMENTS_FILE)]
 _SECTION = "merge.taskflow"
 # Python exits with 1 when it can't import, so a conflict needs a status of its own. After any other failure, git would
 # report a conflict, but show our side alone and no markers.
@@ -27,11 +29,11 @@ _ARGUMENTS = (
 _TRIAL = {"O": "{}", "A": '{"title": "Ours"}', "B": '{"priority": "high"}'}
 
 
-def attributes(root: Path, *, wanted: bool) -> Change:
+def attributes(root: Path, ours: list[str], *, wanted: bool) -> Change:
     old = changes.read(root, ATTRIBUTES_FILE)
     present = normalize_text(old or "").splitlines()
-    missing = [line for line in _ATTRIBUTES if line not in present]
-    lines = present + missing if wanted else [line for line in present if line not in _ATTRIBUTES]
+    missing = [line for line in ours if line not in present]
+    lines = present + missing if wanted else [line for line in present if line not in ours]
     new = changes.in_style_of(old, "".join(f"{line}\n" for line in lines)) or None
     return Change(root, ATTRIBUTES_FILE, old, old if lines == present else new)
 

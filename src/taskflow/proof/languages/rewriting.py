@@ -39,6 +39,12 @@ def new_names(versions: Versions) -> set[str]:
     return {name for file in files_of(versions) for name in file.new_names()}
 
 
+def new_definitions(versions: Versions) -> set[str]:
+    """As `new_names`, without imports and parameters, whose names any test may have by chance."""
+    found = (new for file in files_of(versions) for old, new in pairs(file.base, file.head) if not old)
+    return {each.name for each in found if each.kind not in (Kind.ALIAS, Kind.TEST)} - {"", "_"}
+
+
 def with_new_names(versions: Versions, mentioned: Set[str], used: Set[str] | None = None) -> dict[str, bytes | None]:
     """The base's code, with the head's inline tests, and with those new names, empty, that the tests mention.
 

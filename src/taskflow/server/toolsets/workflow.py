@@ -21,7 +21,7 @@ from taskflow.server.toolset import UNFILLED, Handler, Toolset
 from taskflow.store.workspace import Workspace
 from taskflow.wording import overview
 from taskflow.wording.agent import AgentWording
-from taskflow.workflow.changes import reporting
+from taskflow.workflow.changes import drift, reporting
 from taskflow.workflow.checklists import claims, items
 from taskflow.workflow.documents import flags, writing
 from taskflow.workflow.finding import resume, search, views
@@ -153,6 +153,7 @@ def list_tasks(
     """List tasks, one line each, most urgent first."""
     catalog = Catalog(workspace)
     page = paginate(catalog.select(Filters(status, phase, project_id, priority, tag, ready)), limit, cursor)
+    drift.mark(catalog, page.entries)
     text = _paged(page, map(catalog.line, page.entries)) if catalog.tasks else _NO_TASKS
     if project_id and not page.total and (in_use := sorted({task.project_key for task in catalog.tasks} - {""})):
         text += f"\nProject ids in use: {quote_list(in_use, 10)}."

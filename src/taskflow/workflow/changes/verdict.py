@@ -67,6 +67,8 @@ def describe(change: Change, found: Iterable[Concern] | None = None) -> Proof:
     paths = sorted(sorted(change.files, key=lambda path: not file_kinds.is_code(path))[:_MOST_FILES])
     files = {without_surrogates(path): short_id(change.files[path].new) for path in paths}
     proof = Proof(verdict=Verdict.CHECKED, explanation="", concerns=list(found), files=files, tree=change.code_id())
+    if base_files := {without_surrogates(path): short_id(old) for path in paths if (old := change.files[path].old)}:
+        proof["base_files"] = base_files
     if len(change.files) > len(files):
         proof["file_count"] = len(change.files)
     return proof

@@ -86,6 +86,8 @@ class Catalog:
         self.tasks.sort(key=_urgency)
         self.workspace = workspace
         self._open = {task.id for task in self.tasks if not task.status.is_closed}
+        self.out_of_date: set[str] = set()
+        """The ids whose verdict is. Finding that out takes git, so a face asks for it, of the tasks that it shows."""
         self.warning: Notice | None = None
         try:
             self._needs_approval = workspace.config().gates.approval
@@ -131,6 +133,7 @@ class Catalog:
     def flags(self, task: Summary) -> list[str]:
         is_open, details = task.id in self._open, task.details
         raised = {
+            "out of date": task.id in self.out_of_date,
             "broken": details.broken,
             "stale": details.stale,
             "changes requested": is_open and details.changes_requested,

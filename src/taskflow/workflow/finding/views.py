@@ -47,7 +47,7 @@ def proof(stored: Proof, at: str, out_of_date: Sequence[str] = ()) -> View:
     tests = stored.get("tests", [])
     first = {"failure": {"check": stored.get("check"), "at": at, "output": tests[0]["failure"]}} if tests else {}
     return {
-        **stored,
+        **{key: value for key, value in stored.items() if key != "base_files"},
         **first,
         "explanation": explanation(stored),
         "files": list(stored["files"]),

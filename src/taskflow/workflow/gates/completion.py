@@ -9,7 +9,7 @@ from taskflow.model.clock import timestamp
 from taskflow.model.config import ProofGate
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
-from taskflow.model.proof import Proof, Verdict
+from taskflow.model.proof import ConcernKind, Proof, Verdict
 from taskflow.model.record import Closure, Evidence, Record
 from taskflow.model.status import Status, check_transition
 from taskflow.model.steps import Action, Notice, Result, Step
@@ -28,6 +28,8 @@ from taskflow.workflow.tasks.transitions import announce_freed, change_status
 
 _EVIDENCE_KEPT = 200
 _ATTEMPT = "complete the task"
+# A person sees the other concerns on the task's page, as they are today.
+_FOUND_BY_RUNS = (ConcernKind.TESTS_WEAKENED, ConcernKind.UNTESTED_CHANGE, ConcernKind.FLAKY_TESTS)
 
 
 @dataclass(frozen=True)
@@ -176,6 +178,12 @@ def _accepted(task: Task, judgement: verdict.Result, closing: Closing, run: runs
     proof, gate, reason = judgement.proof, task.config.gates.proof, (closing.unproved_reason or "").strip()
     if proof["verdict"] is Verdict.PROVED:
         return proof
+    if closing.person and (request := run.get("request")) and runs.request(task):
+        shown = {each["kind"] for each in request["proof"]["concerns"]}
+        if any(each["kind"] not in shown and each["kind"] in _FOUND_BY_RUNS for each in proof["concerns"]):
+            runs.note_request(run, task, proof, "", "")
+            message = f"Cannot {_ATTEMPT} yet. It has new concerns since the agent asked. Read them, and try again."
+            raise Refused(message, more=reporting.concern_warnings(proof))
     if closing.person and gate is not ProofGate.OFF:
         accepted = f"Accepted without a proof by {closing.person}."
         is_the_agents = (request := run.get("request")) and reason == request["reason"]
