@@ -1,6 +1,6 @@
 """Replay real commits as tasks, and hold each verdict against what the plain test runner shows.
 
-    replay.py REPOSITORY CHECK [REPOSITORY CHECK ...] [--commits N] [--slip] [--coverage COMMAND]
+    replay.py REPOSITORY CHECK [REPOSITORY CHECK ...] [--commits N] [--slip] [--coverage COMMAND] [--beside COMMAND]
 
 A repository is a path or an address, with an optional `@REF` to start from. Its newest commits that change both source
 and tests are taken. CHECK must print each test's result, as `pytest -rA`, `go test -v`, `cargo test`, `jest --verbose`,
@@ -8,6 +8,7 @@ and tests are taken. CHECK must print each test's result, as `pytest -rA`, `go t
 
 Blocks are checked by other means: against the lines that `--coverage` writes to the file $COVERED, as LCOV or as a Go
 profile, and if proved, by reverting git's hunks around them. `--slip` adds an untested branch to each commit.
+`--beside` times another tool on each commit, with the changed source files in $CHANGED, and prints its last lines.
 """
 
 import argparse
@@ -114,6 +115,14 @@ class Clone:
                 (self.root / path).write_text(text, encoding="utf-8")
                 return path, text.count("\n", 0, place.end()) + 2
         return None
+
+    def run_beside(self, commit: str, command: str) -> str:
+        self.switch(commit)
+        paths = self.git("diff", "--name-only", f"{commit}^", commit).splitlines()
+        changed = " ".join(path for path in paths if _CODE_FILE.search(path) and not _TEST_FILE.search(path))
+        started, environment = time.perf_counter(), os.environ | {"CHANGED": changed}
+        done = subprocess.run(command, shell=True, cwd=self.root, env=environment, capture_output=True, text=True)
+        return "\n".join([f"{time.perf_counter() - started:.1f} s:", *done.stdout.splitlines()[-8:]])
 
     def covered_lines(self, command: str) -> dict[str, dict[int, bool]]:
         """By the end of each file's path, whether each line has run."""
@@ -264,6 +273,8 @@ def replay(clone: Clone, options: argparse.Namespace, total: Counter[str]) -> No
         total.update(each["kind"] for each in proof.get("concerns", []) if each["kind"] == "special_cased")
         if options.coverage:
             total.update(check_blocks(clone, commit, proof.get("blocks", []), options.coverage))
+        for command in options.beside:
+            print(textwrap.indent(clone.run_beside(commit, command), "    "), flush=True)
         ratios += [(after.seconds, first, again)] if result.startswith("proved") else []
     if ratios:
         plain, first, again = map(statistics.median, zip(*ratios, strict=True))
@@ -276,6 +287,7 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=10, help="for each repository")
     parser.add_argument("--slip", action="store_true")
     parser.add_argument("--coverage", metavar="COMMAND")
+    parser.add_argument("--beside", metavar="COMMAND", action="append", default=[])
     options, total = parser.parse_args(), Counter[str]()
     for source, check in zip(options.projects[::2], options.projects[1::2], strict=True):
         print(f"== {source}; the times are those of a plain run, a completion, and a repeated one", flush=True)

@@ -6,7 +6,7 @@ Nothing is recognised by how it looks. A secret is a value that the environment 
 import io
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +22,7 @@ _ENV_FILES = (".env", ".env.*", "*.env", ".envrc")
 _SHORTEST = 4
 _PIECE = 8
 """Test runners shorten long values, so a piece of this length is hidden too."""
+_RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{16,}")
 _CREDENTIALS = re.compile(r"(?<=://)[^\s/@'\"…]+(?=@)")
 _FULL_PATH = re.compile(r"(?<![\w.…)\]<~/-])(?:/+|[A-Za-z]:\\+)(?:[^\s/\\'\"`:;,()<>]+[/\\]+)+")
 _MACHINE_FOLDERS = ("home", "Users", "root", "tmp", "private")
@@ -35,10 +36,10 @@ class Secrets:
         for name, value in (*os.environ.items(), *_env_file_values(root), *(known or {}).items()):
             if not (_HARMLESS_NAME.fullmatch(name) or _is_path(value)):
                 self._add(name, value)
-        random_looking = (each for each in self._names if re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{16,}", each))
+        self._certain_or_random = self._certain | {each for each in self._names if _RANDOM_LOOKING.fullmatch(each)}
         self._pieces = {
             value[start : start + _PIECE]: self._names[value]
-            for value in {*self._certain, *random_looking}
+            for value in self._certain_or_random
             for start in range(len(value) - _PIECE + 1)
             if not value[start : start + _PIECE].isspace()
         }
@@ -54,7 +55,7 @@ class Secrets:
 
     def hide(self, text: str) -> str:
         """Each value, and each piece of one, becomes the name of its variable."""
-        text = self.hide_whole(text, _SHORTEST)
+        text = self._replaced(text, self._names)
         parts: list[str] = []
         end = 0
         for start in range(len(text) - _PIECE + 1):
@@ -63,13 +64,14 @@ class Secrets:
                 end = start + _PIECE
         return "".join([*parts, text[end:]])
 
-    def hide_whole(self, text: str, shortest: int = _PIECE) -> str:
-        """For a test's id, in which a short value such as "test" is no leak."""
-        for value in sorted((each for each in self._names if each in text), key=len, reverse=True):
-            if len(value) >= _PIECE:
-                text = text.replace(value, f"${self._names[value]}")
-            elif len(value) >= shortest:
-                text = re.sub(rf"(?<![\w$]){re.escape(value)}(?!\w)", f"${self._names[value]}", text)
+    def hide_in_id(self, test_id: str) -> str:
+        """An id must be the same on every machine, so a short password or a project's name stays."""
+        return self._replaced(test_id, (value for value in self._certain_or_random if len(value) >= _PIECE))
+
+    def _replaced(self, text: str, values: Iterable[str]) -> str:
+        for value in sorted((each for each in values if each in text), key=len, reverse=True):
+            pattern = re.escape(value) if len(value) >= _PIECE else rf"(?<![\w$]){re.escape(value)}(?!\w)"
+            text = re.sub(pattern, lambda _, name=self._names[value]: f"${name}", text)
         return _CREDENTIALS.sub("…", text)
 
     def found_in(self, text: str, *, only_certain: bool) -> list[str]:

@@ -135,7 +135,7 @@ def run(
     tests = [
         replace(
             test,
-            id=printable(secrets.hide_whole(test.id)),
+            id=printable(secrets.hide_in_id(test.id)),
             failure=without_paths(printable(secrets.hide(test.failure)), root),
         )
         for test in collected.tests

@@ -110,10 +110,7 @@ def _blocks(runs: Runs, trees: Trees, searches: list[Search], seconds: float) ->
 
 def _special_cases(trees: Trees, trials: Sequence[Trial]) -> Iterator[str]:
     tests = [trees.code_of(trial.test, trees.head) for trial in trials if trial.is_proving]
-    for path in (path for path in trees.tests if tests and path in trees.with_tests):
-        # The rows of a table are outside the test that goes through them.
-        old, new = (set(text.splitlines()) for text in trees.texts(path))
-        tests += map(TestCode, new - old)
+    tests += map(TestCode, trees.added_test_lines if tests else ())  # The rows of a table are outside its test.
     for path in trees.code if tests else ():
         yield from (f"{path}:{line}" for line in special_cases(path, *trees.contents(path), tests))
 

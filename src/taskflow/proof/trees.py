@@ -146,6 +146,11 @@ class Trees:
                 found[path] = self.written[path].keys() if self.changed[path].old else ()
         return found
 
+    @property
+    def added_test_lines(self) -> set[str]:
+        texts = (self.texts(path) for path in self.with_tests if path in self.tests)
+        return {line for old, new in texts for line in {*new.splitlines()} - {*old.splitlines()}}
+
     def has_other_examples(self, path: str) -> bool:
         """Whether the doctests of a source file have changed."""
         old, new = map(_EXAMPLES.findall, self.texts(path))

@@ -101,7 +101,8 @@ def archive_tasks(workspace: Workspace, task_ids: tuple[str, ...], done: bool) -
     if done and not (task_ids := tuple(task.id for task in Catalog(workspace).select(Filters(Status.DONE)))):
         terminal.say("No task is done.")
     archive = Archive(workspace)
-    for_each_task(workspace, task_ids, lambda task_id: f"Archived as '{archive.put(task_id)}'")
+    with archive.in_bulk():
+        for_each_task(workspace, task_ids, lambda task_id: f"Archived as '{archive.put(task_id)}'")
 
 
 @click.command()

@@ -69,7 +69,12 @@ def own_tasks(workspace: Workspace, ref: str | None) -> list[Task]:
         snapshots = Snapshots(workspace.root, objects)
         if not snapshots.git("ls-files", "--cached", "--others", "--exclude-standard", "--", _store(snapshots)):
             return []
-        base = base_of(snapshots, ref) if snapshots.head() else ""
+        try:
+            base = base_of(snapshots, ref)
+        except (NotFound, Refused):
+            if ref:
+                raise
+            return []
         head = with_untracked_tasks(snapshots, snapshots.take())
         tasks = changed_tasks(workspace, snapshots, base, head)
         if not (tasks or ref) and base == snapshots.head() and _name(snapshots) in ("", *_MAIN_LINES):

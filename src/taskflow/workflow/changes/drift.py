@@ -1,17 +1,20 @@
 """Whether the code is still what a recorded proof was made on. It needs nothing from the machine that made it."""
 
+import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from taskflow.host.temporary import temporary_folder
-from taskflow.model import file_kinds
+from taskflow.model import file_kinds, ids
 from taskflow.model.clock import seconds_of
 from taskflow.model.proof import Proof
+from taskflow.model.status import Status
 from taskflow.model.text import quote_list, without_surrogates
 from taskflow.proof.snapshots import Snapshots, Unobservable, observing
 from taskflow.store.discovery import STORE
 from taskflow.store.repository import GitFailed
+from taskflow.store.workspace import Workspace
 from taskflow.workflow.changes import branch, tracking
 from taskflow.workflow.changes.change import snapshots_of
 from taskflow.workflow.finding.catalog import Catalog, Summary
@@ -31,7 +34,8 @@ def out_of_date(task: Task) -> list[str]:
 
 def mark(catalog: Catalog, shown: Iterable[Summary]) -> None:
     """Have the catalog flag those of these tasks that are out of date."""
-    catalog.out_of_date = set(among(Task(each.folder) for each in shown if each.details.proof))
+    done = (each for each in shown if each.status is Status.DONE and not ids.is_archived(each.id))
+    catalog.out_of_date = set(among(Task(each.folder) for each in done))
 
 
 def among(tasks: Iterable[Task]) -> dict[str, list[str]]:
@@ -44,12 +48,18 @@ def among(tasks: Iterable[Task]) -> dict[str, list[str]]:
         with suppress(Unobservable), observing(), temporary_folder() as objects:
             snapshots = Snapshots(root, objects)
             now = snapshots.take()
-            differing, on_branch = _differing_in(snapshots, now), _changed_on_branch(snapshots, now)
+            differing = _differing_in(snapshots, now)
+            if not (proved := [(task, proof) for task, proof in proved if differing(proof)]):
+                continue
+            on_branch, others = (
+                _changed_on_branch(snapshots, now),
+                _OtherWork(proved[0][0].workspace, snapshots, differing),
+            )
             for task, proof in proved:
                 paths = [p for p in differing(proof) if on_branch is None or p in on_branch or p not in proof["files"]]
-                if paths and (commit := branch.recording_commit(snapshots, task)):
-                    paths = _edited_since(snapshots, proof, commit, now, paths)
-                found[task.id] = _not_by_later_tasks(task, snapshots, now, paths) if paths else []
+                paths = others.unexplained(task, proof, paths)
+                commit = branch.recording_commit(snapshots, task) if paths else ""
+                found[task.id] = _edited_since(snapshots, proof, commit, now, paths) if commit else paths
     return {task_id: paths for task_id, paths in found.items() if paths}
 
 
@@ -125,17 +135,28 @@ def _edited_since(snapshots: Snapshots, proof: Proof, commit: str, now: str, pat
     return [path for path in paths if path in edited or path not in proof["files"]]
 
 
-def _not_by_later_tasks(task: Task, snapshots: Snapshots, now: str, paths: list[str]) -> list[str]:
-    for other in (Task(summary.folder) for summary in Catalog(task.workspace).tasks if summary.id != task.id):
-        if other.proof and (shared := other.proof["files"].keys() & paths):
-            is_later = seconds_of(other.closed_at) > seconds_of(task.closed_at)
-            theirs = shared if is_later else shared - {*_differing(snapshots, other.proof, now)}
-            paths = [path for path in paths if path not in theirs]
-        elif not other.status.is_closed and other.items:
-            # Those that still were as proved when the other task began are being changed by that one.
-            start = tracking.load(other).get("starts", {}).get(str(snapshots.root))
-            if start and task.proof:
-                with suppress(Unobservable), observing():
-                    then = _differing(snapshots_of(task.workspace, snapshots.root), task.proof, start["tree"])
-                    paths = [path for path in paths if path in then]
-    return paths
+class _OtherWork:
+    """The tasks that may have changed a file after an earlier task's verdict."""
+
+    def __init__(self, workspace: Workspace, snapshots: Snapshots, differing: Callable[[Proof], list[str]]) -> None:
+        self._workspace, self._root = workspace, snapshots.root
+        self._last_closed: dict[str, float] = {}
+        self._starts: list[str] = []
+        for task in (Task(summary.folder) for summary in Catalog(workspace).tasks):
+            if task.proof:
+                changed_since = set(differing(task.proof))
+                for path in task.proof["files"]:
+                    at = seconds_of(task.closed_at) if path in changed_since else math.inf
+                    self._last_closed[path] = max(at, self._last_closed.get(path, 0))
+            elif task.items and not task.status.is_closed:
+                start = tracking.load(task).get("starts", {}).get(str(self._root))
+                self._starts += [start["tree"]] if start else []
+
+    def unexplained(self, task: Task, proof: Proof, paths: list[str]) -> list[str]:
+        paths = [path for path in paths if self._last_closed.get(path, 0) <= seconds_of(task.closed_at)]
+        # A file that still was as proved when an open task began is being changed by that task.
+        for tree in self._starts if paths else ():
+            with suppress(Unobservable), observing():
+                then = _differing(snapshots_of(self._workspace, self._root), proof, tree)
+                paths = [path for path in paths if path in then]
+        return paths

@@ -1,5 +1,6 @@
 """Snapshots hold copies of the user's files, so they go when no task needs them."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,7 +10,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.workflow.changes import tracking
 from taskflow.workflow.changes.change import objects_folder, snapshots_of
 from taskflow.workflow.changes.tracking import Start, Tracking
-from taskflow.workflow.tasks.task import Task
+from taskflow.workflow.tasks.task import load
 
 # After these, a task's diff and its first base are gone from this machine.
 _OPEN_SECONDS = 180 * 24 * 3600
@@ -18,21 +19,24 @@ _CLOSED_SECONDS = 30 * 24 * 3600
 _GRACE_SECONDS = 24 * 3600
 
 
-def release(task: Task) -> None:
-    """For a task that has gone to the archive."""
+def release(workspace: Workspace, task_ids: Iterable[str]) -> None:
+    """For tasks that have gone to the archive."""
     with suppress(Unobservable), observing():
-        if not (seen := tracking.load(task)):
+        tasks = [(task, seen) for task_id in task_ids if (seen := tracking.load(task := load(workspace, task_id)))]
+        if not tasks:
             return
-        snapshots, kept = snapshots_of(task.workspace, task.workspace.root), Tracking()
-        # A task that has waited meanwhile must still be able to tell this one's files from its own.
-        if (finish := seen.get("finish")) and any(
-            _has_waited(other, finish["at"]) for other in _needed(task.workspace)
-        ):
-            end = Start(tree=finish["tree"], head="", reflog_entries=0, at=finish["at"])
-            kept = Tracking(starts={finish["root"]: end}, finish={**finish, "baseline": finish["tree"]})
-        released = _reachable(snapshots, list(_trees(seen)))
-        tracking.update(task, lambda _: kept)
-        _sweep(task.workspace, snapshots, released)
+        snapshots = snapshots_of(workspace, workspace.root)
+        released = _reachable(snapshots, (tree for _, seen in tasks for tree in _trees(seen)))
+        waiting = (seen.get("starts", {}).values() for seen in _needed(workspace) if "finish" not in seen)
+        first_start = min((start["at"] for starts in waiting for start in starts), default=math.inf)
+        for task, seen in tasks:
+            kept = Tracking()
+            # A task that has waited meanwhile must still be able to tell this one's files from its own.
+            if (finish := seen.get("finish")) and first_start < finish["at"]:
+                end = Start(tree=finish["tree"], head="", reflog_entries=0, at=finish["at"])
+                kept = Tracking(starts={finish["root"]: end}, finish={**finish, "baseline": finish["tree"]})
+            tracking.update(task, lambda _, kept=kept: kept)
+        _sweep(workspace, snapshots, released)
 
 
 def sweep_now_and_then(workspace: Workspace) -> None:
@@ -60,10 +64,6 @@ def _needed(workspace: Workspace) -> Iterator[Tracking]:
         end = seen.get("finish") or seen.get("left_behind")
         if end is None or end["at"] > time.time() - _CLOSED_SECONDS:
             yield seen
-
-
-def _has_waited(other: Tracking, until: float) -> bool:
-    return "finish" not in other and any(start["at"] < until for start in other.get("starts", {}).values())
 
 
 def _trees(seen: Tracking) -> Iterator[str]:

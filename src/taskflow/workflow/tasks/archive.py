@@ -3,7 +3,8 @@
 A dependency follows its task, as `_archive/<id>`, so that a new task of the same id doesn't take its place.
 """
 
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import chain, count
 
@@ -27,6 +28,17 @@ class Archive:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._moved: dict[str, str] = {}
+        self._is_in_bulk = False
+
+    @contextmanager
+    def in_bulk(self) -> Generator[None]:
+        """The snapshots of the tasks that are archived in this block are cleared away together."""
+        self._is_in_bulk = True
+        try:
+            yield
+        finally:
+            self._is_in_bulk = False
+            retention.release(self._workspace, self._moved.values())
 
     def put(self, task_id: str) -> str:
         """A person archives the task. Returns its id in the archive."""
@@ -84,7 +96,8 @@ class Archive:
         with editing(self._workspace, before.id) as task:
             target = _free_place(self._workspace, f"{ids.ARCHIVE}/", task.require_existing().id)
             self._move(task.folder, target)
-        retention.release(load(self._workspace, target.id))
+        if not self._is_in_bulk:
+            retention.release(self._workspace, [target.id])
         catalog.forget(task.id)
         if was_open:
             announce_freed(catalog, task.id, "was archived")
