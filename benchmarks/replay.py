@@ -126,7 +126,9 @@ class Clone:
 
     def covered_lines(self, command: str) -> dict[str, dict[int, bool]]:
         """By the end of each file's path, whether each line has run."""
-        report, found, path = self.root.with_name("covered"), defaultdict[str, dict[int, bool]](dict), ""
+        # In a new folder, since a tool may add to the data that it finds there.
+        report = Path(tempfile.mkdtemp(dir=self.root.parent), "covered")
+        found, path = defaultdict[str, dict[int, bool]](dict), ""
         subprocess.run(
             command, shell=True, cwd=self.root, env=os.environ | {"COVERED": str(report)}, capture_output=True
         )
