@@ -78,7 +78,9 @@ def test_the_base_is_the_nearest_main_line_and_what_is_missing_is_said(project, 
     base = project.git("rev-parse", "HEAD").strip()
     project.git("checkout", "-B", "work")
     project.commit()
-    project.git("clone", "--depth=1", project.root.as_uri(), str(tmp_path / "shallow"))
+    project.git("checkout", "main")
+    project.git("clone", "--depth=1", "--branch=work", project.root.as_uri(), str(tmp_path / "shallow"))
+    project.git("checkout", "work")
 
     assert project.cli_data("verify", "--check", "true")["base"] == base
     assert "--check 'pytest -q'" in project.cli("verify", status=1)

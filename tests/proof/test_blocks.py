@@ -70,6 +70,19 @@ async def test_a_deleted_guard_that_no_test_misses_is_shown_where_it_stood(work)
     assert states_of(work.proof, "app.py") == marked_states(source)
 
 
+async def test_an_old_branch_under_a_new_condition_is_not_new_code(work):
+    before = "\n\ndef parse(text):\n    if text == '-':\n        return None\n    return int(text)\n"
+    after = (
+        "\n\ndef parse(text):\n    if text in ('-', '?'):  # run\n        return None\n"
+        "    elif not text:\n        return 0  # untested\n    return int(text)\n"
+    )
+    work.start_from({"app.py": PYTEST.buggy + before})
+
+    await work.do({"app.py": FIXED + after, PYTEST.tests: work.failing_tests})
+
+    assert states_of(work.proof, "app.py") == marked_states(FIXED + after)
+
+
 async def test_an_older_test_may_be_the_one_that_needs_a_block(work):
     source = "def size(n):\n    if n > 0:\n        return n\n\n    return -n\n" + PARSE
     await work.do({"app.py": source, PYTEST.tests: work.failing_tests})

@@ -109,7 +109,7 @@ async def test_a_fix_that_arrives_by_pull_is_not_the_tasks_proof(each, tmp_path)
     await each.begin()
     each.project.git("pull", clone, "main")
     each.write("useless.py", "a = 1\n")
-    assert await each.finish() == ("checked",)
+    assert await each.finish() == ("checked", "untested_change")
     assert "passes without the change" in each.reply
 
 
@@ -187,7 +187,7 @@ async def test_two_tasks_at_once_share_the_work_tree_and_nobody_guesses(work, cl
     for task in "ab":
         work.write(f"{task}.py", "pass\n")
     for task in "ab":
-        assert await work.finish(task) == ("checked", "shared_work_tree")
+        assert await work.finish(task) == ("checked", "shared_work_tree", "untested_change")
 
 
 async def test_a_task_that_waited_while_another_was_done_gets_none_of_its_files(work):
@@ -195,7 +195,7 @@ async def test_a_task_that_waited_while_another_was_done_gets_none_of_its_files(
     await work.investigate("other")
     await work.plan("other", "Write other.py.")
     work.write("other.py", "pass\n")
-    assert await work.finish("other") == ("checked",)
+    assert await work.finish("other") == ("checked", "untested_change")
     work.project.commit()
     work.add_failing_test()
     await work.red()

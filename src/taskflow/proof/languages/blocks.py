@@ -185,7 +185,7 @@ class _Splitter:
         inner = function or self._function(new, old)
         for is_equal, lost, gained in _matching(olds, news, lambda branch: _heading(branch, self._names)):
             for index, branch in enumerate(gained):
-                was = lost[index] if is_equal or len(lost) == len(gained) else None
+                was = lost[index] if is_equal or len(lost) == len(gained) else self._with_same_body(branch, lost)
                 if was is None:
                     yield from self._new_branch(branch, branch is news[0], inner, set())
                     continue
@@ -196,6 +196,12 @@ class _Splitter:
             if len(lost) > len(gained):  # A branch is gone, and only the whole statement can bring it back.
                 line = _line(gained[0].nodes[0] if gained else new)
                 yield self._block(new, body, function, [_replacing([new], [old])], text(old), (line, line))
+
+    def _with_same_body(self, branch: _Branch, others: list[_Branch]) -> _Branch | None:
+        def code(each: _Branch) -> list[Tokens]:
+            return [_key(node, self._names) for node in each.body.statements] if each.body else []
+
+        return next((other for other in others if code(other) and code(other) == code(branch)), None)
 
     def _changed_heading(
         self, old: _Branch, new: _Branch, statement: Node, body: Body, function: Function | None, inner: Function | None
