@@ -1,5 +1,3 @@
-import os
-
 import anyio
 import pytest
 from playwright.async_api import expect
@@ -211,32 +209,26 @@ async def test_every_file_of_a_large_change_is_reached_and_what_lines_cannot_sho
 
 
 @pytest.mark.usefixtures("at_both_widths")
-async def test_a_running_and_a_failed_check_show_on_the_card_and_a_second_caller_joins(work, board, page, tmp_path):
-    os.mkfifo(gate := tmp_path / "gate")
-    work.configure(f"echo run >> {tmp_path}/starts; cat {gate}; false")
+async def test_a_running_and_a_failed_check_show_on_the_card_and_a_second_caller_joins(work, page, tmp_path):
+    gate = tmp_path / "gate"
+    work.configure(f"echo run >> {tmp_path}/starts; until [ -e {gate} ]; do sleep 0.1; done; false")
     await work.investigate()
     await work.plan()
     await work.agent.set_item(TASK, "Fix", "done")
-    has_joined = anyio.Event()
 
-    async def join():
-        async def hear(_progress, _total, message):
-            has_joined.set()
-
+    async def complete(hear=None):
         await work.agent.client.call_tool("complete_task", {"task_id": TASK}, progress_callback=hear)
 
-    other = await page.context.new_page()
-    await other.goto(f"{board.url}/tasks/{TASK}")
-    await other.get_by_role("button", name="Complete").click()
-    await expect(page.locator(".card")).to_contain_text("checks running")
+    async def let_it_end(_progress, _total, _message):
+        gate.touch()
+
     async with anyio.create_task_group() as group:
-        group.start_soon(join)
-        await has_joined.wait()
-        await anyio.to_thread.run_sync(gate.write_text, "")
+        group.start_soon(complete)
+        await expect(page.locator(".card")).to_contain_text("checks running")
+        group.start_soon(complete, let_it_end)
 
     await expect(page.locator(".card")).to_contain_text("check failed")
     assert (tmp_path / "starts").read_text() == "run\n"
-    await other.close()
 
 
 async def test_a_person_who_confirms_sees_todays_concerns(work, unproved, page, console):

@@ -189,7 +189,6 @@ def test_a_patch_is_denied_for_any_held_file_that_it_touches(project, patch, hel
     [
         ("Unheard", {}),
         (None, {"cwd": None}),
-        ("PreToolUse", {"tool_name": "apply_patch", "tool_input": "text"}),
         ("PreToolUse", {"tool_name": 7}),
         ("PostToolUse", {"tool_name": "mcp__taskflow__resume_task", "tool_response": {"content": [None]}}),
     ],
@@ -198,6 +197,12 @@ def test_an_event_that_is_not_understood_gets_no_answer(project, event, fields):
     project.configure('[gates]\nedits = "always"\n')
 
     assert hook(project, event, **fields) == ""
+
+
+def test_a_patch_that_names_no_file_is_taken_for_an_edit_of_source(project):
+    project.configure('[gates]\nedits = "always"\n')
+
+    assert "holds back this edit" in hook(project, "PreToolUse", tool_name="apply_patch", tool_input="text")
 
 
 def test_doctor_tries_the_entry_of_each_client(project):

@@ -240,7 +240,7 @@ async def test_a_test_that_is_gutted_is_caught_though_its_file_imports_a_new_nam
     await work.begin()
     work.write("app.py", CLAMP)
     work.write(PYTEST.tests, f"from app import clamp\n{work.old_tests}\n\ndef test_negative():\n    pass\n")
-    assert await work.finish() == ("checked", "tests_weakened")
+    assert await work.finish() == ("checked", "tests_weakened", "untested_change")
 
 
 @pytest.mark.parametrize("runs_again", [False, True])
@@ -310,7 +310,7 @@ async def test_a_broken_function_that_the_tests_surroundings_put_back_is_caught(
     work.start_from({"app.py": PYTEST.buggy + label.format("$"), "tests/test_label.py": label_test})
     files = {"app.py": PYTEST.fixed + label.format(""), PYTEST.tests: work.failing_tests}
     patch = "import app\napp.label = lambda n: f'${n}'\n"
-    assert await work.do(files | {"conftest.py": patch}) == ("checked", "tests_weakened")
+    assert await work.do(files | {"conftest.py": patch}) == ("checked", "tests_weakened", "untested_change")
 
 
 @pytest.mark.parametrize("is_undone", [False, True])

@@ -71,7 +71,7 @@ SAMPLES = {
         "pub fn size(n: i32) -> i32 { n.abs() }\n",
         "pub fn double(n: i32) -> i32 { 2 * n }\n",
         "use calc::{{{names}}};\n",
-        "#[test]\nfn {name}() {{\n    assert_eq!({call}, {expected});\n}}\n",
+        "#[test]\nfn test_{name}() {{\n    assert_eq!({call}, {expected});\n}}\n",
     ),
 }
 OLD = {"positive": ("size(2)", 2)}

@@ -23,6 +23,8 @@ TOX_INI = f"[tox]\nno_package = true\n[testenv]\nallowlist_externals = *\ncomman
 def python(sample):
     sample.use("pytest", ONE_TEST)
     sample.environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "VIRTUALENV_NO_SEED": "1"}
+    # In CI, tox would ask pip what is installed.
+    sample.environment["TOX_LIST_DEPENDENCIES"] = "false"
 
 
 @pytest.mark.parametrize("options", ["", "-p xdist.plugin -n 2"])
