@@ -140,6 +140,23 @@ async def test_a_changed_signature_is_proved_by_the_test_of_what_it_adds(start, 
     assert names(work) == ["scaled"]
 
 
+@pytest.mark.parametrize(
+    ("runner", "source"),
+    [
+        ("go", "package calc\n\ntype number = int\n\nfunc size(n int) number { return n }\n"),
+        ("cargo", "pub fn size(n: i32) -> std::primitive::i32 { n }\n"),
+    ],
+    ids=["go", "cargo"],
+)
+async def test_another_spelling_of_a_type_is_proved_by_no_test(start, runner, source):
+    sample = SAMPLES[runner]
+    work = start(runner, {sample.source: sample.buggy, sample.tests: sample.file(["size"], **OLD)})
+    tests = sample.file(["size"], **OLD, three=("size(3)", 3))
+
+    assert await work.do({sample.source: source, sample.tests: tests}) == ("checked",)
+    assert "No test needs the change" in work.reply
+
+
 async def test_a_rust_test_in_the_source_file_proves_the_code_beside_it(start):
     sample = SAMPLES["cargo"]
     module = "\n#[cfg(test)]\nmod tests {{\n{}}}\n"

@@ -80,6 +80,7 @@ class Search:
             Trial(self.after.name, test, [test.status], [self.after.statuses.get(test.id)], self._is_written(test))
             for test in tests
         ]
+        trials = self._without_our_failures(trials, invocations)
         trials = [replace(trial, objection=self._objection(trial.test)) if _flips(trial) else trial for trial in trials]
         self.trials |= {trial.test.id: trial for trial in trials}
         flipping = [trial.test for trial in trials if _flips(trial) and not trial.objection]
@@ -100,6 +101,25 @@ class Search:
         self.unfinished = next((outcome for outcome in (*before, *after) if outcome.was_cut_short), None)
         if any(map(self._may_read_source, {test.file for test in flipping})):
             self.rule_out_readers()
+
+    def _without_our_failures(self, trials: list[Trial], invocations: Sequence[Invocation]) -> list[Trial]:
+        """A type that is only spelled anew costs a function its old body too, and its tests then fail for that."""
+        flipping = [trial.test for trial in trials if _flips(trial)]
+        if not (flipping and (tree := self._trees.unadapted)):
+            return trials
+        selection = selecting(flipping) if can_select(self.after) else None
+        statuses = self._run(tree, "Without the change", selection, invocations).statuses
+
+        def needs_no_change(trial: Trial) -> bool:
+            status = statuses.get(trial.test.id)
+            return status is Status.PASSED or (status is not Status.FAILED and not trial.is_written)
+
+        return [
+            replace(trial, test=replace(trial.test, status=Status.PASSED), before=[Status.PASSED])
+            if _flips(trial) and needs_no_change(trial)
+            else trial
+            for trial in trials
+        ]
 
     def _repeat(
         self, tree: str, selection: Selection | None, invocations: Sequence[Invocation], first_repeat: int

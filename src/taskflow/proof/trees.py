@@ -189,6 +189,17 @@ class Trees:
         )
 
     @cached_property
+    def unadapted(self) -> str | None:
+        """The base's source as it is, with the head's tests. None if `before` still has all of its behaviour."""
+        if not rewriting.loses_a_body(self.files):
+            return None
+        code = {
+            path: rewriting.with_tests_of(path, *self.contents(path)) if old else None
+            for path, (old, _) in self.code.items()
+        }
+        return self.head_with(self._old_data(), code)
+
+    @cached_property
     def emptied(self) -> str:
         """In place of `before`, if that can't be built: the head's code, with its changed functions doing nothing."""
         code = {path: rewriting.emptied(path, *self.contents(path)) for path, (_, new) in self.code.items() if new}

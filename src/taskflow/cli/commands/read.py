@@ -64,7 +64,10 @@ def list_tasks(
 @json_option
 @with_workspace
 def show(workspace: Workspace, task_id: str | None, as_json: bool) -> None:
-    """Show a task in full; by default the one just closed, or else the latest open one."""
+    """Show a task in full.
+
+    By default, that is the one just closed, or else the latest open one.
+    """
     task = load(workspace, task_id).require_existing() if task_id else current_task(workspace)
     if as_json:
         wording = AgentWording(workspace)  # Programs have always got the sentences that agents get.

@@ -1,7 +1,7 @@
 """The versions of source files that a proof runs its tests on. Bytes go in and bytes come out."""
 
 from collections import Counter
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 
 from taskflow.proof.languages.definitions import (
     CLOSE,
@@ -58,6 +58,17 @@ def with_new_names(versions: Versions, mentioned: Set[str], used: Set[str] | Non
             source = with_tests_of(file.path, source, file.head_source)
             sources[file.path] = file.dialect.finish(source, file.head) if is_rewritten else source
     return sources
+
+
+def loses_a_body(files: Sequence[File]) -> bool:
+    """Whether an old function has to be emptied to take its new types."""
+    return any(
+        (edit.start, edit.end) == (old.body.start_byte, old.body.end_byte)
+        for file in files
+        for old, new in pairs(file.base, file.head)
+        if old and old.body and old.kind is new.kind is Kind.FUNCTION
+        for edit in file.dialect.signature(old, new).edits
+    )
 
 
 def with_tests_of(path: str, code: bytes, tests: bytes) -> bytes:
