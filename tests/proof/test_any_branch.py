@@ -67,7 +67,7 @@ def test_a_branch_that_is_not_proved_is_not_called_verified_and_fails_only_if_re
     assert "Not judged" in verify(project)
     write_files(project.root, {"app.py": "def size(n):\n    return +n\n"})
 
-    assert re.search(r"Tests run, but don't need: app.py:2\nAccepted without a proof", verify(project))
+    assert re.search(r"Run by tests, but needed by none: app.py:2\nAccepted without a proof", verify(project))
     assert "it is not proved." in verify(project, "--require", status=1)
 
 

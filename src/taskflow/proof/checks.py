@@ -161,7 +161,7 @@ def _wait(process: processes.Process, name: str, check: Check, progress: Progres
     while (status := process.poll()) is None or not next_report:
         elapsed = time.monotonic() - started
         if elapsed >= next_report:
-            progress.report(f"Running check '{name}' ({elapsed:.0f} s)")
+            progress.report(f"Running check '{name}'" + (f" ({elapsed:.0f} s)" if next_report else ""))
             next_report = elapsed + _PROGRESS_SECONDS
         if progress.cancelled.wait(0.01):
             raise Refused(f"Cancelled during check '{name}'.")

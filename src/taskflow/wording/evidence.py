@@ -13,7 +13,7 @@ _MOST_CONCERNS = 12
 _OUTPUT_BYTES = 1_000
 _TO_READ = {
     BlockState.UNTESTED: "No test runs",
-    BlockState.RUN: "Tests run, but don't need",
+    BlockState.RUN: "Run by tests, but needed by none",
     BlockState.NOT_TRIED: "Not tried",
 }
 

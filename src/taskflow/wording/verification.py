@@ -23,8 +23,10 @@ def text(found: Verification, *, requires_proof: bool) -> str:
     lines += [checks.describe_skipped(found.skipped)] if found.skipped else []
     lines += [f"The branch: {evidence.headline(found.proof)}", *_indented(found.proof)]
     for task in found.tasks:
-        lines.append(f"{task.id}: {evidence.headline(task.proof)}")
-        lines += _indented(task.proof) if not _is_like_the_branch(task.proof, found) else []
+        lines.append(f"Task {task.id}: {evidence.headline(task.proof)}")
+        # With one task, nearly all has just been said of the branch.
+        said = _indented(found.proof) if len(found.tasks) == 1 else []
+        lines += (line for line in _indented(task.proof) if line not in said)
         lines += (f"  {remark}" for remark in _remarks(task.proof, task.recorded))
     lines += (f"Warning: {warning}" for warning in _warnings(found))
     return "\n".join([*lines, conclusion(found, requires_proof=requires_proof)])
@@ -77,8 +79,9 @@ def conclusion(found: Verification, *, requires_proof: bool) -> str:
     if not (found.outcomes and found.proof["files"]):
         return f"Not judged: {subject}."
     is_proved = all(proof["verdict"] is Verdict.PROVED for proof in (found.proof, *(t.proof for t in found.tasks)))
-    amount = f"; {extent(found.proof)}" if extent(found.proof) else ""
-    return f"{'Verified' if is_proved else 'Accepted without a proof'}: {subject}{amount}."
+    is_weakened = any(each["kind"] == ConcernKind.TESTS_WEAKENED for each in found.proof["concerns"])
+    remark = "tests were weakened, with a reason" if is_weakened else extent(found.proof)
+    return f"{'Verified' if is_proved else 'Accepted without a proof'}: {'; '.join(filter(None, [subject, remark]))}."
 
 
 def _indented(proof: Proof) -> list[str]:

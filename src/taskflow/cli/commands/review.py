@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Generator
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 
 import click
@@ -64,7 +65,8 @@ def verify(workspace: Workspace, check: str | None, base: str | None, require: b
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda number, _frame: sys.exit(128 + number))
     with _without_workflow_commands() if output["github"] else nullcontext():
-        progress = Progress(terminal.say if output["github"] else terminal.report)
+        # Each line only once: a proof repeats its steps, which would push the verdict off the screen.
+        progress = Progress(cache(terminal.say if output["github"] else terminal.report))
         found = replay.verify(workspace, base, check, progress)
         if output["as_json"]:
             terminal.say_json(verification.data(found))

@@ -24,6 +24,7 @@ from taskflow.workflow.gates import checks
 from taskflow.workflow.tasks.task import Task
 
 _MOST_FILES = 2_000
+_ADMITTED = (ConcernKind.TESTS_WEAKENED, ConcernKind.TESTS_REVISED, ConcernKind.UNPLANNED_FILES)
 
 
 class Replayed(NamedTuple):
@@ -238,10 +239,10 @@ class _Replay:
 
 
 def _with_admissions(proof: Proof, recorded: Sequence[Proof]) -> Proof:
-    """Only the machine on which a task was done has seen the tests that failed there."""
+    """What only the machine on which a task was done has seen: the tests that failed there, and its plan then."""
     for each in (concern for record in recorded for concern in record["concerns"]):
         is_new = each["kind"] not in {concern["kind"] for concern in proof["concerns"]}
-        if is_new and each["kind"] in (ConcernKind.TESTS_WEAKENED, ConcernKind.TESTS_REVISED):
+        if is_new and each["kind"] in _ADMITTED:
             proof["concerns"].append(each)
         if each["kind"] == ConcernKind.TESTS_WEAKENED and proof["verdict"] is Verdict.PROVED:
             proof.update(verdict=Verdict.CHECKED, explanation="Tests were weakened during the work.", tests=[])
