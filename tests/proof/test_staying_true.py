@@ -60,6 +60,7 @@ async def test_a_merge_casts_no_doubt(proved, into, other):
 
 
 async def test_a_cap_on_the_listed_files_changes_no_count_and_no_result(work):
+    work.configure(more="[gates]\nproof_seconds = 3")
     many = {f"a/{number}.txt": "" for number in range(5_000)}
     assert await work.do(many | {"app.py": PYTEST.fixed, PYTEST.tests: work.failing_tests}) == ("proved",)
     assert "Changed 5002 files" in work.reply

@@ -26,7 +26,7 @@ _QUICK_SECONDS = 2
 # Tests that take this much longer without a block are taken never to end.
 _ENDLESS_FACTOR, _ENDLESS_SECONDS = 4, 5
 _MOST_TESTS = 3
-_LARGEST_COMPARED_LINES = 5_000
+_LARGEST_COMPARED_BYTES = 500_000
 
 _Part = splitting.Block | str
 """A block of code, or the path of a data file."""
@@ -40,15 +40,18 @@ def examine(runs: Runs, trees: Trees, searches: Sequence[Search], seconds: float
     for each in examinations if seconds > 0 else ():
         each.run()
     found: list[tuple[_Part, Block]] = []
+    data_lines = _changed_lines(trees, [part for part in parts if isinstance(part, str)])
     for part in parts:
         states = {each.state(part) for each in examinations}
         order = (BlockState.PROVED, BlockState.NOT_TRIED, BlockState.RUN, BlockState.UNTESTED)
         state = next((state for state in order if state in states), BlockState.NOT_TRIED)
         tests = [test_id for each in examinations for test_id in each.failing.get(part, ())][:_MOST_TESTS]
-        found += (
-            (part, Block(path=_path(part), start=a, end=b, state=state, tests=tests))
-            for a, b in _lines(part, trees, state)
-        )
+        if isinstance(part, str):
+            path, (start, end) = part, data_lines[part]
+        else:
+            path, end = part.file.path, part.end
+            start = part.start if state is BlockState.UNTESTED else part.heading or part.start
+        found.append((part, Block(path=path, start=start, end=end, state=state, tests=tests)))
     return list(_merged(found))
 
 
@@ -160,10 +163,13 @@ class _Examination:
         )
         compared: set[splitting.Function] = set()
         for part in waiting:
-            if isinstance(part, str):
-                self._take_back([part], self._trees.head_with({part: self._trees.changed[part].old}), tests)
-            elif user := next((each for each in part.users if each in self.failing), None):
+            users = set[splitting.Block]() if isinstance(part, str) else part.users
+            if user := next((each for each in users if each in self.failing), None):
                 self.failing[part] = self.failing[user]
+            elif time.monotonic() >= self._deadline:
+                continue
+            elif isinstance(part, str):
+                self._take_back([part], self._trees.head_with({part: self._trees.changed[part].old}), tests)
             else:
                 if (function := part.function) and function.old and function not in compared:
                     compared.add(function)
@@ -227,18 +233,17 @@ def _traced(blocks: Sequence[splitting.Block], log: Path) -> dict[str, bytes]:
     return sources
 
 
-def _path(part: _Part) -> str:
-    return part if isinstance(part, str) else part.file.path
-
-
-def _lines(part: _Part, trees: Trees, state: BlockState) -> list[tuple[int, int]]:
-    if not isinstance(part, str):
-        return [(part.start if state is BlockState.UNTESTED else part.heading or part.start, part.end)]
-    if max(trees.snapshots.sizes(trees.changed[part]).values()) > 100 * _LARGEST_COMPARED_LINES:
-        return [(1, 1)]
-    old, new = (text.splitlines() for text in trees.texts(part))
-    changes = [each for each in SequenceMatcher(None, old, new).get_opcodes() if each[0] != "equal"]
-    return [(changes[0][3] + 1, max(changes[-1][4], changes[0][3] + 1))] if changes else [(1, 1)]
+def _changed_lines(trees: Trees, paths: list[str]) -> dict[str, tuple[int, int]]:
+    """Of each data file, from the first changed line to the last."""
+    found = dict.fromkeys(paths, (1, 1))
+    sizes = trees.snapshots.sizes(blob for path in paths for blob in trees.changed[path]) if paths else {}
+    small = [path for path in paths if all(sizes[blob] <= _LARGEST_COMPARED_BYTES for blob in trees.changed[path])]
+    trees.snapshots.contents(blob for path in small for blob in trees.changed[path])  # One git command for all.
+    for path in small:
+        old, new = (text.splitlines() for text in trees.texts(path))
+        if changes := [each for each in SequenceMatcher(None, old, new).get_opcodes() if each[0] != "equal"]:
+            found[path] = changes[0][3] + 1, max(changes[-1][4], changes[0][3] + 1)
+    return found
 
 
 def _merged(found: Iterable[tuple[_Part, Block]]) -> Iterator[Block]:
