@@ -123,8 +123,8 @@ async def test_a_huge_binary_or_hostile_change_is_bounded_and_stays_text(work, b
         "a-<img src=x>.py",
         "A binary file",
         "file is so large",
-        "600 more lines",
-        "change is so long",
+        "Show all of this file's change",
+        "leads to the other files",
     ):
         await expect(page.locator("#change")).to_contain_text(text)
     assert await page.locator("#change :is(img, script)").count() == 0

@@ -157,6 +157,25 @@ async def test_another_spelling_of_a_type_is_proved_by_no_test(start, runner, so
     assert "No test needs the change" in work.reply
 
 
+@pytest.mark.parametrize(
+    ("source", "expected", "is_weakened"),
+    [
+        ("pub fn size(n: i32) -> String { n.abs().to_string() }\n", '"2"', False),
+        ("pub fn size(n: i32) -> std::primitive::i32 { n.abs() }\n", 2, True),
+    ],
+    ids=["another type", "another spelling"],
+)
+async def test_a_test_may_go_with_the_type_that_it_expected(start, source, expected, is_weakened):
+    sample = SAMPLES["cargo"]
+    old_tests = "use calc::size;\n#[test]\nfn sign() {\n    assert!(size(-5).is_negative());\n}\n"
+    work = start("cargo", {sample.source: sample.buggy, sample.tests: old_tests})
+    tests = sample.file(["size"], negative=("size(-2)", expected))
+
+    verdict, *concerns = await work.do({sample.source: source, sample.tests: tests})
+
+    assert (verdict, "tests_weakened" in concerns) == ("checked" if is_weakened else "proved", is_weakened)
+
+
 async def test_a_rust_test_in_the_source_file_proves_the_code_beside_it(start):
     sample = SAMPLES["cargo"]
     module = "\n#[cfg(test)]\nmod tests {{\n{}}}\n"

@@ -107,8 +107,11 @@ class Comparison:
         return names and names & words_in(" ".join(trees.texts(path)[0] for path in trees.code))
 
     def _goes_with_its_code(self, test: TestResult) -> bool:
-        """It names a function or a keyword argument that the change has removed."""
+        """It names a function or a keyword argument that the change has removed, or calls for types that are gone."""
         text = self._version(self._trees.base, test).old.text
+        if test.id not in self._after.statuses and words_in(text) & self._trees.emptied_for_old_tests:
+            unadapted = self._run(self._trees.unadapted_with_old_tests, {test.file: ()})
+            return unadapted.statuses.get(test.id) is not Status.FAILED
         named = {*re.findall(r"(\w+)=(?!=)", text), *failures.missing_names(test)}
         return bool(words_in(text) & self._trees.removed_definitions or named & self._trees.removed_names)
 

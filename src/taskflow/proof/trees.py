@@ -191,7 +191,7 @@ class Trees:
     @cached_property
     def unadapted(self) -> str | None:
         """The base's source as it is, with the head's tests. None if `before` still has all of its behaviour."""
-        if not rewriting.loses_a_body(self.files):
+        if not rewriting.retyped_functions(self.files):
             return None
         code = {
             path: rewriting.with_tests_of(path, *self.contents(path)) if old else None
@@ -216,6 +216,21 @@ class Trees:
         """The head's source with the base's tests. Removed names exist, so that those tests can be loaded."""
         source = rewriting.with_new_names(self._versions(self.parsed, reverse=True), self.removed_names)
         return self.head_with({path: old for path, (old, _) in self.tests.items()}, source)
+
+    @cached_property
+    def emptied_for_old_tests(self) -> set[str]:
+        """The functions that do nothing in `with_old_tests`."""
+        return rewriting.retyped_functions(rewriting.files_of(self._versions(self.code, reverse=True)))
+
+    @cached_property
+    def unadapted_with_old_tests(self) -> str:
+        """The head's source as it is, with the base's tests."""
+        code = {
+            path: rewriting.with_tests_of(path, *self.contents(path)[::-1])
+            for path, (_, new) in self.parsed.items()
+            if new
+        }
+        return self.head_with({path: old for path, (old, _) in self.tests.items()}, code)
 
     def with_tests_of(self, earlier: "Trees") -> str:
         """The head's source with the tests as they were at an earlier point of the same change."""

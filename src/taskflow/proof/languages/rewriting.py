@@ -60,15 +60,16 @@ def with_new_names(versions: Versions, mentioned: Set[str], used: Set[str] | Non
     return sources
 
 
-def loses_a_body(files: Sequence[File]) -> bool:
-    """Whether an old function has to be emptied to take its new types."""
-    return any(
-        (edit.start, edit.end) == (old.body.start_byte, old.body.end_byte)
+def retyped_functions(files: Sequence[File]) -> set[str]:
+    """The names of the old functions that `with_new_names` has to empty, so that they can take their new types."""
+    return {
+        new.name
         for file in files
         for old, new in pairs(file.base, file.head)
         if old and old.body and old.kind is new.kind is Kind.FUNCTION
         for edit in file.dialect.signature(old, new).edits
-    )
+        if (edit.start, edit.end) == (old.body.start_byte, old.body.end_byte)
+    }
 
 
 def with_tests_of(path: str, code: bytes, tests: bytes) -> bytes:
