@@ -109,7 +109,9 @@ class Clone:
         for path in (path for path in paths if Path(path).suffix in _SLIPS and not _TEST_FILE.search(path)):
             text = (self.root / path).read_text(encoding="utf-8")
             heading, slip = _SLIPS[Path(path).suffix]
-            if places := list(re.finditer(heading, text.partition(_INLINE_TESTS)[0], re.MULTILINE)):
+            found = re.finditer(heading, text.partition(_INLINE_TESTS)[0], re.MULTILINE)
+            # An example in a comment is no code.
+            if places := [each for each in found if text.rfind("/*", 0, each.end()) <= text.rfind("*/", 0, each.end())]:
                 place = random.Random(commit).choice(places)
                 text = text[: place.end()] + textwrap.indent(slip, place["margin"]) + text[place.end() :]
                 (self.root / path).write_text(text, encoding="utf-8")
