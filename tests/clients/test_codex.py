@@ -165,8 +165,9 @@ def test_in_a_worktree_the_gate_holds_and_the_checks_run_there(project, codex, t
     assert "holds back this edit of login.py" in script.results[1].text
     assert "test_timeout" in script.results[-1].text
     assert not (project.root / "tests").exists()
+    # The new test still fails.
     assert "the folder and the hooks are trusted" in worktree.cli(
-        "doctor", env={"CODEX_HOME": str(codex.settings_folder)}
+        "doctor", env={"CODEX_HOME": str(codex.settings_folder)}, status=1
     )
 
 
@@ -187,6 +188,7 @@ async def test_the_shell_is_denied_the_commands_that_are_the_persons(agent, code
 
 
 def test_doctor_agrees_with_codex_on_which_hooks_are_trusted(project, codex):
+    (project.root / "test_it.py").write_text("def test_it(): pass\n")
     environment = {"CODEX_HOME": str(codex.settings_folder), "PATH": os.defpath}
     assert "the folder and the hooks are trusted" in project.cli("doctor", env=environment)
 
