@@ -102,5 +102,5 @@ async def test_an_archived_tasks_fix_is_not_lent_to_one_that_waited(work):
     await work.plan("idle")
     work.write("other.py", "a = 1\n")
 
-    assert await work.finish("idle") == ("checked",)
+    assert await work.finish("idle") == ("checked", "untested_change")
     assert work.files == ["other.py"]
