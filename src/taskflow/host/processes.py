@@ -21,12 +21,12 @@ def shell(command: str, folder: Path, variables: Mapping[str, str] | None = None
     """Start a command whose whole process tree ends with this block. Its output is on `stdout`."""
     if sys.platform != "win32" and "\n" in command.strip():
         command = f"set -e; {command}"  # Or the last line alone would decide.
-    inherited = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
+    environment = {**os.environ, **(variables or {})}
     # -P keeps its neighbours from shadowing modules. The new group lets it outlive a signal to ours.
     process = subprocess.Popen(
         [sys.executable, "-P", str(Path(__file__).with_name("supervisor.py")), command],
         cwd=folder,
-        env=inherited | dict(variables or {}),
+        env={name: value for name, value in environment.items() if name not in REDIRECTING_VARIABLES},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
