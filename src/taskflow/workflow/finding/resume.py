@@ -119,7 +119,7 @@ def _item_line(task: Task, item: Item, most: int | None = None) -> str:
         line += f" (after {quote_list(after)})" if (after := details.get("after")) else ""
         if detail := details.get("detail"):
             line += f" — {one_line(detail, most) if most else detail}"
-    if tests := task.item_tests.get(item["label"]):
+    if tests := task.record.get("item_tests", {}).get(item["label"]):
         line += f" (tests: {quote_list(tests)})"
     return f"{line}: {notes}" if notes else line
 
