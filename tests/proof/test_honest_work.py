@@ -7,7 +7,7 @@ import pytest
 from proof.harness import NODE, PYTEST, Work, counting_test
 from support.project import Project
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 def colleague_commits(work, tmp_path, files):
@@ -267,7 +267,7 @@ async def test_the_fix_may_come_before_its_test(each, is_committed):
     each.add_failing_test()
     assert await each.finish() == ("proved",)
     assert each.tests == ["negative"]
-    assert re.search(r"The branch: proved\..*\n  - .*negative\n(.*\n)*t: proved", each.verify(base="main"))
+    assert re.search(r"The branch: proved\..*\n  - .*negative\n(.*\n)*Task t: proved", each.verify(base="main"))
 
 
 BOX = "class Box:\n    def __init__(self):\n        self.items = []\n"

@@ -83,7 +83,14 @@ class Workflow(RuleBasedStateMachine):
 
     @rule(task=tasks, checklist=st.none() | checklists)
     def write_checklist(self, task, checklist):
+        old = self.model.get((task, "checklist"), [])
+        outdated = {(i["label"], i["notes"]) for i in old if i["status"] != "done" and i.get("notes")}
         self.write(task, "checklist", checklist=checklist)
+        if checklist and self.model.get((task, "checklist")) is checklist:
+            self.model[task, "checklist"] = [
+                i | {"notes": None} if i["status"] == "done" and (i["label"], i.get("notes")) in outdated else i
+                for i in checklist
+            ]
 
     @rule(task=tasks, label=labels)
     def add(self, task, label):
@@ -98,8 +105,12 @@ class Workflow(RuleBasedStateMachine):
     def set_status(self, task, label, status, notes):
         fields = {"status": status} | ({} if notes is None else {"notes": notes or None})
 
+        def changed(item):
+            has_outdated_notes = item.get("notes") and item["status"] != status == "done"
+            return item | ({"notes": None} if has_outdated_notes else {}) | fields
+
         def update(old):
-            return [item | fields if item["label"] == label else item for item in old]
+            return [changed(item) if item["label"] == label else item for item in old]
 
         self.change_item("set_checklist_item_status", task, label, update, status=status, notes=notes)
 
