@@ -192,7 +192,7 @@ class ReleaseJob(Job):
 def both_jobs(folder: Path) -> tuple[list[Reply], list[Reply]]:
     """Today's replies, and the release's."""
     ours = Job(folder / "a", HERE.parent / "src").run()
-    assert "Verdict: proved\n" in ours[-1].text, ours[-2].text
+    assert "Verdict: proved." in ours[-2].text, ours[-2].text
     return ours, ReleaseJob(folder / "b", release.extract(folder)).run()
 
 
