@@ -10,7 +10,6 @@ from taskflow.model import file_kinds
 from taskflow.model.proof import BlockState, Concern, Proof, ProvingTest, Verdict, extent
 from taskflow.model.steps import Action
 from taskflow.model.text import quote_list, without_surrogates
-from taskflow.proof import engine
 from taskflow.proof.judge import Judgement
 from taskflow.proof.results import TestResult
 from taskflow.proof.runs import Runs
@@ -63,6 +62,8 @@ def judge(task: Task, seen: Observation) -> Result:
 
 def describe(change: Change, found: Iterable[Concern] | None = None) -> Proof:
     """All but the verdict. Unless a proof has `found` its concerns, it has those that need no run."""
+    from taskflow.proof import engine  # Only here, so that a server starts without it.
+
     found = concerns.of_change(change, engine.evident_concerns(change.trees) if found is None else found)
     paths = sorted(sorted(change.files, key=lambda path: not file_kinds.is_code(path))[:_MOST_FILES])
     files = {without_surrogates(path): short_id(change.files[path].new) for path in paths}
@@ -99,6 +100,8 @@ def _prove(change: Change, runs: Runs, seen: Observation) -> Judgement:
     revisions = [
         revision for revision in change.tracking.get("revisions", []) if change.snapshots.has(revision["tree"])
     ]
+    from taskflow.proof import engine
+
     return engine.prove(
         runs, base, change.head, change.task.config, seen.outcomes, drafts=drafts, revisions=revisions, is_own=is_own
     )
