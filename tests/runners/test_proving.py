@@ -176,6 +176,17 @@ async def test_a_test_may_go_with_the_type_that_it_expected(start, source, expec
     assert (verdict, "tests_weakened" in concerns) == ("checked" if is_weakened else "proved", is_weakened)
 
 
+async def test_untested_lines_are_found_although_two_tests_share_a_name(start):
+    sample = SAMPLES["vitest"]
+    twice = 'it("same", () => {});\n' * 2
+    work = start("vitest", {sample.source: sample.buggy, sample.tests: sample.file(["size"], **OLD) + twice})
+    tests = sample.file(["size"], **OLD, **NEGATIVE) + twice
+
+    found = await work.do({sample.source: sample.fixed + sample.new_function, sample.tests: tests})
+
+    assert found == ("proved", "untested_change")
+
+
 async def test_a_rust_test_in_the_source_file_proves_the_code_beside_it(start):
     sample = SAMPLES["cargo"]
     module = "\n#[cfg(test)]\nmod tests {{\n{}}}\n"

@@ -146,7 +146,7 @@ class _Examination:
         if is_blind:
             self._search.rule_out_readers()
         is_doubtful = is_blind and (self._search.has_proved or is_direct_retry)
-        self._is_traced_whole = is_whole and len(passed) == len(tests) and not is_doubtful
+        self._is_traced_whole = is_whole and all(test.id in passed for test in tests) and not is_doubtful
 
     def _tests_by_sign(self, sign: str) -> set[str]:
         """A probe tells what it can of the running test: its id, its name, its file or its folder."""
