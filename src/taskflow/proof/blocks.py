@@ -235,7 +235,7 @@ def _traced(blocks: Sequence[splitting.Block], log: Path) -> dict[str, bytes]:
 
 def _changed_lines(trees: Trees, paths: list[str]) -> dict[str, tuple[int, int]]:
     """Of each data file, from the first changed line to the last."""
-    found = dict.fromkeys(paths, (1, 1))
+    found: dict[str, tuple[int, int]] = dict.fromkeys(paths, (1, 1))
     sizes = trees.snapshots.sizes(blob for path in paths for blob in trees.changed[path]) if paths else {}
     small = [path for path in paths if all(sizes[blob] <= _LARGEST_COMPARED_BYTES for blob in trees.changed[path])]
     trees.snapshots.contents(blob for path in small for blob in trees.changed[path])  # One git command for all.
