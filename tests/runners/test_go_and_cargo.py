@@ -53,6 +53,22 @@ func TestSlow(t *testing.T) { t.Parallel(); time.Sleep(200 * time.Millisecond) }
     }
 
 
+def test_a_go_panic_is_not_credited_to_the_test_that_spoke_last(sample):
+    source = """package calc
+import ("testing"; "time")
+type slow struct{}
+func (slow) Error() string { time.Sleep(100 * time.Millisecond); return "no" }
+func TestPanics(t *testing.T) { t.Parallel(); panic(slow{}) }
+func TestTalks(t *testing.T) { t.Parallel(); for i := 0; i < 100; i++ { t.Log(i); time.Sleep(5 * time.Millisecond) } }
+"""
+    run = sample.run(sample.use("go", {"calc_test.go": source}) + " -parallel 2", keep_going=True)
+
+    assert {test.name: (test.status, test.failure) for test in run.collected.tests} == {
+        "TestPanics": ("failed", "panic: no"),
+        "TestTalks": ("passed", ""),
+    }
+
+
 def test_go_prints_what_it_would_have_printed(sample):
     failing = TABLE.replace('"panics", ', "")
     sample.use("go", {"a/a_test.go": PASSING, "b/b_test.go": failing, "c/c.go": "package c\n", "Makefile": ""})

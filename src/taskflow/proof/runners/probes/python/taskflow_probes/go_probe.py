@@ -124,7 +124,7 @@ class _Package:
             for file in sorted({self.files[name] for name in self.wanted}) or [""]:
                 report.test(file or self.folder, file, "", "not_loaded", crash[0] if crash else "".join(errors[:1]))
         # A test that panics is marked as failed. After any other crash, all that were running are suspects.
-        origin = next((name for name in statuses if crash and crash[0] in outputs[name]), "")
+        origin = _panicking_test(events) or next((name for name in statuses if crash and crash[0] in outputs[name]), "")
         has_suspects = events[-1]["Action"] == "fail" and statuses.get(origin) != "failed"
         statuses = {
             name: status or "failed"
@@ -204,6 +204,21 @@ def _by_test(events: list[dict[str, Any]]) -> tuple[dict[str, str], dict[str, st
         if name and not name.startswith("Benchmark") and statuses.get(name) != "failed":
             statuses[name] = _STATUSES.get(event["Action"], statuses.get(name, ""))
     return outputs, statuses
+
+
+def _panicking_test(events: list[dict[str, Any]]) -> str:
+    """The test function that Go marked as failed for a panic, or "" if it caught none.
+
+    The panic's own event can't tell: it bears the name of whichever parallel test spoke last.
+    """
+    text = "".join(event.get("Output", "") for event in events)
+    before, *rest = re.split(r"^panic: ", text, maxsplit=1, flags=re.MULTILINE)
+    stack = "".join(rest)
+    if "testing.tRunner.func1" not in stack:
+        return ""
+    failed = re.findall(r"^\s*--- FAIL: ([^/ ]+)", before, re.MULTILINE)
+    in_stack = [name for name in failed if re.search(rf"\.{re.escape(name)}\b", stack)]
+    return (in_stack or failed or [""])[-1]
 
 
 def _plain_output(events: list[dict[str, Any]], is_local: bool) -> str:
