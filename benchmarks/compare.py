@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from job import both_jobs
+from job import Job
 from subjects import Backlog, Taskflow, large_repository, start_bare
 from waiting import longest_waits
 from wire import Refusal, Server
@@ -263,11 +263,10 @@ def copying(folder: Path) -> Iterator[Row]:
 
 
 def job(folder: Path) -> Iterator[Row]:
-    ours, release = both_jobs(folder)
-    sizes = (sum(reply.size for reply in replies) for replies in (ours, release))
-    yield ratio("A small fix by sub-agents: replies", *sizes, "the release", 0.5, "bytes")
-    calls = (str(len(ours)), f"the release {len(release)}")
-    yield Row("A small fix by sub-agents: calls", *calls, "fewer", len(ours) < len(release))
+    replies = Job(folder / "a").run()
+    size = sum(reply.size for reply in replies)
+    yield Row("A small fix by sub-agents: replies", f"{size:,} bytes", "", "≤ 28,000", size <= 28_000)
+    yield Row("A small fix by sub-agents: calls", str(len(replies)), "", "≤ 26", len(replies) <= 26)
 
 
 def board(folder: Path) -> Iterator[Row]:

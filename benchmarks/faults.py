@@ -18,13 +18,12 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import faults_gated as gated
 import faults_ledger as ledger
 import faults_stories as stories
-import release
 from faults_stories import Step, Story
 from wire import Gone, Refusal, Server
 
@@ -91,13 +90,6 @@ class Run:
         return subprocess.run(
             words, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
         )
-
-    @contextmanager
-    def teammate(self, source: Path) -> Generator[None]:
-        command = ["env", f"PYTHONPATH={source}", sys.executable, "-m", "taskflow.cli.serve", "--toolsets", "all"]
-        with Server(command, self.folder) as server:
-            self.people["release"] = lambda step: server.call(step.tool, **step.arguments)
-            yield
 
     @contextmanager
     def board(self) -> Generator[None]:
@@ -258,16 +250,14 @@ def private_folder() -> Generator[Path]:
 
 def with_every_tool(folder: Path, servers: int, kills: int, seed: int) -> Run:
     run = Run(folder / "open", seed, stories.AGENTS)
-    people = {"board": stories.at_the_board, "cli": stories.at_the_terminal, "release": stories.on_the_release}
-    with run.board(), run.teammate(release.extract(folder)) if release.is_in_history() else nullcontext():
+    people = {"board": stories.at_the_board, "cli": stories.at_the_terminal}
+    with run.board():
         writing_tools = undisturbed(run, stories.set_up, *run.mix)
         storm(run, servers, kills, people)
         undisturbed(run, stories.wind_up)
     used = {call.tool for call in run.calls if call.acknowledged and call.source == "mcp"}
     run.problems += (f"The mix never calls {tool}" for tool in sorted(writing_tools - used))
     print(f"Writing tools used:  {len(writing_tools & used)} of {len(writing_tools)}")
-    if "release" not in run.people:
-        print(f"The release took no part, since git's history here lacks {release.RELEASE}.")
     return run
 
 

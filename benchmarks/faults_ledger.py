@@ -137,6 +137,5 @@ def _record_facts(task: str, record: Json) -> Iterator[tuple[Key, object]]:
 
 
 def _signature(source: str, tool: str, arguments: Json) -> str:
-    source = "mcp" if source == "release" else source
     # The command line logs its parsed options, which aren't the words that were typed.
     return f"{source} {tool} {'' if source == 'cli' else json.dumps(arguments, sort_keys=True)}"

@@ -123,9 +123,7 @@ def archived_dependency(name: str) -> Steps:
     old, waits = f"{name}-old", ("field", name, "dependencies")
     yield Step("create_task", title=old)
     yield Step("create_task", {waits: [old]}, title=name, dependencies=[old])
-    yield at_board(
-        "archive_task", {waits: None, ("field", name, "archived_dependencies"): [f"_archive/{old}"]}, task_id=old
-    )
+    yield at_board("archive_task", {waits: [f"_archive/{old}"]}, task_id=old)
 
 
 def shared_texts(name: str) -> Steps:
@@ -195,12 +193,6 @@ def at_the_terminal(name: str) -> Steps:
     yield Step("edit", {("tag", "shared", name): True}, words=["shared", "--tag", name])
     yield Step("queue add", {("queued", name): "tasks"}, words=["shared", name])
     yield Step("add", {("field", name, "title"): name, ("activity", name): 1}, words=[name])
-
-
-def on_the_release(name: str) -> Steps:
-    """A teammate who hasn't upgraded rewrites the same checklist and record as everyone else."""
-    yield from shared_item(name)
-    yield from shared_texts(name)
 
 
 def finish_item(task: str, label: str) -> Step:

@@ -1,4 +1,4 @@
-"""One small fix on the sub-agent route, call by call as the installed instructions ask, now and in the release.
+"""One small fix on the sub-agent route, call by call as the installed instructions ask.
 
 Run by itself, it prints every reply. Change the script whenever the command's or a role's text changes its calls.
 """
@@ -13,8 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import job_texts as texts
-import release
-from subjects import HERE
 from wire import Refusal, Server
 
 _CHECK = f"{shlex.quote(sys.executable)} -B -m unittest discover -s tests"
@@ -33,20 +31,15 @@ class Reply(NamedTuple):
 
 
 class Job:
-    """By today's instructions."""
-
-    def __init__(self, folder: Path, source: Path) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder, self.replies = folder, []
-        self._python = ["env", f"PYTHONPATH={source}", sys.executable]
         self._servers: dict[str, Server] = {}
         self._running = ExitStack()
 
     def run(self) -> list[Reply]:
         self._set_up()
         with self._running:
-            self.begin()
             self.investigate()
-            self.coordinate("plan")
             self.plan()
             self.coordinate("checklist")
             self._as_person("reject", texts.TASK, "-m", texts.REJECTION)
@@ -54,25 +47,19 @@ class Job:
             self.revise()
             self.coordinate("checklist")
             self._as_person("approve", texts.TASK)
-            self.after_approval()
             self.coordinate("implement")
             self.implement()
-            self.coordinate("review")
             self.call("qa-specialist", "resume_task")
             self._set("qa-specialist", _FIX, "pending", texts.DEFECT)
             self.coordinate("implement")
             self.repair()
-            self.coordinate("review")
             self.call("qa-specialist", "resume_task")
-            self.call("qa-specialist", "complete_task", summary=texts.SUMMARY)
+            assert "Verdict: proved." in self.call("qa-specialist", "complete_task", summary=texts.SUMMARY)
             self.coordinate("done")
         return self.replies
 
-    def begin(self) -> None:
-        """The coordinator starts the investigator without a call."""
-
-    def coordinate(self, phase: str, *, brief: bool = True) -> None:
-        reply = self.call("coordinator", "resume_task", **({"brief": True} if brief else {}))
+    def coordinate(self, phase: str) -> None:
+        reply = self.call("coordinator", "resume_task", brief=True)
         assert f"Phase: {phase}" in reply, reply
 
     def investigate(self) -> None:
@@ -82,7 +69,6 @@ class Job:
 
     def plan(self) -> None:
         self.call("architect", "resume_task")
-        self.call("architect", "search_tasks", query="numeric_range")
         self.call("architect", "write_solution_plan", content=texts.PLAN)
         self.propose()
 
@@ -93,13 +79,7 @@ class Job:
     def revise(self) -> None:
         self.call("architect", "resume_task")
         self.call("architect", "edit_document", document="plan", **texts.REVISION)
-        self.propose_again()
-
-    def propose_again(self) -> None:
         self.propose()
-
-    def after_approval(self) -> None:
-        """Approving has installed the proposed checklist."""
 
     def implement(self) -> None:
         self.call("implementer", "resume_task")
@@ -120,7 +100,7 @@ class Job:
 
     def call(self, role: str, tool: str, *, refused: bool = False, **arguments: object) -> str:
         if role not in self._servers:
-            command = [*self._python, "-m", "taskflow.cli.serve", *([] if role == "coordinator" else ["--role", role])]
+            command = [sys.executable, "-m", "taskflow.cli.serve", *([] if role == "coordinator" else ["--role", role])]
             self._servers[role] = self._running.enter_context(Server(command, self.folder))
         if tool != "search_tasks":
             arguments["task_id"] = texts.TASK
@@ -151,7 +131,7 @@ class Job:
         self._as_person("trust", "--yes")
 
     def _as_person(self, *arguments: str) -> None:
-        self._run(*self._python, "-c", "from taskflow.cli.main import main; main()", *arguments)
+        self._run(sys.executable, "-c", "from taskflow.cli.main import main; main()", *arguments)
 
     def _run(self, *command: str) -> None:
         subprocess.run(command, cwd=self.folder, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
@@ -164,42 +144,10 @@ class Job:
         (self.folder / name).write_text(text, encoding="utf-8")
 
 
-class ReleaseJob(Job):
-    """Where the release's instructions differ. Where they leave a choice, it takes the cheaper one."""
-
-    def begin(self) -> None:
-        self.call("coordinator", "search_tasks", query=texts.SYMPTOM)
-
-    def coordinate(self, phase: str, *, brief: bool = False) -> None:
-        super().coordinate(phase, brief=brief)
-
-    def propose(self) -> None:
-        self.call("architect", "write_checklist", checklist=self._checklist(), refused=True)
-
-    def propose_again(self) -> None:
-        """The architect has just been told that approval is needed, and isn't refused a second time."""
-
-    def after_approval(self) -> None:
-        self.coordinate("checklist")
-        self.call("architect", "resume_task")
-        self.call("architect", "write_checklist", checklist=self._checklist())
-
-    def _checklist(self) -> list[dict[str, str]]:
-        notes = {**texts.STEPS, _TEST: f"{texts.STEPS[_TEST]} After the first item."}
-        return [{"label": label, "status": "pending", "notes": text} for label, text in notes.items()]
-
-
-def both_jobs(folder: Path) -> tuple[list[Reply], list[Reply]]:
-    """Today's replies, and the release's."""
-    ours = Job(folder / "a", HERE.parent / "src").run()
-    assert "Verdict: proved." in ours[-2].text, ours[-2].text
-    return ours, ReleaseJob(folder / "b", release.extract(folder)).run()
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["TASKFLOW_HOME"] = temporary
-        for replies in both_jobs(Path(temporary).resolve()):
-            for reply in replies:
-                print(f"--- {reply.role}: {reply.tool}, {reply.size:,} bytes\n{reply.text}")
-            print(f"--- In all: {len(replies)} calls, {sum(reply.size for reply in replies):,} bytes\n")
+        replies = Job(Path(temporary).resolve() / "project").run()
+    for reply in replies:
+        print(f"--- {reply.role}: {reply.tool}, {reply.size:,} bytes\n{reply.text}")
+    print(f"--- In all: {len(replies)} calls, {sum(reply.size for reply in replies):,} bytes")

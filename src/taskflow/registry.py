@@ -12,7 +12,7 @@ from taskflow.queues.feature import QueuesFeature
 from taskflow.refine.feature import RefineFeature
 from taskflow.store.workspace import CONFIG_FILE, Workspace
 from taskflow.tracker.feature import TrackerFeature
-from taskflow.workflow.feature import features_of
+from taskflow.workflow.tasks.feature import features_of
 
 BUILT_IN = ("workflow", "tracker", "time", "inbox", "queues", "refine", "notes")
 ENTRY_POINT_GROUP = "taskflow.toolsets"

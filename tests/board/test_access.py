@@ -4,7 +4,7 @@ import pytest
 from board.harness import running
 from support.project import Project
 
-from taskflow.model.text import fingerprint
+from taskflow.text import fingerprint
 
 AGENTS_TOKEN = "what-agents-send"
 PAGES = ["/", "/new", "/inbox", "/time", *(f"/{page}/login" for page in ("tasks", "review", "history", "log"))]

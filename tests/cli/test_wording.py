@@ -9,8 +9,7 @@ from taskflow.board.controls import BoardWording
 from taskflow.model.documents import Document
 from taskflow.model.steps import Action, Step
 from taskflow.store.workspace import Workspace
-from taskflow.wording.agent import AgentWording
-from taskflow.wording.person import PersonWording
+from taskflow.wording import AgentWording, PersonWording
 
 pytestmark = pytest.mark.anyio
 

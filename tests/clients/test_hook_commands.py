@@ -7,7 +7,8 @@ import pytest
 from support.project import TASKFLOW
 from support.servers import posix_only
 
-from taskflow.clients.all_clients import load_client
+from taskflow.clients.adapters import load_client
+from taskflow.clients.doctor.examine import diagnose_client
 from taskflow.store.workspace import Workspace
 
 pytestmark = posix_only
@@ -48,7 +49,7 @@ def hook_commands(project):
 
 
 def problem(project):
-    [finding] = load_client("claude-code").diagnose(Workspace(project.root))
+    [finding] = diagnose_client(Workspace(project.root), load_client("claude-code"))
     return finding.remedy and finding.fact
 
 

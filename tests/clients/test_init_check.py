@@ -8,7 +8,7 @@ from support import small_fix
 from support.people import trust_checks
 from support.project import TASKFLOW
 
-from taskflow.clients.test_commands import candidates
+from taskflow.clients.install.test_commands import candidates
 from taskflow.host import trust
 from taskflow.registry import open_workspace
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taskflow.clients import jsonc
-from taskflow.clients.changes import edit_json
-from taskflow.clients.json_files import read_json
-from taskflow.clients.jsonc_editing import with_data
+from taskflow.clients.formats import settings
+from taskflow.clients.formats.jsonc import with_json
+from taskflow.clients.formats.settings import read_settings
+from taskflow.clients.install.changes import edit_settings
 from taskflow.model.errors import BrokenFile
 
 NAME = "settings.json"
@@ -25,7 +25,7 @@ GAPS = st.sampled_from(["", " ", "\n", "\n\t", ' // é, "}\n', "/* ], */", "/*\n
 
 def edited(folder, text, edit):
     (folder / NAME).write_bytes(text.encode())
-    return edit_json(folder, NAME, edit, comments=True).new
+    return edit_settings(folder, NAME, edit, comments=True).new
 
 
 def add(data):
@@ -64,7 +64,7 @@ def test_comments_are_refused_where_the_client_refuses_them(tmp_path):
     (tmp_path / NAME).write_text("{} // no")
 
     with pytest.raises(BrokenFile):
-        read_json(tmp_path, NAME)
+        read_settings(tmp_path, NAME)
 
 
 @given(OBJECTS, OBJECTS, st.data())
@@ -81,7 +81,7 @@ def test_any_change_gives_the_data_and_keeps_every_comment(old, new, data):
 
     before = spell(old)
 
-    after = with_data(before, new, "  ")
+    after = with_json(before, new, "  ")
 
-    assert json.loads(jsonc.as_strict_json(after)) == new
-    assert sorted(jsonc.comments_in(after.encode())) == sorted(jsonc.comments_in(before.encode()))
+    assert json.loads(settings.as_strict_json(after)) == new
+    assert sorted(settings.comments_in(after.encode())) == sorted(settings.comments_in(before.encode()))

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taskflow.clients.git.driver import merge
+from taskflow.clients.merge_driver import merge
 
 FIELDS = {"status": st.sampled_from(["pending", "in-progress", "done"]), "notes": st.sampled_from([None, "a", "b"])}
 ITEM = st.fixed_dictionaries(FIELDS)

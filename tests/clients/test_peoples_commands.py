@@ -6,7 +6,7 @@ import re
 import pytest
 from support.small_fix import AGENTS_LINE, PEOPLES_LINES
 
-from taskflow.clients.peoples_commands import PATTERN, is_among
+from taskflow.clients.formats.shell_lines import BANNED_PATTERN, is_banned
 
 BANNED = [
     *PEOPLES_LINES,
@@ -31,6 +31,6 @@ ALLOWED = [
 def test_only_a_call_of_a_persons_command_is_banned(line):
     call = f'{{\0"command":{json.dumps(line)}\0,\0"description":"then; taskflow approve t"\0}}'
 
-    assert is_among(line) is (line in BANNED)
+    assert is_banned(line) is (line in BANNED)
     # Older versions of Gemini CLI put no group around it.
-    assert bool(re.search(f'"command":"{PATTERN}', call)) is (line in BANNED)
+    assert bool(re.search(f'"command":"{BANNED_PATTERN}', call)) is (line in BANNED)

@@ -6,8 +6,8 @@ import random
 
 import pytest
 
-from taskflow.clients import hooks
-from taskflow.clients.all_clients import load_client
+from taskflow.clients.adapters import load_client
+from taskflow.clients.hooks import answer
 
 pytestmark = pytest.mark.anyio
 
@@ -31,7 +31,7 @@ def mutated(content, choices):
 
 
 def hook(project, **event):
-    return hooks.answer(load_client("claude-code"), {"session_id": "s", **event}, str(project.root), os.environ)
+    return answer.answer(load_client("claude-code"), {"session_id": "s", **event}, str(project.root), os.environ)
 
 
 @pytest.mark.parametrize("file", ["t/CHECKLIST.json", "t/TASK.json", "config.toml", "t/SOLUTION_PLAN.md"])

@@ -12,11 +12,11 @@ import pytest
 from faults.harness import ALL, spawn_all
 from mcp import MCPError
 
-from taskflow.model import markdown
 from taskflow.store import cache, files
 from taskflow.store.repository import Repository
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.documents import citations
+from taskflow.text import markdown
+from taskflow.workflow.rules import citations
 
 pytestmark = pytest.mark.anyio
 LOCKS = Path("/proc/locks")

@@ -10,8 +10,8 @@ import pytest
 from support.claude_code import Call, Script, claude_code
 from support.project import TASKFLOW
 
-from taskflow.clients import hooks
-from taskflow.clients.all_clients import load_client
+from taskflow.clients.adapters import load_client
+from taskflow.clients.hooks.answer import answer
 
 pytestmark = pytest.mark.anyio
 
@@ -24,7 +24,7 @@ class Conversation:
 
     def hook(self, name, **event):
         payload = {"session_id": self.id, "hook_event_name": name, "cwd": str(self.project.root), **event}
-        return hooks.answer(load_client("claude-code"), payload, None, os.environ)
+        return answer(load_client("claude-code"), payload, None, os.environ)
 
     async def call(self, tool, **arguments):
         reply = await self.agent.call(tool, **arguments)

@@ -12,7 +12,7 @@ from support.over_http import serving
 from support.project import TASKFLOW_MCP, Agent, Project
 from support.servers import posix_only
 
-from taskflow.web.access import Hosts
+from taskflow.web import Hosts
 
 pytestmark = pytest.mark.anyio
 

@@ -4,17 +4,41 @@ import json
 import os
 import subprocess
 import sysconfig
-from contextlib import asynccontextmanager
+import threading
+from contextlib import asynccontextmanager, chdir
 from pathlib import Path
 
+from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 
+from taskflow.cli.main import main
 from taskflow.server.app import create_server
 from taskflow.server.toolsets import load
 from taskflow.store.workspace import Workspace
 
 TASKFLOW = str(Path(sysconfig.get_path("scripts"), "taskflow"))
 TASKFLOW_MCP = str(Path(sysconfig.get_path("scripts"), "taskflow-mcp"))
+# These change the garbage collector or the signal handlers of their process.
+_OWN_PROCESS = {"hook", "statusline", "verify"}
+
+
+def _in_process(arguments, stdin, env, cwd):
+    with chdir(cwd):
+        done = CliRunner().invoke(main, arguments, stdin, env, catch_exceptions=False)
+    return done.exit_code, done.stdout, done.stderr
+
+
+def _as_process(arguments, stdin, env, cwd):
+    done = subprocess.run(
+        [TASKFLOW, *arguments],
+        cwd=cwd,
+        env=os.environ | env,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+    )
+    return done.returncode, done.stdout, done.stderr
 
 
 class Agent:
@@ -79,20 +103,15 @@ class Project:
         async with Client(command, **client_options) as client:
             yield Agent(client)
 
-    def cli(self, *arguments, status=0, stdin="", env=None, cwd=None):
+    def cli(self, *arguments, status=0, stdin="", env=None, cwd=None, as_process=False):
         """Run `taskflow`, expecting that exit status. Returns stdout, and stderr too if it fails."""
-        done = subprocess.run(
-            [TASKFLOW, *arguments],
-            cwd=cwd or self.root,
-            env=os.environ | (env or {}),
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=120,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        assert "Traceback" not in done.stderr, done.stderr
-        return done.stdout + done.stderr if status else done.stdout
+        # In this process, a command has the folder, the environment and the streams to itself only on the main thread.
+        is_alone = threading.current_thread() is threading.main_thread()
+        run = _in_process if is_alone and not as_process and not set(arguments) & _OWN_PROCESS else _as_process
+        code, out, errors = run([*map(str, arguments)], stdin, env or {}, cwd or self.root)
+        assert code == status, out + errors
+        assert "Traceback" not in errors, errors
+        return out + errors if status else out
 
     def cli_data(self, *arguments):
         return json.loads(self.cli(*arguments, "--json"))

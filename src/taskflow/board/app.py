@@ -14,10 +14,9 @@ from taskflow.board.auth import AuthMiddleware, board_token, project_key
 from taskflow.board.feed import Feed
 from taskflow.board.rendering import Renderer
 from taskflow.board.watcher import Watcher
-from taskflow.model.text import fingerprint
 from taskflow.store.workspace import Workspace
-from taskflow.web.access import Hosts, Token
-from taskflow.web.listener import Listener
+from taskflow.text import fingerprint
+from taskflow.web import Hosts, Listener, Token
 
 
 def open_running(

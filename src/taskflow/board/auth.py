@@ -12,9 +12,9 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from taskflow.model.errors import InvalidInput
-from taskflow.model.text import fingerprint
 from taskflow.store.workspace import Workspace
-from taskflow.web.access import Hosts, Token, agent_token
+from taskflow.text import fingerprint
+from taskflow.web import Hosts, Token, agent_token
 
 _REQUEST_BYTES = 2_000_000
 _TOKEN_HEADER = "x-taskflow-token"  # A proxy in front may use Authorization for its own password.

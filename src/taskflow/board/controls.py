@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from taskflow.model.errors import notices_of
 from taskflow.model.steps import Action, Result, Step
-from taskflow.wording.person import PersonWording
-from taskflow.workflow.gates.checks import CheckFailed
+from taskflow.wording import PersonWording
+from taskflow.workflow.proving.checks import CheckFailed
 
 
 class Control(NamedTuple):

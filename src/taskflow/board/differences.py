@@ -9,7 +9,7 @@ from taskflow.queues.overview import overview
 from taskflow.store.workspace import CONFIG_FILE, Workspace
 from taskflow.tracker import preferences, projects
 from taskflow.workflow.finding import views
-from taskflow.workflow.finding.catalog import Catalog
+from taskflow.workflow.tasks.catalog import Catalog
 
 _ENTITIES = {"sessions": "session", "messages": "message", "notifications": "notification", "activity": "activity"}
 

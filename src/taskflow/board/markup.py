@@ -9,7 +9,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from taskflow.model.text import normalize_text
+from taskflow.text import normalize_text
 
 # Past this, rendering takes seconds.
 _RENDERED_CHARACTERS = 200_000

@@ -16,8 +16,8 @@ from taskflow.board.auth import project_key
 from taskflow.board.controls import BoardWording, control_for, in_address
 from taskflow.model.errors import NotFound, TaskflowError
 from taskflow.model.status import Priority
-from taskflow.model.text import count, duration
 from taskflow.store.workspace import Workspace
+from taskflow.text import count, duration
 from taskflow.tracker import preferences
 
 

@@ -10,9 +10,9 @@ import psutil
 
 from taskflow.board.auth import project_key
 from taskflow.host import home
-from taskflow.model.text import fingerprint
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
+from taskflow.text import fingerprint
 
 
 class Address(TypedDict):

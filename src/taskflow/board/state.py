@@ -15,7 +15,7 @@ from taskflow.tracker.periods import Period
 from taskflow.tracker.state import activity, messages, notifications, sessions
 from taskflow.tracker.state.database import reading
 from taskflow.workflow.finding import views
-from taskflow.workflow.finding.catalog import Catalog
+from taskflow.workflow.tasks.catalog import Catalog
 
 
 def endpoint(workspace: Workspace) -> Callable[[Request], Response]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from taskflow.model.errors import Refused
-from taskflow.model.text import caseless_key, normalize_text
+from taskflow.text import caseless_key, normalize_text
 from taskflow.workflow.tasks.task import Task
 
 

@@ -13,8 +13,8 @@ from taskflow.model.shapes import View
 from taskflow.store.workspace import Workspace
 from taskflow.tracker.state import messages
 from taskflow.tracker.state.database import reading
-from taskflow.workflow.finding import needs
-from taskflow.workflow.finding.catalog import Catalog, Summary
+from taskflow.workflow.finding import views
+from taskflow.workflow.tasks.catalog import Catalog, Summary
 
 
 class UntrustedChecks(NamedTuple):
@@ -23,7 +23,7 @@ class UntrustedChecks(NamedTuple):
 
 
 class Decision(NamedTuple):
-    need: needs.Need
+    need: views.Need
     task: Summary
 
 
@@ -51,7 +51,7 @@ def for_request(workspace: Workspace, request: Request) -> list[Entry]:
     with suppress(TaskflowError), reading(workspace) as database:  # The inbox says what is wrong with the database.
         found += map(Question, messages.pending(database))
     try:
-        found += (Decision(*each) for each in needs.needs_in(catalog_for(workspace, request)))
+        found += (Decision(*each) for each in views.needs_in(catalog_for(workspace, request)))
     except (TaskflowError, OSError) as error:
         found.append(Problem(BoardWording(workspace).describe(error)))
     return found

@@ -17,7 +17,7 @@ from taskflow.queues.folder import MCP_TASKS
 from taskflow.store.links import LOG_FILE
 from taskflow.store.workspace import LOCAL, Workspace
 from taskflow.tracker.state import database
-from taskflow.workflow.gates import runs
+from taskflow.workflow.proving import runs
 from taskflow.workflow.tasks.task import LEASES_FILE
 
 _TICK_MILLISECONDS = 250

@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from taskflow.cli.program import Program
 from taskflow.cli.project import folder_option
+from taskflow.cli.terminal import Program
 from taskflow.model.errors import EXPECTED, explain
 
 # A command's module is imported only when it runs, which keeps hooks and short commands quick.
 _SECTIONS = {
-    "Look": {"board": "board", "list": "read", "show": "read", "search": "read", "log": "log", "check": "read"},
+    "Look": {"board": "setup", "list": "read", "show": "read", "search": "read", "log": "history", "check": "read"},
     "Decide": dict.fromkeys(["approve", "reject", "confirm", "trust", "complete", "drop", "reopen"], "decide"),
     "Pull requests": dict.fromkeys(["summary", "verify"], "review"),
     "Track": dict.fromkeys(["add", "edit", "report"], "track") | dict.fromkeys(["inbox", "answer", "dismiss"], "inbox"),

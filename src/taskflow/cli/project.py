@@ -1,20 +1,23 @@
-"""What the commands share: finding the project, naming a task, and logging a change."""
+"""What the commands share: finding the project, naming a task, loose choices, and logging a change."""
 
 import functools
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from taskflow.model.errors import EXPECTED, NotFound, TaskflowError
-from taskflow.model.text import printable
+from taskflow.model.documents import Document
+from taskflow.model.errors import EXPECTED, InvalidInput, NotFound, TaskflowError
+from taskflow.model.shapes import parse_choice
 from taskflow.registry import open_workspace
 from taskflow.store.discovery import ProjectRoot, find_project
 from taskflow.store.workspace import Workspace
-from taskflow.wording.person import PersonWording
+from taskflow.text import printable
+from taskflow.wording import PersonWording
 
 T = TypeVar("T")
 _FOLDER = "taskflow.folder"
@@ -94,6 +97,19 @@ def for_each_task(workspace: Workspace, task_ids: Iterable[str], change: Callabl
             failed = True
     if failed:
         raise SystemExit(1)
+
+
+class EnumChoice(click.Choice[str]):
+    def __init__(self, members: type[StrEnum]) -> None:
+        super().__init__([member.value for member in members])
+        self._members = members
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> StrEnum:
+        by_file_name = {document.file.lower(): document for document in Document}
+        try:
+            return parse_choice(self._members, by_file_name.get(value.lower()) or value, "choice")
+        except InvalidInput as error:
+            self.fail(str(error), param, ctx)
 
 
 def _complete_id(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:

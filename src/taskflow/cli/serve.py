@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from taskflow.cli.program import Program
+from taskflow.cli.terminal import Program
 from taskflow.model.errors import TaskflowError, explain
 from taskflow.registry import choose_toolsets, open_workspace
 from taskflow.roles import ROLES
@@ -54,9 +54,9 @@ def main(
     if focus and (role or over_http):
         raise click.UsageError("--focus serves one agent over stdio, so it can't go with --role or --http.")
     if plugin:
-        from taskflow.clients.claude_code.plugin import should_serve
+        from taskflow.clients.adapters.claude_code import should_plugin_serve
 
-        if not should_serve(Path.cwd()):
+        if not should_plugin_serve(Path.cwd()):
             from taskflow.server import stdio
 
             return stdio.serve_nothing()

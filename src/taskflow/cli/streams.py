@@ -3,7 +3,7 @@
 import io
 import sys
 
-from taskflow.model.text import printable
+from taskflow.text import printable
 
 
 def set_up() -> None:

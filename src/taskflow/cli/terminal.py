@@ -8,10 +8,12 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, is_dataclass
+from typing import Any
 
 import click
 
-from taskflow.model.text import printable
+from taskflow.cli import streams
+from taskflow.text import printable
 
 _LINE_COLOURS = {"Warning:": "yellow", "Next:": "cyan", "=== ": "blue"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@@": "cyan"}
@@ -84,3 +86,9 @@ def report(message: str) -> None:
     """Progress, for work that a closed terminal must not cut short."""
     with suppress(OSError):
         say(message, err=True)
+
+
+class Program(click.Command):
+    def main(self, *arguments: Any, **settings: Any) -> Any:
+        streams.set_up()
+        return super().main(*arguments, **settings)

@@ -8,9 +8,9 @@ from taskflow.model.config import Check
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import dump_json, load_json, parse_as
 from taskflow.model.steps import Result
-from taskflow.model.text import count, fingerprint, quote_list
 from taskflow.store.repository import copies_of
 from taskflow.store.workspace import Workspace
+from taskflow.text import count, fingerprint, quote_list
 
 
 def untrusted(workspace: Workspace, checks: dict[str, Check]) -> list[str]:
@@ -35,6 +35,21 @@ def add(workspace: Workspace, check: Check) -> None:
 def revoke(workspace: Workspace, check: Check) -> None:
     if check.identity in _trusted_in(workspace.root):
         _update(workspace.root, lambda trusted: [identity for identity in trusted if identity != check.identity])
+
+
+def describe(checks: dict[str, Check]) -> str:
+    lines: list[str] = []
+    for name, check in checks.items():
+        lines.append(f"  {name}: " + check.run.replace("\n", "\n      "))
+        if check.cwd:
+            lines.append(f"    in the folder {check.cwd}")
+        if check.paths:
+            lines.append(f"    only for changes to {', '.join(check.paths)}")
+    return "\n".join(lines)
+
+
+def commands_fingerprint(checks: dict[str, Check]) -> str:
+    return fingerprint(describe(checks))
 
 
 def _update(root: Path, change: Callable[[list[str]], list[str]]) -> None:

@@ -9,11 +9,10 @@ from taskflow.importing import entries, origins, sources, steps
 from taskflow.importing.entries import Converted
 from taskflow.importing.origins import Origin
 from taskflow.importing.sources import STEPS_FILE, Source
-from taskflow.model import markdown
-from taskflow.model.conflicts import conflict_line, describe_conflict
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, parsing
-from taskflow.model.text import printable
+from taskflow.text import markdown, printable
+from taskflow.text.diffs import conflict_line, describe_conflict
 
 # The tools head their documents with the kind of document, and some add the feature's name.
 _NAMED_TITLE = re.compile(r"[^:：]{1,40}[:：]\s*(.+)")

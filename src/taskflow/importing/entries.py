@@ -9,8 +9,8 @@ from taskflow.importing.order import Order
 from taskflow.importing.steps import LeftOut, PlanStep
 from taskflow.model import limits
 from taskflow.model.checklist import Item, ItemStatus
-from taskflow.model.item_order import Details, ItemDetails
-from taskflow.model.text import caseless_key, one_line, printable
+from taskflow.model.item_details import Details, ItemDetails
+from taskflow.text import caseless_key, one_line, printable
 
 # Far below the limit, since agents send a label back with every change, and `after` repeats it.
 _LABEL_CHARACTERS = 200

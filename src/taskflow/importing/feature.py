@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from taskflow.importing import origins
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.steps import Notice
-from taskflow.workflow.feature import Feature, Section
+from taskflow.workflow.tasks.feature import Feature, Section
 from taskflow.workflow.tasks.task import Task
 
 

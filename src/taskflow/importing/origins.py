@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NotRequired, TypedDict, cast
 from taskflow.model.errors import InvalidInput
 from taskflow.model.record import Record
 from taskflow.model.shapes import parse_as
-from taskflow.model.text import fingerprint, normalize_name, printable
+from taskflow.text import fingerprint, normalize_name, printable
 
 if TYPE_CHECKING:
     from taskflow.importing.sources import Source

@@ -6,7 +6,7 @@ from taskflow.importing import origins
 from taskflow.importing.drafts import Draft
 from taskflow.importing.origins import Origin
 from taskflow.model.errors import InvalidInput, Refused
-from taskflow.model.slugs import unique_slug
+from taskflow.model.ids import unique_slug
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.tasks.task import Task, load

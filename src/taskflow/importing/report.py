@@ -9,7 +9,7 @@ from taskflow.importing.storing import Contents
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.steps import Notice, Result
-from taskflow.model.text import count, one_line, quote_list
+from taskflow.text import count, one_line, quote_list
 
 
 def of_import(verb: str, shown_path: str, draft: Draft, place: Place, contents: Contents) -> Result:

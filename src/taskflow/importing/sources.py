@@ -9,8 +9,8 @@ from typing import NamedTuple
 from taskflow.importing import steps
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, NotFound
-from taskflow.model.text import normalize_text
 from taskflow.store import files
+from taskflow.text import normalize_text
 
 STEPS_FILE = "tasks.md"
 _ENDINGS = (".md", ".markdown")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from taskflow.model import checkboxes, markdown
-from taskflow.model.checkboxes import Box, State
 from taskflow.model.checklist import ItemStatus
+from taskflow.text import checkboxes, markdown
+from taskflow.text.checkboxes import Box, State
 
 NUMBER = r"T-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)*[a-z]?"
 """How tools number their steps: T014, T014a, 2 or 2.1."""

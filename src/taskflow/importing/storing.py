@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from taskflow.importing import origins
 from taskflow.importing.drafts import Draft
-from taskflow.model import item_order, limits, record
+from taskflow.model import item_details, limits, record
 from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import Refused
 from taskflow.model.record import Record
@@ -15,10 +15,11 @@ from taskflow.model.shapes import dump_json
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.changes import tracking
-from taskflow.workflow.documents import staleness, writing
-from taskflow.workflow.feature import features_of
+from taskflow.workflow.checklists import definition_of_done
+from taskflow.workflow.documents import writing
+from taskflow.workflow.rules import staleness
+from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task, editing
-from taskflow.workflow.templates import definition_of_done
 
 
 class AlreadyImported(Refused):
@@ -38,7 +39,7 @@ def prepare(task: Task, draft: Draft) -> Contents:
         items, details, closing = definition_of_done.complete(task, draft.checklist.items, draft.checklist.details)
         limits.require_within(len(items), limits.CHECKLIST_ITEMS, "The checklist", "items")
         contents.texts[Document.CHECKLIST] = dump_json(items)
-        contents.item_fields.update(item_details=item_order.updated(items, {}, details), definition_of_done=closing)
+        contents.item_fields.update(item_details=item_details.updated(items, {}, details), definition_of_done=closing)
     for document, text in contents.texts.items():
         files.require_storable(text, document.file)
     files.require_storable(record.render(contents.item_fields), RECORD_FILE)

@@ -12,7 +12,7 @@ from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, Refused
 from taskflow.model.shapes import load_json, parse_choice
 from taskflow.model.steps import Action, Step
-from taskflow.model.text import caseless_key, closest_matches, one_line, quote_list
+from taskflow.text import caseless_key, closest_matches, one_line, quote_list
 
 if TYPE_CHECKING:
     from jsonschema.exceptions import ValidationError

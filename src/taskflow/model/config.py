@@ -13,7 +13,7 @@ from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import parse_as, parse_fields
 from taskflow.model.steps import Action, Step
-from taskflow.model.text import normalize_text, printable
+from taskflow.text import normalize_text, printable
 
 _YEAR_IN_MINUTES = 525_600
 # tomllib needs time and memory by the square of a dotted key's length.
@@ -73,7 +73,7 @@ class Check:
 
     @property
     def identity(self) -> str:
-        """What a person trusts. For a bare command it is the command, as version 1.0 stored it."""
+        """What a person trusts. For a check with no folder and no paths, that is the command."""
         return "\0".join([self.run, self.cwd, *self.paths]) if self.cwd or self.paths else self.run
 
 

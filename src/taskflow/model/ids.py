@@ -1,17 +1,21 @@
-"""What a task may be called."""
+"""What a task may be called, and readable names made from titles."""
 
 import re
-from collections.abc import Collection
+import secrets
+import unicodedata
+from collections.abc import Callable, Collection
 
 from taskflow.model import limits
 from taskflow.model.documents import TASK_FILES
 from taskflow.model.errors import InvalidInput
-from taskflow.model.text import byte_size, caseless_key, normalize_name, one_line, printable
+from taskflow.text import byte_size, caseless_key, normalize_name, one_line, printable
 
 ARCHIVE = "_archive"
 TEMPLATES = "_templates"
 _STORE_NAMES = re.compile(r"_archive|_templates|config\.toml|tool_actions\.log(\.\d+)?")
 _EXAMPLE = "Use a name such as 'login-timeout' or 'auth/login'."
+
+_SLUG_CHARACTERS = 40  # At four bytes each, still within the limit for an id.
 
 
 def parse_id(task_id: str) -> list[str]:
@@ -58,6 +62,20 @@ def is_archived(task_id: str) -> bool:
 def plain_name(task_id: str) -> str:
     """Without the archive's folder, and without the number that tells namesakes apart."""
     return re.sub(r"~\d+$", "", task_id.removeprefix(f"{ARCHIVE}/"))
+
+
+def unique_slug(title: str, is_taken: Callable[[str], bool]) -> str:
+    """A name that is taken gets a random ending. A counter would give two branches the same one."""
+    text = normalize_name(title[:1_000].lower()).replace("'", "").replace("’", "")
+    # Marks are kept: without its vowel signs, a word in Hindi or Thai is no word.
+    kept = (c if unicodedata.category(c)[0] in "LMN" and not "\ufe00" <= c <= "\ufe0f" else " " for c in text)
+    slug = "-".join("".join(kept).split())
+    if len(slug) > _SLUG_CHARACTERS:
+        slug = slug[: _SLUG_CHARACTERS + 1].rpartition("-")[0] or slug[:_SLUG_CHARACTERS]
+    name = slug
+    while not name or not is_portable(name) or is_taken(name):
+        name = f"{slug or 'untitled'}-{secrets.token_hex(2)}"
+    return name
 
 
 def _invalid(task_id: str, reason: str) -> InvalidInput:

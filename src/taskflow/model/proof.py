@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NotRequired, TypedDict
 
-from taskflow.model.text import count, without_surrogates
+from taskflow.text import count, without_surrogates
 
 
 class Verdict(StrEnum):

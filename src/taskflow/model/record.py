@@ -3,14 +3,14 @@
 import json
 from typing import Annotated, NotRequired, TypedDict, cast
 
-from taskflow.model import formats, ids
-from taskflow.model.item_order import Entry, ItemDetails
+from taskflow.model import shapes
+from taskflow.model.item_details import Entry, ItemDetails
 from taskflow.model.proof import Proof
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Priority, Status
-from taskflow.model.text import normalize_name
+from taskflow.text import normalize_name
 
-MIGRATIONS: list[formats.Migration] = []
+MIGRATIONS: list[shapes.Migration] = []
 
 
 class Approval(TypedDict):
@@ -101,7 +101,6 @@ class Record(TaskFields, total=False):
 
     format: int
     archived_dependencies: list[str]
-    """Only in the file; `parse` adds them to `dependencies`. There, version 1.0 would wait for them for ever."""
     title: str
     status: Status
     template: str
@@ -133,7 +132,8 @@ _KEY_ORDER = list(dict.fromkeys(["title", "description", "status", *Record.__ann
 
 def parse(text: str, name: str) -> Record:
     """Names come back in one Unicode form, so no other code has to think of that."""
-    record = formats.load(text, name, Record, MIGRATIONS)
+    record = shapes.load_versioned(text, name, Record, MIGRATIONS)
+    # Version 1.1 kept these under a key of their own.
     if archived := record.pop("archived_dependencies", None):
         record["dependencies"] = list(dict.fromkeys([*record.get("dependencies", []), *archived]))
     for key in ("dependencies", "tags"):
@@ -145,15 +145,9 @@ def parse(text: str, name: str) -> Record:
 
 
 def render(record: Record) -> str:
-    named = record.get("dependencies", [])
-    archived = [name for name in named if ids.is_archived(name)]
-    record = record | {
-        "dependencies": [name for name in named if name not in archived],
-        "archived_dependencies": archived,
-    }
     known = {key: record.get(key) for key in _KEY_ORDER if record.get(key) not in (None, "", [], {})}
     unknown = {key: value for key, value in record.items() if key not in _KEY_ORDER}
-    return _dump({"format": formats.latest(MIGRATIONS), **known, **unknown}) + "\n"
+    return _dump({"format": shapes.latest_format(MIGRATIONS), **known, **unknown}) + "\n"
 
 
 def _dump(value: object, margin: str = "", is_by_the_gate: bool = False) -> str:

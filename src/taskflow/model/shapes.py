@@ -6,14 +6,14 @@ Importing pydantic costs more than a hook may take in all. msgspec is quick, but
 import dataclasses
 import json
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import StrEnum
 from functools import cache, partial
 from types import UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints, is_typeddict
 
-from taskflow.model.errors import BrokenFile, InvalidInput
-from taskflow.model.text import loose_key, normalize_text, one_line
+from taskflow.model.errors import BrokenFile, InvalidInput, NewerFormat
+from taskflow.text import loose_key, normalize_text, one_line
 
 # Data for programs, ready for JSON.
 View = dict[str, Any]
@@ -32,6 +32,7 @@ _WORDS: Mapping[object, str] = {
     list: "a list",
     dict: "an object",
 }
+Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 def parse_choice(choices: type[Member], word: str, subject: str) -> Member:
@@ -94,6 +95,25 @@ def load_json(text: str, name: str) -> object:
 
 def dump_json(data: object) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False)
+
+
+def latest_format(migrations: Sequence[Migration]) -> int:
+    """The first migration leads from format 1 to format 2, and so on."""
+    return len(migrations) + 1
+
+
+def load_versioned(text: str, name: str, shape: type[T], migrations: Sequence[Migration]) -> T:
+    try:
+        data = parse_as(load_json(text, name), dict[str, object])
+        version = data.get("format")
+        version = version if isinstance(version, int) and version > 0 else 1
+        if version > (known := latest_format(migrations)):
+            raise NewerFormat(f"{name} has format {version}, and this version knows {known}. Upgrade taskflow-mcp.")
+        for reached, migrate in enumerate(migrations[version - 1 :], version + 1):
+            data = migrate(data) | {"format": reached}
+        return parse_as(data, shape)
+    except InvalidInput as error:
+        raise BrokenFile(f"{name}: {error}") from None
 
 
 def _without_repeats(name: str, pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -26,6 +26,10 @@ class Status(StrEnum):
     def is_closed(self) -> bool:
         return self in (Status.DONE, Status.DROPPED)
 
+    @property
+    def is_halted(self) -> bool:
+        return self in (Status.DROPPED, Status.BLOCKED)
+
 
 TRANSITIONS = {
     Status.NOT_STARTED: (Status.IN_PROGRESS, Status.BLOCKED, Status.DONE, Status.DROPPED),

@@ -1,4 +1,4 @@
-"""What the core tells a face, as data. Each face words a step for its own reader: see `taskflow.wording`."""
+"""What the core tells a face, as data. Each face words a step for its own reader: see `wording.py`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -90,6 +90,13 @@ class Notice(NamedTuple):
     step: Step | None = None
 
 
+class Subject(NamedTuple):
+    """What a call turned out to be about, where its arguments needn't say."""
+
+    task_id: str
+    claimed_label: str = ""
+
+
 @dataclass(frozen=True)
 class Result:
     """What an operation did."""
@@ -98,6 +105,7 @@ class Result:
     details: Sequence[str] = ()
     warnings: Sequence[Notice] = ()
     next: Step | None = None
+    subject: Subject | None = None
 
 
 def for_person(phrase: str) -> Step:

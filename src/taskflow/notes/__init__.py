@@ -1,1 +1,3 @@
 """Project knowledge that outlives a task."""
+
+FOLDER = "_notes"

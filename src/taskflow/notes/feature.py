@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
+from taskflow.notes import FOLDER
 from taskflow.store.workspace import display_path
-from taskflow.workflow.feature import Feature, Searchable
-
-FOLDER = "_notes"
+from taskflow.workflow.tasks.feature import Feature, Searchable
 
 
 class NotesFeature(Feature):

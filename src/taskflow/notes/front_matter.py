@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 import yaml
 
 from taskflow.model.errors import BrokenFile
-from taskflow.model.text import normalize_text, one_line, printable
+from taskflow.text import normalize_text, one_line, printable
 
 _FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.{0,20000}?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 

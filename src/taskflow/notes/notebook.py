@@ -5,15 +5,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from taskflow.model import limits
-from taskflow.model.conflicts import conflict_line, describe_conflict
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
+from taskflow.model.ids import unique_slug
 from taskflow.model.shapes import View
-from taskflow.model.slugs import unique_slug
-from taskflow.model.text import caseless_key, closest_matches, normalize_name, normalize_text, one_line, quote_list
-from taskflow.notes import front_matter
-from taskflow.notes.feature import FOLDER
+from taskflow.notes import FOLDER, front_matter
 from taskflow.store import files
 from taskflow.store.workspace import Workspace, display_path
+from taskflow.text import caseless_key, closest_matches, normalize_name, normalize_text, one_line, quote_list
+from taskflow.text.diffs import conflict_line, describe_conflict
 from taskflow.workflow.finding.query import Field, Query, folded
 
 _HEADING = re.compile(r"#{1,6}[^\S\n]+(.+)\n*")

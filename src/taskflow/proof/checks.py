@@ -15,10 +15,10 @@ from taskflow.host.privacy import Secrets, without_paths
 from taskflow.host.progress import Progress
 from taskflow.model.config import Check
 from taskflow.model.errors import Refused
-from taskflow.model.text import count, last_lines, printable
 from taskflow.proof import runners
 from taskflow.proof.results import Invocation, Status, TestResult
 from taskflow.proof.runners import Request
+from taskflow.text import count, last_lines, printable
 
 _TAIL_BYTES = 4_000
 _PROGRESS_SECONDS = 5

@@ -7,7 +7,6 @@ from dataclasses import replace
 from taskflow.model.config import Config
 from taskflow.model.file_kinds import FileKinds
 from taskflow.model.proof import Block, BlockState, Concern, ConcernKind, Verdict, concern
-from taskflow.model.text import quote_list
 from taskflow.proof import after, blocks
 from taskflow.proof.before import Search
 from taskflow.proof.checks import Outcome
@@ -19,6 +18,7 @@ from taskflow.proof.languages.test_code import TestCode, statements
 from taskflow.proof.results import Draft, Revision, Status, TestResult
 from taskflow.proof.runs import Runs
 from taskflow.proof.trees import Trees
+from taskflow.text import quote_list
 
 
 def prove(

@@ -13,8 +13,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from taskflow.model.text import fingerprint
 from taskflow.proof.snapshots import is_no_ones_work
+from taskflow.text import fingerprint
 
 _MOST_FILES = 20_000
 """In one ignored folder. A larger one is left out."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from taskflow.model.proof import Block, BlockState, ChangedTest, Concern, ConcernKind, Verdict, concern, places
 from taskflow.model.steps import Action
-from taskflow.model.text import clip_bytes, count, one_line, quote_list
 from taskflow.proof.checks import Outcome
 from taskflow.proof.results import Status, TestResult
+from taskflow.text import clip_bytes, count, one_line, quote_list
 
 _MOST_DESCRIBED = 3
 MOST_SHOWN_TESTS = 10

@@ -16,7 +16,6 @@ from taskflow.host.privacy import Secrets
 from taskflow.host.progress import Progress
 from taskflow.host.temporary import temporary_folder
 from taskflow.model.config import Check
-from taskflow.model.text import fingerprint
 from taskflow.proof import checks, ignored
 from taskflow.proof.checks import Outcome
 from taskflow.proof.copy import Copy, left_out
@@ -24,6 +23,7 @@ from taskflow.proof.results import Invocation, Selection, Status, TestResult
 from taskflow.proof.runners import Request
 from taskflow.proof.snapshots import Snapshots
 from taskflow.store import files
+from taskflow.text import fingerprint
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from taskflow.model.checkboxes import Block, State, enclosing_blocks, last_line, margin_of, read_box, without_box
-from taskflow.model.conflicts import conflict_line
+from taskflow.text.checkboxes import Block, State, enclosing_blocks, last_line, margin_of, read_box, without_box
+from taskflow.text.diffs import conflict_line
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BOM = "\ufeff"

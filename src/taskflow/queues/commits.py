@@ -2,9 +2,9 @@
 
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import View
-from taskflow.model.text import one_line, printable
 from taskflow.queues.folder import Queue, QueueFile
 from taskflow.store.repository import Repository
+from taskflow.text import one_line, printable
 
 
 def commit(queue: Queue, title: str) -> View:

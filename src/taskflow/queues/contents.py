@@ -4,16 +4,16 @@ from bisect import bisect_left
 from collections import defaultdict
 from contextlib import suppress
 
-from taskflow.model.conflicts import describe_conflict
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.steps import Action, Step
-from taskflow.model.text import caseless_key, count, one_line, quote_list
 from taskflow.queues import checkboxes
 from taskflow.queues.checkboxes import Entry
 from taskflow.queues.folder import Queue, QueueFile
 from taskflow.queues.holders import lease_key
 from taskflow.store import leases
 from taskflow.store.leases import Lease
+from taskflow.text import caseless_key, count, one_line, quote_list
+from taskflow.text.diffs import describe_conflict
 
 _SKIPPED_TO_NAME = 5
 

@@ -2,24 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 
 from taskflow.model.errors import BrokenFile
 from taskflow.queues import holders
-from taskflow.queues.folder import FOLDER, MCP_TASKS, QueueFile, all_queues, has_queues
-from taskflow.store.workspace import Workspace
-from taskflow.workflow.feature import Feature, Searchable
+from taskflow.queues.folder import FOLDER, MCP_TASKS, QueueFile, QueueSettings, all_queues, has_queues
 from taskflow.workflow.tasks.conversations import Conversation
-
-
-@dataclass(frozen=True)
-class QueueSettings:
-    commit: bool = False
-    checks: bool = False
-
-
-def settings(workspace: Workspace) -> QueueSettings:
-    return workspace.config().tables["queues"]
+from taskflow.workflow.tasks.feature import Feature, Searchable
 
 
 class QueuesFeature(Feature):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from taskflow.model import ids
 from taskflow.model.errors import InvalidInput, NotFound
-from taskflow.model.text import caseless_key, fingerprint, normalize_name, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import LOCAL, Workspace, display_path
+from taskflow.text import caseless_key, fingerprint, normalize_name, quote_list
 
 FOLDER = "_queues"
 MCP_TASKS = ".mcp-tasks"
@@ -89,6 +89,16 @@ def find(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Qu
     if not category or category.startswith(".") or len(category) > 50 or not ids.is_portable(f"{category}.md"):
         raise InvalidInput(f"Invalid category {quote_list([category])}. Use a short name, such as simple or bugfix.")
     return Queue(workspace, normalize_name(category))
+
+
+@dataclass(frozen=True)
+class QueueSettings:
+    commit: bool = False
+    checks: bool = False
+
+
+def settings(workspace: Workspace) -> QueueSettings:
+    return workspace.config().tables["queues"]
 
 
 def _files(workspace: Workspace, file: QueueFile) -> dict[str, str]:

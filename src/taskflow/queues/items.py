@@ -12,17 +12,16 @@ from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.shapes import View
 from taskflow.model.steps import for_agent
-from taskflow.model.text import closest_matches, count, normalize_text, quote_list
 from taskflow.queues import checkboxes, commits, folder
 from taskflow.queues.checkboxes import Entry
 from taskflow.queues.contents import Contents, ItemFile, first_line, single_spaced
-from taskflow.queues.feature import settings
-from taskflow.queues.folder import Queue, QueueFile
+from taskflow.queues.folder import Queue, QueueFile, settings
 from taskflow.store import files
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
+from taskflow.text import closest_matches, count, normalize_text, quote_list
 from taskflow.workflow.changes import work_trees
-from taskflow.workflow.gates import checks
+from taskflow.workflow.proving import checks
 
 _ATTEMPT = "complete the item"
 _STAMP = "  - Completed "

@@ -6,12 +6,11 @@ from taskflow.host.progress import Progress
 from taskflow.model.errors import BrokenFile, NotFound, explain
 from taskflow.model.shapes import View
 from taskflow.model.steps import Notice, Result
-from taskflow.model.text import one_line
 from taskflow.queues import checkboxes, commits, folder, items, prompts
 from taskflow.queues.contents import Contents, ItemFile
-from taskflow.queues.feature import settings
-from taskflow.queues.folder import Queue, QueueFile
+from taskflow.queues.folder import Queue, QueueFile, settings
 from taskflow.store.workspace import Workspace
+from taskflow.text import one_line
 from taskflow.tracker import creation
 
 

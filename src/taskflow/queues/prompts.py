@@ -4,11 +4,11 @@ import json
 from importlib.resources import files
 from string import Template
 
-from taskflow.model.conflicts import conflict_line, describe_conflict
 from taskflow.model.errors import BrokenFile
 from taskflow.model.steps import Action, Step
-from taskflow.model.text import normalize_text
 from taskflow.queues.folder import Queue, QueueFile
+from taskflow.text import normalize_text
+from taskflow.text.diffs import conflict_line, describe_conflict
 
 
 def prompt_name(queue: Queue) -> str:

@@ -10,20 +10,20 @@ from taskflow.model import ids
 from taskflow.model.checklist import Item
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import NotFound, Refused
+from taskflow.model.ids import unique_slug
 from taskflow.model.record import Evidence, Record
-from taskflow.model.slugs import unique_slug
 from taskflow.model.status import Status
-from taskflow.model.text import loose_key, one_line
 from taskflow.refine import tags
 from taskflow.refine.local import LocalSource
 from taskflow.refine.record import ReportState, asks_for_code, linked_page, report_state, with_page, with_report
 from taskflow.refine.source import TaskSource, Ticket
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.changes import reporting
+from taskflow.text import loose_key, one_line
+from taskflow.workflow.archive import Archive
 from taskflow.workflow.checklists import removals
-from taskflow.workflow.feature import features_of
-from taskflow.workflow.tasks.archive import Archive
+from taskflow.workflow.proving import reporting
+from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from taskflow.model.record import Record
 from taskflow.refine.notion.settings import TOKEN, is_set_up, notion_settings
 from taskflow.refine.record import ReportState, asks_for_code, has_code_tag, linked_page, with_report
-from taskflow.workflow.feature import Feature
+from taskflow.workflow.tasks.feature import Feature
 from taskflow.workflow.tasks.task import Task
 
 

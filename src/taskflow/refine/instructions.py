@@ -3,12 +3,12 @@
 import json
 from importlib.resources import files
 
-from taskflow.model.text import clip_bytes, fingerprint, last_bytes, one_line
 from taskflow.refine import tags
 from taskflow.refine.coding import Coding, outcome_of
 from taskflow.refine.source import Attachments, TaskSource, Ticket
 from taskflow.refine.tags import Job
 from taskflow.store.workspace import Workspace
+from taskflow.text import clip_bytes, fingerprint, last_bytes, one_line
 
 _CONTEXT_BYTES = 8_000
 

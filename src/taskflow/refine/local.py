@@ -10,14 +10,14 @@ from urllib.parse import unquote
 from taskflow.model.documents import COMMENTS_FILE
 from taskflow.model.shapes import View
 from taskflow.model.status import Status
-from taskflow.model.text import normalize_text
 from taskflow.refine import tags as tag_rules
 from taskflow.refine.source import IMAGE_BYTES, OLD_DESCRIPTION, Attachments, Listing, Revision, Ticket
 from taskflow.store.workspace import Workspace
+from taskflow.text import normalize_text
 from taskflow.tracker import tasks
 from taskflow.tracker.fields import Changes, parse_status
-from taskflow.workflow.finding.catalog import Catalog, Filters
 from taskflow.workflow.tasks import comments
+from taskflow.workflow.tasks.catalog import Catalog, Filters
 from taskflow.workflow.tasks.task import editing, load
 
 _IMAGE = re.compile(r"!\[[^\]\n]{0,500}]\(\s*(?:<([^>\n]{1,2000})>|([^\s)]{1,2000}))")

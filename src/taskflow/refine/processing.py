@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from taskflow.model.errors import InvalidInput, TaskflowError
 from taskflow.model.shapes import View
-from taskflow.model.text import byte_size, clip_bytes, last_bytes, one_line
 from taskflow.refine import instructions, tags
 from taskflow.refine.coding import Coding, Stage, outcome_of
 from taskflow.refine.source import TaskSource, Ticket, Unavailable
 from taskflow.refine.tags import Job
 from taskflow.store.workspace import Workspace
-from taskflow.wording import Wording
-from taskflow.wording.agent import AgentWording
+from taskflow.text import byte_size, clip_bytes, last_bytes, one_line
+from taskflow.wording import AgentWording, Wording
 
 MOST_BYTES = 24_000
 _RESERVE_BYTES = 1_500  # For the frame of the reply, and for what acting adds to the last entry.

@@ -1,9 +1,9 @@
 """Listing a source's tasks."""
 
 from taskflow.model.shapes import View
-from taskflow.model.text import one_line
 from taskflow.refine import tags
 from taskflow.refine.source import Listing, TaskSource, Ticket
+from taskflow.text import one_line
 
 
 def query(source: TaskSource, status: str | None, *, tagged: bool) -> Listing:

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Any, cast
 
 from taskflow.model.record import Record
-from taskflow.model.text import loose_key
+from taskflow.text import loose_key
 
 CODE_TAG = "code"
 

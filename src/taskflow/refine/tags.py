@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from taskflow.model.errors import InvalidInput
-from taskflow.model.text import caseless_key, loose_key, one_line, quote_list
 from taskflow.refine.record import CODE_TAG
+from taskflow.text import caseless_key, loose_key, one_line, quote_list
 
 _PERSONA = re.compile(r"\s*think[\s_-]*like(?:[\s_:-]+(.*))?", re.IGNORECASE | re.DOTALL)
 

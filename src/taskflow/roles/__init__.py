@@ -27,6 +27,8 @@ class Role:
     capabilities: tuple[Capability, ...]
     never_edits_source: bool = False
     extra_rules: tuple[str, ...] = ()
+    unneeded_sections: tuple[str, ...] = ()
+    """Headings of the investigation and the plan that led to a decision which this role only carries out or checks."""
 
     def with_toolsets(self, toolsets: Collection[str]) -> "Role":
         """With the few tools of each optional toolset that it needs."""
@@ -89,6 +91,7 @@ ROLES = {
                 "flag_document",
             ),
             (Capability.READ_FILES, Capability.RUN_COMMANDS, Capability.EDIT_FILES, Capability.EDIT_NOTEBOOKS),
+            unneeded_sections=("Symptom", "Reproduction", "Ruled out", "Alternatives"),
         ),
         Role(
             "qa-specialist",
@@ -97,6 +100,7 @@ ROLES = {
             "checklist item is done.",
             ("add_checklist_item", "set_checklist_item_status", "run_checks", "flag_document", "complete_task"),
             (Capability.READ_FILES, Capability.RUN_COMMANDS),
+            unneeded_sections=("Cause", "Ruled out", "Alternatives"),
         ),
     )
 }

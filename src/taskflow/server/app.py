@@ -13,12 +13,10 @@ from taskflow.registry import plug_in
 from taskflow.server import guidance
 from taskflow.server.call import Call
 from taskflow.server.dispatcher import Dispatcher
-from taskflow.server.lookups import Lookups
-from taskflow.server.prompt_changes import PromptChanges
-from taskflow.server.tool_list import ToolList
-from taskflow.server.toolset import Toolset
+from taskflow.server.lookups import Lookups, PromptChanges
+from taskflow.server.toolset import ToolList, Toolset
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.templates import folder as templates
+from taskflow.workflow.rules import templates
 
 
 class _Server(Server[Any]):

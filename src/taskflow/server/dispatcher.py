@@ -15,19 +15,19 @@ from taskflow.host.progress import Progress
 from taskflow.model.errors import EXPECTED, notices_of
 from taskflow.model.steps import Result, Step
 from taskflow.roles import ROLES
-from taskflow.server import elicitation, form_layout, guidance, withheld_variables
+from taskflow.server import forms, guidance
 from taskflow.server.call import Call, as_progress
-from taskflow.server.elicitation import Form
-from taskflow.server.questions import question_for
-from taskflow.server.tool_list import ToolList
-from taskflow.server.toolset import Offered, as_text, text_block
+from taskflow.server.forms import Form, question_for
+from taskflow.server.toolset import Offered, ToolList, as_text, text_block
 from taskflow.store import locks
 from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
-from taskflow.wording.agent import AgentWording
-from taskflow.workflow.gates.checks import CheckFailed
-from taskflow.workflow.tasks import callers
-from taskflow.workflow.tasks.callers import Caller
+from taskflow.wording import AgentWording
+from taskflow.workflow.proving import runs
+from taskflow.workflow.proving.checks import CheckFailed
+from taskflow.workflow.tasks import calls
+from taskflow.workflow.tasks.calls import Caller
+from taskflow.workflow.tasks.task import load
 
 Context = ServerRequestContext[Any]
 
@@ -36,6 +36,15 @@ _RELISTING_SECONDS = 2
 _CALL_IDS = ("claudecode/toolUseId", "callId")  # As Claude Code and Codex send it.
 logger = logging.getLogger(__name__)
 
+_WITHHELD = "\n{} keeps variables such as DATABASE_URL from checks. If this one needs any, ask the user to add {}."
+# By the name that a client gives itself.
+_WITHHELD_BY_CLIENT = {
+    "gemini-cli-mcp-client": _WITHHELD.format(
+        "Gemini CLI", '"NAME": "$NAME" to taskflow\'s env in .gemini/settings.json'
+    ),
+    "codex-mcp-client": _WITHHELD.format("Codex", "its name to taskflow's env_vars in .codex/config.toml"),
+}
+
 
 class Dispatcher:
     def __init__(self, workspace: Workspace, tool_list: ToolList, role: str, *, over_http: bool) -> None:
@@ -43,7 +52,7 @@ class Dispatcher:
         self._tool_list = tool_list
         self._role = role
         self._over_http = over_http
-        self._forms = elicitation.Forms()
+        self._forms = forms.Forms()
         self._log_level = "info"
         self._listed: anyio.Event | None = None
         self._client_follows = True
@@ -68,22 +77,22 @@ class Dispatcher:
                 return result
             if context.protocol_version >= "2026":
                 return self._forms.hand_out(form, params)
-            answer = await elicitation.ask_within_call(context, form)
+            answer = await forms.ask_within_call(context, form)
 
     async def _form(self, context: Context, step: Step, refusal: types.CallToolResult) -> Form | None:
         # Over HTTP the client is on the agent's side, so its forms don't speak for the person.
-        if self._over_http or not elicitation.can_show_forms(context):
+        if self._over_http or not forms.can_show_forms(context):
             return None
         try:
             question = await to_thread.run_sync(question_for, self._workspace, step)
         except EXPECTED:
             return None
-        layout = question and form_layout.lay_out(question, _client_name(context))
+        layout = question and forms.lay_out(question, _client_name(context))
         return Form(question, layout, _text_of(refusal)) if question and layout else None
 
     async def _settle(self, form: Form, answer: object) -> str | None:
         """Record the person's verdict. Returns a refusal if the call can't go on."""
-        if (verdict := elicitation.read_verdict(answer)) is None:
+        if (verdict := forms.read_verdict(answer)) is None:
             return form.refusal
         if not (verdict.approves or verdict.reason):
             return (
@@ -102,9 +111,10 @@ class Dispatcher:
         step = None
         ended = threading.Event()
         call = Call(self._workspace.root, context, ended, self._log_level)
-        caller = callers.of_call(self._workspace, next(filter(None, map((context.meta or {}).get, _CALL_IDS)), None))
+        call_id = str(next(filter(None, map((context.meta or {}).get, _CALL_IDS)), ""))
+        caller = calls.caller_of(self._workspace, call_id)
         wording = AgentWording(self._workspace, ROLES.get(self._role or caller.role))
-        hint = "" if self._over_http else withheld_variables.hint_for(_client_name(context))
+        hint = "" if self._over_http else _WITHHELD_BY_CLIENT.get(_client_name(context), "")
         injected = {
             Caller: caller,
             AgentWording: wording,
@@ -121,8 +131,12 @@ class Dispatcher:
             reply = as_text(outcome, wording)
             if hint and name == "run_checks":  # To it, a failing check is a result.
                 task_id = str(self._tool_list.task_named(name, sent))
-                reply += hint if withheld_variables.has_failed_check(self._workspace, task_id) else ""
-            return guidance.after_change(reply, outcome.next, wording) if isinstance(outcome, Result) else reply
+                reply += hint if _has_failed_check(self._workspace, task_id) else ""
+            if not isinstance(outcome, Result):
+                return reply
+            if outcome.subject:
+                calls.leave_subject(self._workspace, call_id, name, sent, outcome.subject)
+            return guidance.after_change(reply, outcome.next, wording)
 
         try:
             sent, workers = params.arguments or {}, self._workers.get(params.name)
@@ -171,3 +185,8 @@ def _text_of(result: types.CallToolResult) -> str:
 def _without_nulls(fields: dict[str, object]) -> dict[str, object]:
     """The schemas have no null: an optional field is left out."""
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _has_failed_check(workspace: Workspace, task_id: str) -> bool:
+    run = runs.latest(load(workspace, task_id))
+    return run is not None and not all(result["passed"] for result in run["results"])

@@ -12,14 +12,13 @@ from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, explain
 from taskflow.model.phases import ROLE_OF_PHASE, Phase
 from taskflow.model.steps import Action, Notice, Step
-from taskflow.model.text import quote_list
 from taskflow.store.workspace import Workspace, display_path
-from taskflow.wording import overview
-from taskflow.wording.agent import AgentWording, role_for
-from taskflow.workflow import advice
-from taskflow.workflow.feature import Section
+from taskflow.text import quote_list
+from taskflow.wording import AgentWording, role_for
+from taskflow.workflow.finding.resume import describe, with_sections
+from taskflow.workflow.rules import advice, templates
+from taskflow.workflow.tasks.feature import Section
 from taskflow.workflow.tasks.task import Task, load
-from taskflow.workflow.templates import filling, folder
 
 _INVESTIGATOR = ROLE_OF_PHASE[Phase.INVESTIGATE]
 _NEW_TASK = ""
@@ -60,14 +59,14 @@ def resume(task: Task, wording: AgentWording, aside: str = "") -> str:
     """The task in full, with the rules and the template for the work that is next."""
     sections = _for_task(task, wording.role_name, None)
     task.workspace.shared(_Sent).add(wording.role_name, task.id, sections)
-    return overview.describe(task, wording, aside, first=sections)
+    return describe(task, wording, aside, first=sections)
 
 
 def with_new_task(reply: str, wording: AgentWording) -> str:
     """For a reader with no memory who is about to start a task."""
     sections = _for_new_task(wording.workspace) if wording.role_name in ("", _INVESTIGATOR) else []
     wording.workspace.shared(_Sent).add(wording.role_name, _NEW_TASK, sections)
-    return overview.with_sections(reply, sections, wording)
+    return with_sections(reply, sections, wording)
 
 
 def after_search(reply: str, wording: AgentWording) -> str:
@@ -83,7 +82,7 @@ def after_search(reply: str, wording: AgentWording) -> str:
         new = workspace.shared(_Sent).add(role, _NEW_TASK, _for_new_task(workspace))
     except BrokenFile:  # The config. Searching doesn't need it.
         return reply
-    return overview.with_sections(reply, new, wording)
+    return with_sections(reply, new, wording)
 
 
 def after_change(reply: str, step: Step | None, wording: AgentWording) -> str:
@@ -95,7 +94,7 @@ def after_change(reply: str, step: Step | None, wording: AgentWording) -> str:
     except BrokenFile:  # The change stands, and the next call says what has broken since.
         return reply
     new = wording.workspace.shared(_Sent).add(wording.role_name, step.task_id, sections)
-    return overview.with_sections(reply, new, wording)
+    return with_sections(reply, new, wording)
 
 
 def _for_new_task(workspace: Workspace) -> list[Section]:
@@ -107,13 +106,13 @@ def _for_task(task: Task, role: str, step: Step | None) -> list[Section]:
     if task.status.is_closed or ids.is_archived(task.id):
         return []
     workspace, variant = task.workspace, task.record.get("template", "")
-    if not (folder.is_in_use(workspace) or task.phase in (Phase.INVESTIGATE, Phase.PLAN)):
+    if not (templates.is_in_use(workspace) or task.phase in (Phase.INVESTIGATE, Phase.PLAN)):
         return []
     roles = [role or _whose_turn(task)]
     due = [document for document in [_document_to_write(task)] if document]
     if step and task.phase is Phase.PLAN:  # The investigation is new, and its author may have seen none of this.
         roles = [role] if role else [_INVESTIGATOR, *roles]
-        if filling.ignores_template(task, Document.INVESTIGATION):
+        if templates.ignores_template(task, Document.INVESTIGATION):
             due.insert(0, Document.INVESTIGATION)
     sections = list(_rules(workspace, variant, roles))
     for document in dict.fromkeys(due):
@@ -130,11 +129,11 @@ def _whose_turn(task: Task) -> str:
 def _document_to_write(task: Task) -> Document | None:
     step = advice.next_step(task)
     is_due = step.action in (Action.WRITE, Action.WRITE_MISSING, Action.ADD_SECTIONS)
-    return step.document if is_due and step.document in filling.PROSE else None
+    return step.document if is_due and step.document in templates.PROSE else None
 
 
 def _rules(workspace: Workspace, variant: str, roles: list[str]) -> Iterator[Section]:
-    yield from _file(workspace, variant, folder.RULES, "This project's rules")
+    yield from _file(workspace, variant, templates.RULES, "This project's rules")
     for role in dict.fromkeys(roles):
         yield from _file(workspace, variant, role, f"This project's rules for the {role}")
 
@@ -148,7 +147,7 @@ def _template(workspace: Workspace, variant: str, document: Document) -> Iterato
 
 def _variants(workspace: Workspace) -> Iterator[Section]:
     try:
-        names = folder.variants(workspace)
+        names = templates.variants(workspace)
     except (BrokenFile, OSError):  # The rules' section has said so.
         return
     if names:
@@ -158,7 +157,7 @@ def _variants(workspace: Workspace) -> Iterator[Section]:
 
 def _file(workspace: Workspace, variant: str, name: str, heading: str) -> Iterator[Section]:
     try:
-        if found := folder.find(workspace, variant, name):
+        if found := templates.find(workspace, variant, name):
             yield Section(heading, found.text, Notice(f"read the rest in {found.path}"))
     except (BrokenFile, OSError) as error:
         yield Section(heading, f"Warning: It can't be read, so tell the user. {explain(error)}", _IN_FOLDER)

@@ -11,8 +11,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from taskflow.model import limits
-from taskflow.web.access import Hosts, agent_token
-from taskflow.web.listener import Listener
+from taskflow.web import Hosts, Listener, agent_token
 
 # JSON may spell one byte of a document with six.
 _REQUEST_BYTES = 7 * limits.FILE_BYTES

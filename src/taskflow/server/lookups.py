@@ -1,24 +1,34 @@
 """What a client can look up without calling a tool: prompts, resources and completions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
+import anyio
 from anyio import to_thread
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
+from mcp.server.session import ServerSession
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
+from mcp.shared.subscriptions import PromptsListChanged
 
 from taskflow.model.documents import TASK_FILES
 from taskflow.model.errors import BrokenFile, NotFound, TaskflowError
-from taskflow.model.text import caseless_key, quote_list
 from taskflow.server import arguments
 from taskflow.server.toolset import Handler, Resource, Toolset, as_text, text_block
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
-from taskflow.wording.agent import AgentWording
+from taskflow.text import caseless_key, quote_list
+from taskflow.wording import AgentWording
 
 T = TypeVar("T")
 _MOST_COMPLETIONS = 100  # The protocol's limit.
 _RESOURCE_NOT_FOUND = -32002  # Until revision 2026-07-28, which has INVALID_PARAMS for that too.
+
+ListPrompts = Callable[[Any, Any], Awaitable[types.ListPromptsResult]]
+
+_POLL_SECONDS = 1
+_MOST_SESSIONS = 1_000
 
 
 class Lookups:
@@ -97,6 +107,46 @@ class Lookups:
             code = types.INTERNAL_ERROR if isinstance(error, BrokenFile | OSError) else code
             # The SDK hides the text of any other exception.
             raise MCPError(code, self._wording.describe(error)) from None
+
+
+class PromptChanges:
+    """Revision 2026-07-28 listens on a subscription, and 2025-11-25 is told on its session."""
+
+    def __init__(self, list_prompts: ListPrompts) -> None:
+        self._list_prompts = list_prompts
+        self._bus = InMemorySubscriptionBus()
+        self.listen = ListenHandler(self._bus)
+        self._sessions: dict[int, ServerSession] = {}
+
+    async def list_prompts(self, context: ServerRequestContext[Any], params: object) -> types.ListPromptsResult:
+        if context.protocol_version < "2026" and len(self._sessions) < _MOST_SESSIONS:
+            # A session object is made for each request; the client's greeting is one for each connection.
+            self._sessions[id(context.session.client_params)] = context.session
+        return await self._list_prompts(context, params)
+
+    @asynccontextmanager
+    async def watching(self, _server: object) -> AsyncGenerator[None]:
+        async with anyio.create_task_group() as group:
+            group.start_soon(self._watch, await self._names())
+            yield
+            group.cancel_scope.cancel()
+
+    async def _watch(self, known: list[str]) -> None:
+        while True:
+            await anyio.sleep(_POLL_SECONDS)
+            if (names := await self._names()) != known:
+                known = names
+                await self._bus.publish(PromptsListChanged())
+                # A client that cares lists the prompts again, and so signs up for the next change.
+                sessions, self._sessions = self._sessions, {}
+                for session in sessions.values():
+                    with suppress(Exception):
+                        await session.send_prompt_list_changed()
+
+    async def _names(self) -> list[str]:
+        with suppress(MCPError):
+            return [prompt.name for prompt in (await self._list_prompts(None, None)).prompts]
+        return []
 
 
 def _listing(prompt: Handler) -> types.Prompt:

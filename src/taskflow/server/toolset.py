@@ -11,15 +11,15 @@ from mcp import types
 from mcp.shared.uri_template import UriTemplate
 
 from taskflow.host.progress import Progress
+from taskflow.model.errors import NotFound
 from taskflow.model.steps import Result
-from taskflow.model.text import without_surrogates
 from taskflow.server import arguments
+from taskflow.server.arguments import object_schema, parameters_of, schema_of
 from taskflow.server.call import Call
-from taskflow.server.parameters import object_schema, parameters_of, schema_of
 from taskflow.store.workspace import Workspace
-from taskflow.wording import Wording
-from taskflow.wording.agent import AgentWording
-from taskflow.workflow.tasks.callers import Caller
+from taskflow.text import closest_matches, quote_list, without_surrogates
+from taskflow.wording import AgentWording, Wording
+from taskflow.workflow.tasks.calls import Caller
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Injected = Mapping[type, object]
@@ -175,3 +175,29 @@ def as_text(outcome: object, wording: Wording) -> str:
 
 def text_block(text: str) -> types.TextContent:
     return types.TextContent(type="text", text=without_surrogates(text))
+
+
+class ToolList:
+    """All tools of the toolsets, always."""
+
+    def __init__(self, toolsets: Mapping[str, Toolset]) -> None:
+        tools = [(name, tool) for toolset in toolsets.values() for name, tool in toolset.tools.items()]
+        self.known = dict(tools) | {name: tool for name, tool in tools if tool.overrides}
+
+    def offered(self) -> Mapping[str, Tool]:
+        return self.known
+
+    def take_change(self) -> bool:
+        """Whether the offer has changed since this was last asked."""
+        return False
+
+    def task_named(self, name: str, sent: Mapping[str, Any]) -> object:
+        """The task that a call is about, for the log."""
+        return arguments.task_named(self.known[name].handler.parameters if name in self.known else {}, sent)
+
+    def call(self, name: str, sent: Mapping[str, Any], injected: Injected) -> object:
+        if name not in self.known:
+            near = closest_matches(name, self.offered())
+            advice = f"Did you mean {quote_list(near)}?" if near else "List the tools to see what there is."
+            raise NotFound(f"Unknown tool: {quote_list([name])}. {advice}")
+        return self.known[name].handler.call(sent, injected)

@@ -15,11 +15,11 @@ from typing import Any, TypeVar
 
 from taskflow.model import limits
 from taskflow.model.errors import Deferred, TaskflowError, TooLarge, explain
-from taskflow.model.text import byte_size, clip_bytes, quote_list
 from taskflow.store import files, task_events
 from taskflow.store.links import LOG_FILE
 from taskflow.store.locks import LockTimeout
 from taskflow.store.workspace import LOCAL, Workspace, display_path
+from taskflow.text import byte_size, clip_bytes, quote_list
 
 T = TypeVar("T")
 _Audited = Callable[[str, Mapping[str, Any]], T]

@@ -14,7 +14,7 @@ from typing import BinaryIO, TypeVar
 from taskflow.model import limits
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import load_json, parse_as
-from taskflow.model.text import caseless_key
+from taskflow.text import caseless_key
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from taskflow.model import ids
 from taskflow.model.documents import TASK_FILES
 from taskflow.model.errors import InvalidInput, Refused
-from taskflow.model.text import caseless_key, fingerprint, normalize_name
 from taskflow.store import files, task_events
 from taskflow.store.workspace import LOCAL, Workspace, display_path
+from taskflow.text import caseless_key, fingerprint, normalize_name
 
 
 class TaskFolder:

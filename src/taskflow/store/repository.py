@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from taskflow.model.errors import TaskflowError
-from taskflow.model.text import clip_bytes, printable
+from taskflow.text import clip_bytes, printable
 
 # Git sets these for its hooks, and they would point our commands at another repository or index.
 REDIRECTING_VARIABLES = frozenset(

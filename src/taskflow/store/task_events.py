@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypedDict, cast
 
-from taskflow.model.text import one_line
+from taskflow.text import one_line
 
 
 class TaskEvents(TypedDict, total=False):

@@ -12,15 +12,27 @@ from typing import Any, TypeVar
 from taskflow.model import config
 from taskflow.model.config import Config
 from taskflow.model.errors import BrokenFile
-from taskflow.model.text import fingerprint
-from taskflow.store import files, ignoring, links
+from taskflow.store import files, links
 from taskflow.store.discovery import STORE
 from taskflow.store.locks import POLL_SECONDS, Lock
+from taskflow.store.repository import GitFailed, Repository, is_tracked
+from taskflow.text import fingerprint
+
+LOCAL = ".local"
+# An empty folder that isn't ignored. `git status` doesn't show it, and it keeps `git clean -X` from taking a new store
+# for an ignored folder, and removing it together with the first task.
+_ANCHOR = "anchor"
+# The first ignores itself: git overwrites an ignored file, but refuses a checkout that would overwrite any other.
+# The second holds where the user has their own in place of the first.
+_IGNORE_FILES = {
+    ".gitignore": f"/.gitignore\n/{LOCAL}/*\n!/{LOCAL}/{_ANCHOR}/\n/tool_actions.log*\n.*.tmp\n".encode(),
+    f"{LOCAL}/.gitignore": f"*\n!/{_ANCHOR}/\n".encode(),
+}
+_EARLIER_IGNORE_FILE = b"/.local/\n/tool_actions.log*\n.*.tmp\n"
 
 T = TypeVar("T")
 
 CONFIG_FILE = "config.toml"
-LOCAL = ignoring.LOCAL
 _TURN_SECONDS = 0.1
 
 
@@ -124,12 +136,39 @@ class Workspace:
         # Checked on every use, since `git clean` may take these away under a running server.
         path = self.path(LOCAL, f"{name}.lock")
         files.make_folder(path.parent)
-        if name != "setup" and not ignoring.is_set_up(self.store):
+        if name != "setup" and not _has_ignore_files(self.store):
             with self.lock("setup"):
-                ignoring.set_up(self.store)
+                _ignore_local_files(self.store)
         return path
 
 
 def display_path(*parts: str) -> str:
     """A path in the store as replies spell it."""
     return "/".join((STORE, *parts))
+
+
+def _has_ignore_files(store: Path) -> bool:
+    return all(os.path.lexists(f"{store}/{name}") for name in (*_IGNORE_FILES, f"{LOCAL}/{_ANCHOR}"))
+
+
+def _ignore_local_files(store: Path) -> None:
+    """Keep the log and `.local` out of git, without ever getting in git's way."""
+    if not os.path.lexists(store / LOCAL / _ANCHOR):
+        files.make_folder(store / LOCAL / _ANCHOR)
+        _upgrade_ignore_file(store / ".gitignore")
+    for name, patterns in _IGNORE_FILES.items():
+        if not os.path.lexists(store / name):
+            files.write(store / name, patterns)
+
+
+def _upgrade_ignore_file(path: Path) -> None:
+    """Version 1.0 wrote one that doesn't ignore itself. If that has been committed, it does no harm."""
+    with suppress(OSError, GitFailed):
+        may_be_ours = path.lstat().st_size == len(_EARLIER_IGNORE_FILE) and not path.is_symlink()
+        if (
+            may_be_ours
+            and path.read_bytes() == _EARLIER_IGNORE_FILE
+            and Repository.holding(path)
+            and not is_tracked(path)
+        ):
+            files.write(path, _IGNORE_FILES[".gitignore"])

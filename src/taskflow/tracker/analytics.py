@@ -9,15 +9,15 @@ from taskflow.model.errors import BrokenFile, parsing
 from taskflow.model.record import Record
 from taskflow.model.shapes import View
 from taskflow.model.status import Status
-from taskflow.model.text import caseless_key
 from taskflow.store import history
 from taskflow.store.workspace import Workspace
+from taskflow.text import caseless_key
 from taskflow.tracker import projects, timers
 from taskflow.tracker.periods import Grouping, Period
 from taskflow.tracker.state import sessions
 from taskflow.tracker.state.database import reading
 from taskflow.tracker.state.sessions import TimerSession
-from taskflow.workflow.finding.catalog import Catalog
+from taskflow.workflow.tasks.catalog import Catalog
 from taskflow.workflow.tasks.task import Task, load
 
 

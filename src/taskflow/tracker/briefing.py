@@ -11,7 +11,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.tracker import analytics, projects
 from taskflow.tracker.state import messages, notifications
 from taskflow.tracker.state.database import DatabaseUnavailable, reading
-from taskflow.workflow.finding.catalog import Catalog
+from taskflow.workflow.tasks.catalog import Catalog
 
 
 def briefing(workspace: Workspace, tools: Collection[str]) -> View:

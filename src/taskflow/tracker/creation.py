@@ -11,16 +11,16 @@ from taskflow.host.progress import Progress
 from taskflow.model import limits
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import InvalidInput, Refused, TaskflowError
+from taskflow.model.ids import unique_slug
 from taskflow.model.record import Record, TaskFields
-from taskflow.model.slugs import unique_slug
 from taskflow.model.status import Status, check_transition
-from taskflow.model.text import caseless_key, fingerprint, quote_list
 from taskflow.store import files, folders
 from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.text import caseless_key, fingerprint, quote_list
 from taskflow.tracker import fields, projects
 from taskflow.workflow.changes import milestones
-from taskflow.workflow.feature import features_of
 from taskflow.workflow.gates import completion
+from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task, load
 from taskflow.workflow.tasks.transitions import amended
 

@@ -8,8 +8,8 @@ from taskflow.model import ids
 from taskflow.model.errors import TaskflowError, explain, notices_of
 from taskflow.model.status import Status
 from taskflow.model.steps import Notice
-from taskflow.model.text import duration, one_line
 from taskflow.store.workspace import Workspace
+from taskflow.text import duration, one_line
 from taskflow.tracker.state import activity, messages, notifications, sessions
 from taskflow.tracker.state.database import Database, rename_task, writing
 from taskflow.workflow.tasks.task import Task

@@ -7,13 +7,13 @@ from functools import partial
 
 from taskflow.model.status import Status
 from taskflow.model.steps import Notice
-from taskflow.model.text import last_bytes
 from taskflow.store.workspace import Workspace
+from taskflow.text import last_bytes
 from taskflow.tracker import events
 from taskflow.tracker.state import messages
 from taskflow.tracker.state.database import DatabaseUnavailable, reading
-from taskflow.workflow.feature import Feature, Section
 from taskflow.workflow.tasks import journal
+from taskflow.workflow.tasks.feature import Feature, Section
 from taskflow.workflow.tasks.task import Task
 
 

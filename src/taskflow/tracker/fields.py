@@ -12,9 +12,9 @@ from taskflow.model.errors import InvalidInput, NotFound
 from taskflow.model.record import Record, TaskFields, render
 from taskflow.model.shapes import BLANK_IS_UNSET, parse_choice
 from taskflow.model.status import Status
-from taskflow.model.text import caseless_key, loose_key, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
+from taskflow.text import caseless_key, loose_key, quote_list
 from taskflow.tracker import projects
 from taskflow.workflow.tasks.task import Task, load
 from taskflow.workflow.tasks.transitions import amended

@@ -8,8 +8,8 @@ from taskflow.host.progress import Progress
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, TaskflowError
 from taskflow.model.shapes import View
-from taskflow.model.text import one_line
 from taskflow.store.workspace import Workspace
+from taskflow.text import one_line
 from taskflow.tracker import tmux
 from taskflow.tracker.feature import inbox_settings
 from taskflow.tracker.state import messages, notifications

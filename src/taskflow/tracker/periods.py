@@ -12,7 +12,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from taskflow.model.errors import InvalidInput
-from taskflow.model.text import quote_list
+from taskflow.text import quote_list
 from taskflow.tracker.state.sessions import TimerSession
 
 

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypedDict
 
-from taskflow.model import formats, ids, limits
+from taskflow.model import ids, limits, shapes
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
+from taskflow.model.ids import unique_slug
 from taskflow.model.shapes import View, dump_json
-from taskflow.model.slugs import unique_slug
 from taskflow.model.steps import for_agent
-from taskflow.model.text import caseless_key, normalize_name, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace, display_path
-from taskflow.workflow.finding.catalog import Catalog, Summary
+from taskflow.text import caseless_key, normalize_name, quote_list
+from taskflow.workflow.tasks.catalog import Catalog, Summary
 from taskflow.workflow.tasks.task import load
 
 FOLDER = "_projects"
-_MIGRATIONS: list[formats.Migration] = []
+_MIGRATIONS: list[shapes.Migration] = []
 
 
 class ProjectType(StrEnum):
@@ -71,7 +71,7 @@ def overview(workspace: Workspace, tasks: list[Summary]) -> list[View]:
 def create(workspace: Workspace, name: str, kind: ProjectType, color: str | None, description: str | None) -> Project:
     with workspace.lock():
         project_id = unique_slug(name, lambda slug: caseless_key(slug) in _files(workspace))
-        blank = Project(project_id, f"{project_id}.json", {"format": formats.latest(_MIGRATIONS)})
+        blank = Project(project_id, f"{project_id}.json", {"format": shapes.latest_format(_MIGRATIONS)})
         return _save(workspace, blank, name, kind, color, description)
 
 
@@ -142,4 +142,4 @@ def _id_of(file: str) -> str:
 
 def _read(workspace: Workspace, file: str) -> Project:
     text = workspace.read(FOLDER, file) or ""
-    return Project(_id_of(file), file, formats.load(text, display_path(FOLDER, file), Stored, _MIGRATIONS))
+    return Project(_id_of(file), file, shapes.load_versioned(text, display_path(FOLDER, file), Stored, _MIGRATIONS))

@@ -14,8 +14,9 @@ from taskflow.tracker.fields import Changes
 from taskflow.tracker.state.database import DatabaseUnavailable
 from taskflow.workflow.changes import milestones
 from taskflow.workflow.finding import views
-from taskflow.workflow.gates import blockers, completion
+from taskflow.workflow.gates import completion
 from taskflow.workflow.gates.completion import Closing
+from taskflow.workflow.rules import blockers
 from taskflow.workflow.tasks import comments
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status

@@ -3,7 +3,6 @@
 from enum import StrEnum
 
 from taskflow.host.progress import Progress
-from taskflow.model.clock import timestamp
 from taskflow.model.documents import RECORD_FILE
 from taskflow.model.errors import Refused, TaskflowError
 from taskflow.model.shapes import View
@@ -11,6 +10,7 @@ from taskflow.model.status import TRANSITIONS, Status
 from taskflow.model.steps import Notice, for_agent
 from taskflow.store import history
 from taskflow.store.workspace import Workspace
+from taskflow.text import timestamp
 from taskflow.tracker import events
 from taskflow.tracker.periods import Period
 from taskflow.tracker.state import activity, sessions

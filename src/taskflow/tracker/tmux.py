@@ -5,7 +5,7 @@ import os
 import subprocess
 import unicodedata
 
-from taskflow.model.text import clip_bytes
+from taskflow.text import clip_bytes
 
 _TYPED_BYTES = 2_000  # A terminal drops what goes past its line buffer.
 _PANE_REPORT = "#{pane_id} #{pane_pid} #{pane_tty} #{pane_in_mode}#{pane_synchronized}#{pane_input_off}"

@@ -18,9 +18,9 @@ from taskflow.host.progress import Progress
 from taskflow.model.errors import NotFound, TaskflowError
 from taskflow.model.shapes import load_json, parse_as
 from taskflow.model.steps import Result
-from taskflow.model.text import printable, quote_list
 from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
+from taskflow.text import printable, quote_list
 
 _STOPPED = "The board was stopped before this finished. What you typed is still here; try again when it is back."
 logger = logging.getLogger(__name__)

@@ -13,19 +13,18 @@ from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.record import Remark
 from taskflow.model.status import Status
 from taskflow.model.steps import Notice, Result
-from taskflow.model.text import count
 from taskflow.store.workspace import Workspace
+from taskflow.text import count
 from taskflow.tracker import creation, inbox, preferences, tasks
 from taskflow.tracker.fields import Changes
 from taskflow.tracker.state import messages, notifications
 from taskflow.tracker.state.database import reading, writing
-from taskflow.wording import decisions
-from taskflow.workflow.checklists import items, renaming
+from taskflow.workflow.archive import Archive
+from taskflow.workflow.checklists import items
 from taskflow.workflow.documents import versions
 from taskflow.workflow.documents import writing as documents
-from taskflow.workflow.gates import approval, completion, sending_back
+from taskflow.workflow.gates import approval, completion
 from taskflow.workflow.tasks import comments
-from taskflow.workflow.tasks.archive import Archive
 from taskflow.workflow.tasks.task import Task, editing, load
 
 Handler = Callable[[Workspace, Form], Done | Result | str]
@@ -76,7 +75,7 @@ def complete_unproved(workspace: Workspace, form: Form) -> Result:
 
 @_action
 def send_back(workspace: Workspace, form: Form) -> Result:
-    return sending_back.send_back(workspace, form["task_id"], form["reason"])
+    return approval.send_back(workspace, form["task_id"], form["reason"])
 
 
 @_action
@@ -87,10 +86,10 @@ def confirm_document(workspace: Workspace, form: Form) -> Result:
 @_action
 def trust_checks(workspace: Workspace, form: Form) -> str:
     checks = workspace.config().checks
-    if form["commands"] != decisions.commands_fingerprint(checks):
+    if form["commands"] != trust.commands_fingerprint(checks):
         raise Refused("The commands have changed since you opened this page. Read the new ones first.")
     trust.grant(workspace, checks)
-    return f"Trusted {count(len(checks), 'check')}:\n{decisions.commands(checks)}"
+    return f"Trusted {count(len(checks), 'check')}:\n{trust.describe(checks)}"
 
 
 @_action
@@ -106,7 +105,7 @@ def add_checklist_item(workspace: Workspace, form: Form) -> Result:
 
 @_action
 def rename_checklist_item(workspace: Workspace, form: Form) -> Result:
-    return renaming.rename(workspace, form["task_id"], form["task_label"], form["new_label"].strip())
+    return items.rename(workspace, form["task_id"], form["task_label"], form["new_label"].strip())
 
 
 @_action

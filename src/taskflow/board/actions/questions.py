@@ -11,14 +11,14 @@ from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.status import Status
-from taskflow.model.text import count, printable, quote_list
 from taskflow.proof.snapshots import observing
 from taskflow.store.workspace import Workspace
+from taskflow.text import count, printable, quote_list
 from taskflow.tracker import timers
 from taskflow.tracker.state import messages
 from taskflow.tracker.state.database import DatabaseUnavailable, reading
-from taskflow.workflow.changes import observation
-from taskflow.workflow.finding.catalog import Catalog
+from taskflow.workflow.proving import observation
+from taskflow.workflow.tasks.catalog import Catalog
 from taskflow.workflow.tasks.task import Task, load
 
 

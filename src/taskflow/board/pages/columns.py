@@ -22,9 +22,9 @@ from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects
 from taskflow.workflow.changes import drift
-from taskflow.workflow.finding import needs, search
-from taskflow.workflow.finding.catalog import Catalog, Filters, Summary
-from taskflow.workflow.gates import runs
+from taskflow.workflow.finding import search, views
+from taskflow.workflow.proving import runs
+from taskflow.workflow.tasks.catalog import Catalog, Filters, Summary
 from taskflow.workflow.tasks.task import Task, load
 
 Member = TypeVar("Member", bound=StrEnum)
@@ -100,7 +100,7 @@ def _search(workspace: Workspace, words: str) -> tuple[set[str] | None, str]:
 
 
 def _card(catalog: Catalog, task: Summary) -> Card:
-    waits = ["not proved, needs you"] if not task.status.is_closed and needs.awaits_completion(task) else []
+    waits = ["not proved, needs you"] if not task.status.is_closed and views.awaits_completion(task) else []
     flags = catalog.flags(task)
     if task.details.proof and (proof := Task(task.folder).proof):
         word = standing(proof, task.id in catalog.out_of_date)

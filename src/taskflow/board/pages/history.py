@@ -8,12 +8,12 @@ from starlette.requests import Request
 
 from taskflow.board.pages.task import about, requested
 from taskflow.board.rendering import Content
-from taskflow.model import diffs
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, explain
 from taskflow.model.shapes import parse_choice
-from taskflow.store import audit_trail, history
+from taskflow.store import audit_reader, history
 from taskflow.store.workspace import Workspace
+from taskflow.text import diffs
 from taskflow.workflow.documents import versions
 from taskflow.workflow.documents.versions import Version
 
@@ -45,7 +45,7 @@ def document_versions(workspace: Workspace, request: Request) -> Content:
 
 def calls(workspace: Workspace, request: Request) -> Content:
     task = requested(workspace, request)
-    entries = list(islice(audit_trail.newest_first(workspace, task.id), _LOG_ENTRIES))
+    entries = list(islice(audit_reader.about_task(workspace, task.id), _LOG_ENTRIES))
     return about(task, "log.html", {"entries": entries, "most": _LOG_ENTRIES})
 
 

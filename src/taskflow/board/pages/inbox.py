@@ -7,14 +7,14 @@ from starlette.requests import Request
 from taskflow.board import waiting
 from taskflow.board.controls import BoardWording
 from taskflow.board.rendering import Content
+from taskflow.host import trust
 from taskflow.model.errors import TaskflowError
 from taskflow.model.pages import paginate
 from taskflow.store.workspace import Workspace
 from taskflow.tracker.state import messages, notifications
 from taskflow.tracker.state.database import reading
-from taskflow.wording import decisions
-from taskflow.workflow.finding.needs import Need
-from taskflow.workflow.gates import runs
+from taskflow.workflow.finding.views import Need
+from taskflow.workflow.proving import runs
 from taskflow.workflow.tasks.task import Task
 
 _EARLIER = 30
@@ -44,8 +44,8 @@ def _card(entry: waiting.Entry) -> dict[str, Any]:
         case waiting.UntrustedChecks(checks):
             return {
                 "kind": "trust",
-                "commands": decisions.commands(checks),
-                "seen": decisions.commands_fingerprint(checks),
+                "commands": trust.describe(checks),
+                "seen": trust.commands_fingerprint(checks),
             }
         case waiting.Decision(need, summary):
             task = Task(summary.folder)

@@ -9,10 +9,10 @@ from taskflow.model.errors import Refused
 from taskflow.model.pages import paginate
 from taskflow.model.phases import Phase
 from taskflow.model.proof import Block, BlockState, Proof, explanation, standing
-from taskflow.model.text import without_surrogates
 from taskflow.proof.snapshots import Unobservable, observing
-from taskflow.workflow.changes import drift, observation, patches, tracking, verdict
-from taskflow.workflow.gates import runs
+from taskflow.text import without_surrogates
+from taskflow.workflow.changes import drift, patches, tracking
+from taskflow.workflow.proving import observation, runs, verdict
 from taskflow.workflow.tasks.task import Task
 
 _FILES_A_PAGE = 200

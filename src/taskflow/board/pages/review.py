@@ -5,9 +5,10 @@ from starlette.requests import Request
 from taskflow.board.pages.task import about, requested
 from taskflow.board.rendering import Content
 from taskflow.model.documents import Document
-from taskflow.model.text import fingerprint
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.gates import approval, change_requests
+from taskflow.text import fingerprint
+from taskflow.workflow.gates import approval
+from taskflow.workflow.rules import change_requests
 
 
 def review(workspace: Workspace, request: Request) -> Content:

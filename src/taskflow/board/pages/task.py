@@ -15,14 +15,14 @@ from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.status import TRANSITIONS, Status
 from taskflow.model.steps import Action
-from taskflow.model.text import caseless_key, printable
 from taskflow.store.workspace import Workspace
+from taskflow.text import caseless_key, printable
 from taskflow.tracker import projects, timers
-from taskflow.workflow.documents import doubts
+from taskflow.workflow.documents import flags
 from taskflow.workflow.finding import resume
-from taskflow.workflow.gates import blockers
-from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.tasks import attachments, comments, journal
+from taskflow.workflow.rules import blockers
+from taskflow.workflow.rules.blockers import Work
+from taskflow.workflow.tasks import comments, journal
 from taskflow.workflow.tasks.task import Task, load
 
 _CONFIRMABLE = (Action.REVISE_OR_CONFIRM, Action.REVISE_FLAGGED, Action.CONFIRM)
@@ -76,11 +76,11 @@ def _comment(source: str) -> dict[str, str]:
     return {"source": source, "text": source} | (signed.groupdict() if signed else {})
 
 
-def _attachments(task: Task, chosen: str | None) -> list[tuple[str, attachments.Attachment | None]]:
+def _attachments(task: Task, chosen: str | None) -> list[tuple[str, comments.Attachment | None]]:
     """Each one's name, and the file if the page has room for it. The `chosen` one always has."""
-    room, found = limits.PROSE_CHARACTERS, list[tuple[str, attachments.Attachment | None]]()
+    room, found = limits.PROSE_CHARACTERS, list[tuple[str, comments.Attachment | None]]()
     for name in task.folder.attachments:
-        file = attachments.read(task.folder, name) if room > 0 or printable(name) == chosen else None
+        file = comments.read_attachment(task.folder, name) if room > 0 or printable(name) == chosen else None
         room -= max(len(file.text), _LEAST_ROOM_A_FILE) if file else 0
         found.append((printable(name), file))
     return found
@@ -97,7 +97,7 @@ def _notices(task: Task) -> dict[str, Any]:
     with_control = {*unapproved, *(text for texts in in_doubt.values() for text in texts)}
     return {
         "warnings": [BoardWording(task.workspace).notice(each) for each in warnings if each.text not in with_control],
-        "doubts": [(each, texts, doubts.fingerprint_of(task, each)) for each, texts in in_doubt.items()],
+        "doubts": [(each, texts, flags.confirmation_fingerprint(task, each)) for each, texts in in_doubt.items()],
         "awaits_approval": unapproved and RECORD_FILE not in task.problems,
         "needs_notes": task.config.gates.require_notes,
     }

@@ -6,14 +6,12 @@ from functools import partial
 import click
 
 from taskflow.cli import terminal
-from taskflow.cli.choices import EnumChoice
-from taskflow.cli.project import for_each_task, run_logged, task_argument, with_workspace
+from taskflow.cli.project import EnumChoice, for_each_task, run_logged, task_argument, with_workspace
 from taskflow.host import trust
 from taskflow.host.progress import Progress
 from taskflow.model.documents import Document
 from taskflow.store.workspace import Workspace
-from taskflow.wording import decisions
-from taskflow.workflow.documents import doubts, writing
+from taskflow.workflow.documents import flags, writing
 from taskflow.workflow.gates import approval, completion
 from taskflow.workflow.gates.completion import Closing
 from taskflow.workflow.tasks import transitions
@@ -33,9 +31,9 @@ def approve(workspace: Workspace, task_id: str, yes: bool) -> None:
     seen = None
     if sys.stdin.isatty() and sys.stdout.isatty() and not yes:
         task = load(workspace, task_id)
-        show = terminal.say_diff if decisions.plan_changes(task) else terminal.say
-        show(decisions.plan(task))
-        if steps := decisions.proposed_steps(task):
+        show = terminal.say_diff if approval.describe_changes(task) else terminal.say
+        show(approval.describe_plan(task))
+        if steps := approval.describe_proposal(task):
             terminal.say(steps)
         click.confirm("\nApprove this plan?", abort=True)
         seen = approval.review_fingerprint(task)
@@ -61,7 +59,7 @@ def confirm(workspace: Workspace, task_id: str, document: Document | None) -> No
     Without DOCUMENT, it confirms every document of the task that is stale or flagged.
     """
     task = load(workspace, task_id).require_existing()
-    if not (documents := [document] if document else doubts.blocking(task)):
+    if not (documents := [document] if document else flags.stale_or_flagged(task)):
         terminal.say(f"No document of '{task.id}' is stale or flagged. To confirm one anyway, name it.")
     for each in documents:
         run_logged(workspace, partial(writing.confirm, workspace, task_id, each), document=each)
@@ -81,7 +79,7 @@ def trust_checks(workspace: Workspace, yes: bool) -> None:
     if not checks:
         return terminal.say("There is nothing to trust: .tasks/config.toml has no [checks].")
     terminal.say(f"When an agent asks or a task is completed, these commands will run as you, in {workspace.root}:\n")
-    terminal.say(decisions.commands(checks))
+    terminal.say(trust.describe(checks))
     if not yes:
         click.confirm("\nTrust them?", abort=True)
     commands = [check.run for check in checks.values()]

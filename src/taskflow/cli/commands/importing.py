@@ -12,10 +12,10 @@ from taskflow.importing.drafts import Draft
 from taskflow.importing.placing import Place, Places
 from taskflow.model.errors import EXPECTED, InvalidInput
 from taskflow.model.steps import Result
-from taskflow.model.text import count
 from taskflow.store.workspace import Workspace
-from taskflow.wording.person import PersonWording
-from taskflow.workflow import advice
+from taskflow.text import count
+from taskflow.wording import PersonWording
+from taskflow.workflow.rules import advice
 from taskflow.workflow.tasks.task import load
 
 

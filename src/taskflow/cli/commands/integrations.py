@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from taskflow.cli.hook import run as run_hook
 from taskflow.cli.project import folder_option, named_folder
+from taskflow.cli.start import run_hook as run_hook
 
 
 @click.command()
@@ -20,7 +20,7 @@ def hook(client: str | None, plugin: bool) -> None:
 
     The event comes as JSON on stdin.
     """
-    raise SystemExit(run_hook(client, named_folder(), is_plugins=plugin))
+    raise SystemExit(run_hook(client, named_folder(), from_plugin=plugin))
 
 
 @click.command()
@@ -33,7 +33,7 @@ def statusline() -> None:
     """
     gc.disable()  # The process is short, so looking for garbage only delays the client.
     gc.freeze()
-    from taskflow.clients.status_line import status_line
+    from taskflow.clients.hooks.status_line import status_line
 
     if line := status_line(b"" if sys.stdin.isatty() else sys.stdin.buffer.read(), named_folder(), os.environ):
         click.echo(line)
@@ -44,7 +44,7 @@ def statusline() -> None:
 @click.option("--conflict-status", default=1, hidden=True)
 def merge_driver(files: tuple[Path, Path, Path, Path], conflict_status: int) -> None:
     """Merge a task file for git; `init --git` sets this up."""
-    from taskflow.clients.git.driver import merge
+    from taskflow.clients.merge_driver import merge
 
     base, ours, theirs, path = files
     raise SystemExit(0 if merge(base, ours, theirs, path.name) else conflict_status)

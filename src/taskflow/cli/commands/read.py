@@ -3,23 +3,20 @@
 import click
 
 from taskflow.cli import terminal
-from taskflow.cli.choices import EnumChoice
-from taskflow.cli.project import json_option, task_argument, with_workspace
+from taskflow.cli.project import EnumChoice, json_option, task_argument, with_workspace
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.pages import MAX_LIMIT
 from taskflow.model.phases import Phase
 from taskflow.model.status import Priority, Status
-from taskflow.model.text import count
 from taskflow.registry import check_names
 from taskflow.store.workspace import Workspace
-from taskflow.wording import overview
-from taskflow.wording.agent import AgentWording
-from taskflow.wording.person import PersonWording
-from taskflow.workflow import advice
+from taskflow.text import count
+from taskflow.wording import AgentWording, PersonWording
 from taskflow.workflow.changes import drift
 from taskflow.workflow.finding import inspection, resume, search, views
-from taskflow.workflow.finding.catalog import Catalog, Filters, Summary
-from taskflow.workflow.finding.latest import current_task
+from taskflow.workflow.finding.current import current_task
+from taskflow.workflow.rules import advice
+from taskflow.workflow.tasks.catalog import Catalog, Filters, Summary
 from taskflow.workflow.tasks.task import load
 
 
@@ -70,11 +67,11 @@ def show(workspace: Workspace, task_id: str | None, as_json: bool) -> None:
     """
     task = load(workspace, task_id).require_existing() if task_id else current_task(workspace)
     if as_json:
-        wording = AgentWording(workspace)  # Programs have always got the sentences that agents get.
+        wording = AgentWording(workspace)  # The JSON has the sentences that agents get.
         warnings = [wording.notice(warning) for warning in resume.warnings(task)]
         terminal.say_json(views.detail(task) | {"warnings": warnings, "next": wording.step(advice.next_step(task))})
     else:
-        terminal.say(overview.describe(task, PersonWording(workspace), whole=True))
+        terminal.say(resume.describe(task, PersonWording(workspace), whole=True))
 
 
 @click.command("search")

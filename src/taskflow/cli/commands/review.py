@@ -15,11 +15,12 @@ from taskflow.cli import terminal
 from taskflow.cli.project import json_option, task_argument, with_workspace
 from taskflow.host.progress import Progress
 from taskflow.model import ids
+from taskflow.review import summary as summaries
+from taskflow.review import verification
 from taskflow.store.workspace import Workspace
-from taskflow.wording import summary as summaries
-from taskflow.wording import verification
-from taskflow.workflow.changes import branch, replay
-from taskflow.workflow.finding.latest import latest_task
+from taskflow.workflow.changes import branch
+from taskflow.workflow.finding.current import latest_task
+from taskflow.workflow.proving import replay
 from taskflow.workflow.tasks.task import load
 
 _base_option = click.option(

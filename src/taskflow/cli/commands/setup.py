@@ -1,14 +1,14 @@
-"""Getting started."""
+"""Getting started, and opening the board."""
 
 import click
+from click.core import ParameterSource
 from click.shell_completion import get_completion_class
 
 from taskflow.cli import terminal
 from taskflow.cli.project import current_project, folder_option, json_option, with_workspace
-from taskflow.clients import setup
-from taskflow.clients.all_clients import CLIENTS, DEFAULT_CLIENT, has_installer, load_client
-from taskflow.clients.doctor import examine
-from taskflow.clients.manual import BY_HAND
+from taskflow.clients.adapters import CLIENTS, DEFAULT_CLIENT, load_client
+from taskflow.clients.doctor.examine import examine
+from taskflow.clients.install.init import Options, install, uninstall
 from taskflow.host.progress import Progress
 from taskflow.store.workspace import Workspace
 
@@ -34,14 +34,16 @@ def init(workspace: Workspace, client: str, check: str | None, write: bool, remo
     """
     if remove and check is not None:
         raise click.UsageError("--check can't be combined with --remove.")
-    if write and not has_installer(client):
-        choices = ", ".join(filter(has_installer, CLIENTS))
+    adapter = load_client(client)
+    if write and not adapter.folder:
+        choices = ", ".join(name for name in CLIENTS if load_client(name).folder)
         raise click.UsageError(f"--write can set up {choices}. Leave it out to print the entry for {client}.")
-    is_by_hand = client in BY_HAND and not (write or remove)
-    adapter = BY_HAND[client] if is_by_hand else load_client(client)
-    options = setup.Options(adapter, check=check, confirm=terminal.confirm, progress=Progress(terminal.report), **flags)
-    report = (setup.remove if remove else setup.install)(workspace, options)
-    if is_by_hand and has_installer(client):
+    is_by_hand = not (adapter.folder and (write or remove or client == DEFAULT_CLIENT))
+    options = Options(
+        adapter, is_by_hand, check=check, confirm=terminal.confirm, progress=Progress(terminal.report), **flags
+    )
+    report = (uninstall if remove else install)(workspace, options)
+    if is_by_hand and adapter.folder:
         report.insert(0, "Add --write to install the server, the hooks and the sub-agents. By hand, without gates:")
     terminal.say("\n".join(report))
 
@@ -88,3 +90,29 @@ def completion(context: click.Context, shell: str) -> None:
     """
     if script := get_completion_class(shell):
         click.echo(script(context.find_root().command, {}, "taskflow", "_TASKFLOW_COMPLETE").source())
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=3456, envvar="TASKFLOW_SSE_PORT", show_default=True)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens it to other devices, such as a phone."
+)
+@click.option(
+    "--allow-host", metavar="NAME", multiple=True, help="Another name that it is reached by, such as a tunnel's."
+)
+@click.option("--no-open", is_flag=True, help="Don't open a browser.")
+@with_workspace
+def board(workspace: Workspace, port: int, host: str, allow_host: tuple[str, ...], no_open: bool) -> None:
+    """Open the live board in a browser.
+
+    If this project's board is already running, it opens that one. The printed link carries the board's token. Whoever
+    has it can approve plans, so keep it from agents.
+    """
+    from taskflow.board import app, running
+
+    address = running.Address(host=host, port=port, allowed_hosts=sorted(allow_host))
+    source_of = click.get_current_context().get_parameter_source
+    options = {"host": "host", "port": "port", "allowed_hosts": "allow_host"}
+    given = {key: value for key, value in address.items() if source_of(options[key]) is not ParameterSource.DEFAULT}
+    if not app.open_running(workspace, given, terminal.say, browse=not no_open):
+        app.serve(workspace, address, terminal.say, browse=not no_open)

@@ -7,13 +7,12 @@ from typing import Any
 import click
 
 from taskflow.cli import terminal
-from taskflow.cli.choices import EnumChoice
-from taskflow.cli.project import json_option, run_logged, task_argument, with_workspace
+from taskflow.cli.project import EnumChoice, json_option, run_logged, task_argument, with_workspace
 from taskflow.host.progress import Progress
 from taskflow.model.shapes import View
 from taskflow.model.status import Priority, Status
-from taskflow.model.text import duration
 from taskflow.store.workspace import Workspace
+from taskflow.text import duration
 from taskflow.tracker import analytics, creation, tasks
 from taskflow.tracker.fields import Changes
 from taskflow.tracker.periods import Grouping, Period

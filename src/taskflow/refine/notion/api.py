@@ -16,11 +16,11 @@ from taskflow.host.progress import Progress
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError
 from taskflow.model.steps import for_agent, for_person
-from taskflow.model.text import one_line
 from taskflow.refine.notion.addresses import notion_id
 from taskflow.refine.notion.settings import DATABASE_ID, KEYS, TOKEN, ignored_env_warning, notion_settings
 from taskflow.refine.source import Unavailable
 from taskflow.store.workspace import Workspace
+from taskflow.text import one_line
 
 Json = dict[str, Any]
 

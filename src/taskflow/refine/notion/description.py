@@ -7,13 +7,13 @@ from urllib.parse import quote, unquote
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError, TooLarge
 from taskflow.model.steps import for_agent
-from taskflow.model.text import fingerprint, quote_list
 from taskflow.refine.notion import comments, rich_text
 from taskflow.refine.notion.api import Api, Json
 from taskflow.refine.notion.markdown import irreplaceable_blocks
 from taskflow.refine.notion.table import Table
 from taskflow.refine.source import OLD_DESCRIPTION
 from taskflow.store.workspace import LOCAL, Workspace, display_path
+from taskflow.text import fingerprint, quote_list
 
 _TELLING_LETTERS = 20  # A shorter text may end a description by chance.
 _LARGE_WRITE = 5_000  # Characters. Notion may need longer for more than a request can wait.

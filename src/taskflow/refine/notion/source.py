@@ -7,7 +7,6 @@ from functools import cached_property
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound, Refused
 from taskflow.model.shapes import View
-from taskflow.model.text import fingerprint
 from taskflow.refine import tags as tag_rules
 from taskflow.refine.notion import comments, images
 from taskflow.refine.notion.addresses import notion_id
@@ -16,6 +15,7 @@ from taskflow.refine.notion.description import Description
 from taskflow.refine.notion.table import Table, tables_of
 from taskflow.refine.source import Attachments, Listing, Revision, Ticket, untag_saved
 from taskflow.store.workspace import Workspace
+from taskflow.text import fingerprint
 
 _FIELDS = ("description", "append_description", "remove_tags")
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.status import Status
 from taskflow.model.steps import for_person
-from taskflow.model.text import loose_key, quote_list
 from taskflow.refine.notion import rich_text
 from taskflow.refine.notion.api import Api, Json
 from taskflow.refine.source import Ticket
+from taskflow.text import loose_key, quote_list
 from taskflow.tracker.fields import status_key
 
 

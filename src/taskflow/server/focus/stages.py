@@ -1,14 +1,16 @@
-"""The tools of the built-in contexts: five at most, for each stage of the work."""
+"""The tools of the built-in contexts, five at most for each stage of the work, and how to reach a hidden one."""
+
+from collections.abc import Mapping
 
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile
 from taskflow.model.phases import PHASE_OF_DOCUMENT, PHASES, Phase
 from taskflow.server.toolset import CONTEXT_TOOLS
-from taskflow.wording.agent import tool_for
-from taskflow.workflow.gates import blockers
-from taskflow.workflow.gates.blockers import Work
+from taskflow.store.workspace import display_path
+from taskflow.wording import tool_for
+from taskflow.workflow.rules import blockers, templates
+from taskflow.workflow.rules.blockers import Work
 from taskflow.workflow.tasks.task import Task
-from taskflow.workflow.templates import filling
 
 Tools = tuple[str, ...]
 
@@ -36,10 +38,37 @@ def tools_for(task: Task) -> Tools:
     return BY_PHASE[PHASE_OF_DOCUMENT[document] if document else task.phase]
 
 
+def way_to(tool: str, here: str | None, task: Task | None, contexts: Mapping[str, Tools]) -> str:
+    """`here` is the open context, and `task` the one that it follows."""
+    enter = "Call cancel_task, then" if here else "Call"
+    if tool == "start_task":
+        return "Leave this context first, with complete_task or cancel_task."
+    if tool in WAYS_OUT:
+        return "No context is open. Call start_task."
+    if here == "notes" and tool in (*NOTES, *TAGGING):
+        return f"Call notes_open_tagging {'with' if tool in TAGGING else 'without'} a note_id."
+    if tool in TAGGING and tool not in NOTES:
+        return f'{enter} start_task("notes") and notes_open_tagging with a note_id.'
+    if tool in REVISING_PLAN and task and task.has(Document.PLAN):
+        return 'To revise the plan, call cancel_task, then start_task("plan", task_id).'
+    if phases := [phase for phase in Phase if tool in BY_PHASE[phase]]:
+        when = f"It appears when a task is in phase {' or '.join(phases)}."
+        if task:
+            return f"{when} The task's files are in {display_path(task.id)}/." if tool.startswith("read_") else when
+        return (
+            f"{when} Choose one with resume_task." if here == "task" else f'{when} {enter} start_task("task", task_id).'
+        )
+    if tool in CHOOSING:
+        return f'{enter} start_task("task") without task_id.'
+    if context := next((name for name, tools in contexts.items() if tool in tools), None):
+        return f'{enter} start_task("{context}").'
+    return "It is in no context; serve without --focus to use it."
+
+
 def _first_to_repair(task: Task) -> Document | None:
     """Waiting for approval names no document, so it doesn't hide the tool that is needed next."""
     named = {blocker.step.document for blocker in blockers.find(task, Work.ANY) if blocker.step}
-    named.add(filling.waiting_document(task))
+    named.add(templates.waiting_document(task))
     if task.open_request:
         named.add(Document.PLAN)
     return next((document for document in Document if document in named), None)

@@ -8,20 +8,18 @@ from typing import Annotated, Any
 from taskflow.host.progress import Progress
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused, TaskflowError
-from taskflow.model.text import quote_list
 from taskflow.notes import notebook
 from taskflow.server import arguments, guidance
 from taskflow.server.focus import stages
-from taskflow.server.focus.directions import way_to
-from taskflow.server.focus.stages import Tools
-from taskflow.server.tool_list import ToolList
-from taskflow.server.toolset import CONTEXT_TOOLS, Injected, Tool, Toolset
+from taskflow.server.focus.stages import Tools, way_to
+from taskflow.server.toolset import CONTEXT_TOOLS, Injected, Tool, ToolList, Toolset
 from taskflow.server.toolsets import load as load_toolsets
 from taskflow.server.toolsets import workflow as workflow_tools
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
-from taskflow.wording.agent import AgentWording
-from taskflow.workflow.finding import resume
+from taskflow.text import quote_list
+from taskflow.wording import AgentWording
+from taskflow.workflow.finding.current import latest_open
 from taskflow.workflow.tasks.task import Task, load
 
 
@@ -138,7 +136,7 @@ class FocusToolList(ToolList):
     def _move_on(self, tool: str, task_id: object) -> None:
         if self._current == _Context("task"):
             if tool == "resume_task" and not task_id:
-                task_id = latest.id if (latest := resume.latest_open(self._workspace)[0]) else None
+                task_id = latest.id if (latest := latest_open(self._workspace)[0]) else None
             self._current = _Context("task", str(task_id) if task_id else None)
         elif self._current.context == "plan" and tool in ("write_solution_plan", "edit_document", "confirm_document"):
             self._current = replace(self._current, context="task")

@@ -6,11 +6,11 @@ from typing import Annotated
 from taskflow.host.progress import Progress
 from taskflow.model.errors import BrokenFile
 from taskflow.model.shapes import View
-from taskflow.model.text import printable
 from taskflow.queues import folder, items, prompts
 from taskflow.queues.folder import Queue
 from taskflow.server.toolset import Handler, Toolset
 from taskflow.store.workspace import Workspace
+from taskflow.text import printable
 
 toolset = Toolset()
 

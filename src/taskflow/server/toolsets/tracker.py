@@ -14,9 +14,9 @@ from taskflow.tracker.fields import Changes, parse_status
 from taskflow.tracker.projects import ProjectType
 from taskflow.tracker.state import activity
 from taskflow.tracker.state.database import reading, writing
+from taskflow.workflow.archive import Archive
 from taskflow.workflow.finding import views
-from taskflow.workflow.finding.catalog import Catalog, Filters
-from taskflow.workflow.tasks.archive import Archive
+from taskflow.workflow.tasks.catalog import Catalog, Filters
 from taskflow.workflow.tasks.task import load
 
 toolset = Toolset()

@@ -7,28 +7,28 @@ from typing import Annotated, TypeVar
 from taskflow.host.progress import Progress
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
-from taskflow.model.item_order import Entry, ItemDetails
+from taskflow.model.item_details import Entry, ItemDetails
 from taskflow.model.pages import Page, paginate
 from taskflow.model.phases import Phase
 from taskflow.model.shapes import View
 from taskflow.model.status import Priority, Status
-from taskflow.model.steps import Action, Notice, Result, Step
-from taskflow.model.text import count, quote_list
+from taskflow.model.steps import Action, Notice, Result, Step, Subject
 from taskflow.roles import ROLES, Role
 from taskflow.server import guidance
-from taskflow.server.parameters import schema_of
+from taskflow.server.arguments import schema_of
 from taskflow.server.toolset import UNFILLED, Handler, Toolset
 from taskflow.store.workspace import Workspace
-from taskflow.wording import overview
-from taskflow.wording.agent import AgentWording
-from taskflow.workflow.changes import drift, reporting
+from taskflow.text import count, quote_list
+from taskflow.wording import AgentWording
+from taskflow.workflow.changes import drift
 from taskflow.workflow.checklists import claims, items
 from taskflow.workflow.documents import flags, writing
-from taskflow.workflow.finding import resume, search, views
-from taskflow.workflow.finding.catalog import Catalog, Filters
+from taskflow.workflow.finding import current, resume, search, views
 from taskflow.workflow.gates import completion
+from taskflow.workflow.proving import reporting
 from taskflow.workflow.tasks import follow_ups
-from taskflow.workflow.tasks.callers import Caller
+from taskflow.workflow.tasks.calls import Caller
+from taskflow.workflow.tasks.catalog import Catalog, Filters
 from taskflow.workflow.tasks.task import load
 
 T = TypeVar("T")
@@ -122,19 +122,19 @@ def remove_checklist_item(workspace: Workspace, task_id: str, task_label: str) -
 @toolset.tool(read_only=True, always_load=True)
 def resume_task(
     workspace: Workspace, wording: AgentWording, caller: Caller, task_id: str | None = None, brief: bool = False
-) -> str:
+) -> Result:
     """Get up to speed: phase, findings, plan, checklist, warnings, next step. brief omits the documents. Without
     task_id, the open task last worked on."""
     if task_id:
         task, others = load(workspace, task_id).require_existing(), []
     else:
-        task, others = resume.latest_open(workspace, caller.task_id)
+        task, others = current.latest_open(workspace, caller.task_id)
     if task is None:
         reply = wording.notice(Notice("No open task.", Step(Action.START_TASK)))
-        return reply if brief else guidance.with_new_task(reply, wording)
-    if brief:
-        return overview.state(task, wording)
-    return guidance.resume(task, wording, f"Other open tasks: {quote_list(others)}." if others else "")
+        return Result(reply if brief else guidance.with_new_task(reply, wording))
+    aside = f"Other open tasks: {quote_list(others)}." if others else ""
+    text = resume.state(task, wording) if brief else guidance.resume(task, wording, aside)
+    return Result(text, subject=None if task_id else Subject(task.id))
 
 
 @toolset.tool(read_only=True)

@@ -3,9 +3,9 @@
 import sqlite3
 import time
 
-from taskflow.model.clock import timestamp
 from taskflow.model.pages import Page
 from taskflow.model.shapes import View
+from taskflow.text import timestamp
 from taskflow.tracker.state.database import Database, page_of
 
 

@@ -5,12 +5,11 @@ import sqlite3
 import time
 from enum import StrEnum
 
-from taskflow.model.clock import timestamp
 from taskflow.model.errors import NotFound, Refused
 from taskflow.model.pages import Page
 from taskflow.model.shapes import View
 from taskflow.model.steps import for_agent
-from taskflow.model.text import fingerprint, quote_list
+from taskflow.text import fingerprint, quote_list, timestamp
 from taskflow.tracker.state.database import Database, page_of
 
 

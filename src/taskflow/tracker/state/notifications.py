@@ -4,12 +4,11 @@ import sqlite3
 import time
 from collections.abc import Sequence
 
-from taskflow.model.clock import timestamp
 from taskflow.model.errors import NotFound
 from taskflow.model.pages import Page
 from taskflow.model.shapes import View
 from taskflow.model.steps import for_agent
-from taskflow.model.text import quote_list
+from taskflow.text import quote_list, timestamp
 from taskflow.tracker.state.database import Database, page_of
 
 

@@ -1,1 +1,1 @@
-"""A task's change: where it began, what belongs to it, and its way through the proof."""
+"""A task's change in git: where it began, what belongs to it, and what has changed since its verdict."""

@@ -5,15 +5,14 @@ from contextlib import suppress
 
 from taskflow.host.temporary import temporary_folder
 from taskflow.model import ids, record
-from taskflow.model.clock import seconds_of
 from taskflow.model.documents import RECORD_FILE, TASK_FILES
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, Refused, parsing
 from taskflow.model.record import Record
-from taskflow.model.text import quote_list
 from taskflow.proof.results import Revision
 from taskflow.proof.snapshots import Blob, Snapshots, Unobservable, observing
 from taskflow.store.discovery import STORE
 from taskflow.store.workspace import CONFIG_FILE, Workspace
+from taskflow.text import quote_list, seconds_of
 from taskflow.workflow.tasks.task import Task, load
 
 REMOTE_MAIN_LINES = ("upstream/HEAD", "origin/HEAD", "origin/main", "origin/master")

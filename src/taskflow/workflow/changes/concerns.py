@@ -7,15 +7,10 @@ from taskflow.model import file_kinds
 from taskflow.model.documents import Document
 from taskflow.model.errors import TaskflowError
 from taskflow.model.proof import Concern, ConcernKind, concern
-from taskflow.model.text import quote_list
 from taskflow.store.repository import SUBMODULE_MODE
+from taskflow.text import quote_list
 from taskflow.workflow.changes.change import Change
-from taskflow.workflow.checklists import removals
 from taskflow.workflow.tasks.task import Task, load
-
-
-def of_items(task: Task) -> list[Concern]:
-    return [concern(ConcernKind.ITEMS_REMOVED, warning.text) for warning in removals.warnings(task)]
 
 
 def of_change(change: Change, found: Iterable[Concern]) -> Iterator[Concern]:

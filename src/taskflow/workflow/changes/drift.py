@@ -7,17 +7,16 @@ from pathlib import Path
 
 from taskflow.host.temporary import temporary_folder
 from taskflow.model import file_kinds, ids
-from taskflow.model.clock import seconds_of
 from taskflow.model.proof import Proof
 from taskflow.model.status import Status
-from taskflow.model.text import quote_list, without_surrogates
 from taskflow.proof.snapshots import Snapshots, Unobservable, observing
 from taskflow.store.discovery import STORE
 from taskflow.store.repository import GitFailed
 from taskflow.store.workspace import Workspace
+from taskflow.text import quote_list, seconds_of, without_surrogates
 from taskflow.workflow.changes import branch, tracking
 from taskflow.workflow.changes.change import snapshots_of
-from taskflow.workflow.finding.catalog import Catalog, Summary
+from taskflow.workflow.tasks.catalog import Catalog, Summary
 from taskflow.workflow.tasks.task import Task
 
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from taskflow.model import file_kinds
 from taskflow.proof.snapshots import Snapshots, Unobservable, observing
-from taskflow.workflow.changes import baseline, concerns, tracking, work_trees
-from taskflow.workflow.changes.change import LONGEST_IDLE_SECONDS, Change, snapshots_of, with_start
+from taskflow.workflow.changes import concerns, tracking, work_trees
+from taskflow.workflow.changes.change import LONGEST_IDLE_SECONDS, Change, snapshots_of, start_now, with_start
 from taskflow.workflow.changes.tracking import Finish, Start, Tracking
 from taskflow.workflow.tasks.task import Task
 
@@ -17,9 +17,7 @@ def record_start(task: Task, *, afresh: bool = False) -> None:
     with suppress(Unobservable), observing():
         if afresh or "starts" not in tracking.load(task):
             snapshots = snapshots_of(task.workspace, work_trees.choose(task).root)
-            first = Tracking(
-                starts={str(snapshots.root): _with_leftovers(task, snapshots, baseline.start_now(snapshots))}
-            )
+            first = Tracking(starts={str(snapshots.root): _with_leftovers(task, snapshots, start_now(snapshots))})
             tracking.update(task, lambda seen: first if afresh else first | seen)
 
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from taskflow.model.errors import BrokenFile, InvalidInput, Refused
 from taskflow.model.steps import Action, Step
-from taskflow.model.text import quote_list
 from taskflow.store import files
 from taskflow.store.discovery import STORE
 from taskflow.store.links import LOG_FILE
 from taskflow.store.repository import Repository, copies_of
 from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.text import quote_list
 from taskflow.workflow.changes import tracking
 from taskflow.workflow.tasks.task import Task
 
@@ -68,7 +68,7 @@ def choose(task: Task, named: str | None = None) -> WorkTree:
     return WorkTree(workspace.root, False)
 
 
-def require_no_rival(task: Task, since: float, *, has_changed: bool) -> None:
+def require_unambiguous(task: Task, since: float, *, has_changed: bool) -> None:
     """Refuse to assume the default work tree, if the task's work may be going on in another."""
     root, *others = copies_of(task.workspace.root)
     taken = {other.get("root") for other in tracking.of_others(task, time.time() - _OTHERS_SECONDS)}

@@ -5,13 +5,12 @@ from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.status import Status
-from taskflow.model.steps import Action, Notice, Result, Step
-from taskflow.model.text import one_line, quote_list
+from taskflow.model.steps import Action, Notice, Result, Step, Subject
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice
+from taskflow.text import one_line, quote_list
 from taskflow.workflow.checklists import items
-from taskflow.workflow.gates import blockers
-from taskflow.workflow.gates.blockers import Work
+from taskflow.workflow.rules import advice, blockers
+from taskflow.workflow.rules.blockers import Work
 from taskflow.workflow.tasks import journal
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import change_status
@@ -46,7 +45,7 @@ def claim(workspace: Workspace, task_id: str, agent: str, label: str | None = No
             change_status(task, Status.IN_PROGRESS)
     items.after_change(task)
     step = Step(Action.WORK_ON_ITEM, task.id, detail=f"{task.config.claims.minutes:g} min")
-    return Result(headline, lines, skipped + task.warnings, step)
+    return Result(headline, lines, skipped + task.warnings, step, Subject(task.id, item["label"]))
 
 
 def _first_free(task: Task) -> str | None:

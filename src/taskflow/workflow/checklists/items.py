@@ -6,29 +6,26 @@ from contextlib import suppress
 from dataclasses import replace
 from types import MappingProxyType
 
-from taskflow.model import checklist, item_order, limits
+from taskflow.model import checklist, item_details, limits
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
-from taskflow.model.item_order import Details, ItemDetails
+from taskflow.model.item_details import Details, ItemDetails
 from taskflow.model.record import JournalEntry
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Status
-from taskflow.model.steps import Notice, Result
-from taskflow.model.text import quote_list
+from taskflow.model.steps import Action, Notice, Result, Step, Subject
 from taskflow.store import files, task_events
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice
-from taskflow.workflow.changes import milestones
-from taskflow.workflow.checklists import removals
-from taskflow.workflow.documents import cited_changes, context, staleness
-from taskflow.workflow.gates import blockers
-from taskflow.workflow.gates.blockers import Work
+from taskflow.text import fingerprint, quote_list
+from taskflow.workflow.changes import cited_files, milestones
+from taskflow.workflow.checklists import definition_of_done, removals
+from taskflow.workflow.rules import advice, blockers, staleness
+from taskflow.workflow.rules.blockers import Work
 from taskflow.workflow.tasks import journal, recent
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import reopen_for_new_work
-from taskflow.workflow.templates import definition_of_done
 
 _FILE = Document.CHECKLIST.file
 _GIVEN_BACK_FILE = "given-back.json"
@@ -85,7 +82,8 @@ def set_status(
     lines = [f"Last claimed by {lease.agent}."] if lease and lease.agent and lease.is_live else []
     if changed[position] != item:
         lines.append("Its notes were from before it was done, so they moved to the journal.")
-    return replace(advice.result(headline, task, warnings, routine=True), details=lines)
+    claim = Subject(task.id, item["label"]) if status is ItemStatus.IN_PROGRESS else None
+    return replace(advice.result(headline, task, warnings, routine=True), details=lines, subject=claim)
 
 
 def remove(workspace: Workspace, task_id: str, label: str) -> Result:
@@ -112,7 +110,7 @@ def prepare(task: Task) -> None:
 def after_change(task: Task, *, are_first: bool = False) -> None:
     """Call this once the lock is released. `are_first` says that the task had no items before."""
     milestones.record_items(task, are_first=are_first)
-    cited_changes.note_as_left(task)
+    cited_files.record_own_edits(task)
     recent.note(task)
 
 
@@ -192,13 +190,13 @@ def save(
             _check_change(task, item, earlier[0] if earlier else None)
     text, leases = dump_json(new), _leases(task, previous, new, start)
     files.require_storable(text, _FILE)
-    all_details = item_order.updated(new, task.details, details or {}) if task.details or details else {}
+    all_details = item_details.updated(new, task.details, details or {}) if task.details or details else {}
 
     # In this order, a crash between two writes hides no removal, loses no notes and frees no item in progress.
     _reopen_if_done(task, previous, new)
     removals.record(task, new)
     staleness.start_tracking(task)
-    context.remember(task, Document.CHECKLIST)
+    staleness.keep_with_version(task, Document.CHECKLIST)
     record = task.record
     if outdated_basis:
         staleness.set_baseline(task, Document.CHECKLIST, outdated_basis)
@@ -223,7 +221,49 @@ def save(
         if all_details != task.details:
             task.save_record(task.record | {"item_details": all_details})
         if task.record is not record:
-            context.remember(task, Document.CHECKLIST)
+            staleness.keep_with_version(task, Document.CHECKLIST)
+
+
+def rename(workspace: Workspace, task_id: str, label: str, new_label: str) -> Result:
+    with editing(workspace, task_id, prepare) as task:
+        if task.status.is_closed:
+            raise Refused(f"Cannot rename an item. The task is {task.status}.", step=Step(Action.REOPEN, task.id))
+        blockers.require_none(task, Work.CHANGE_ITEMS, "rename an item")
+        changed = list(task.require_items())
+        position = checklist.find(changed, label)
+        label = changed[position]["label"]
+        if label == new_label:
+            return Result(f"Kept the label '{label}'")
+        require_free_label(changed, new_label)
+        checklist.check_text({"label": new_label, "status": changed[position]["status"]}, None)
+        changed[position] = {**changed[position], "label": new_label}
+        files.require_storable(text := dump_json(changed), Document.CHECKLIST.file)
+
+        def renamed(name: str) -> str:
+            return new_label if name == label else name
+
+        details: Details = {
+            renamed(name): {**each, "after": [*map(renamed, each["after"])]} if "after" in each else each
+            for name, each in task.details.items()
+        }
+        leases = {renamed(name): lease for name, lease in task.leases.items()}
+        removals.record(task, task.items)
+        staleness.keep_with_version(task, Document.CHECKLIST)
+        record = staleness.with_added_items(task, [new_label])
+        if plan := task.added_items.get(label):  # A new name is no check against a new plan.
+            record = record | {"added_items": record.get("added_items", {}) | {fingerprint(new_label): plan}}
+        if tests := task.item_tests.get(label):
+            record = record | {"item_tests": task.item_tests | {new_label: tests}}
+        task.save_record(record)
+        # With both labels known first, a crash between two writes loses no detail and frees no item.
+        entry = journal.entry(journal.Kind.RENAMED, label, item=new_label)
+        task.save_record(journal.extended(task, task.record | {"item_details": task.details | details}, entry))
+        task.save_leases(task.leases | leases)
+        task.save_document(Document.CHECKLIST, text)
+        closing_items = [*map(renamed, task.record.get("definition_of_done", []))]
+        task.save_record(task.record | {"item_details": details, "definition_of_done": closing_items})
+        staleness.keep_with_version(task, Document.CHECKLIST)
+    return Result(f"Renamed '{label}' to '{new_label}'")
 
 
 def _replaced_notes(previous: list[Item], new: list[Item]) -> list[JournalEntry]:

@@ -1,18 +1,16 @@
 """A checklist that was refused only for want of approval. The person sees it with the plan; approving installs it."""
 
-from taskflow.model import checklist, item_order
+from taskflow.model import checklist, item_details
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import Document
-from taskflow.model.item_order import Details
+from taskflow.model.item_details import Details
 from taskflow.model.record import Proposal
 from taskflow.model.steps import Notice
-from taskflow.model.text import fingerprint, quote_list
-from taskflow.workflow.checklists import items
-from taskflow.workflow.documents import staleness
-from taskflow.workflow.feature import features_of
-from taskflow.workflow.gates import change_requests
+from taskflow.text import fingerprint, quote_list
+from taskflow.workflow.checklists import definition_of_done, items
+from taskflow.workflow.rules import change_requests, staleness
+from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task
-from taskflow.workflow.templates import definition_of_done
 
 
 def keep(task: Task, new: list[Item], details: Details) -> None:
@@ -23,7 +21,7 @@ def keep(task: Task, new: list[Item], details: Details) -> None:
     current = {item["label"]: item for item in task.items}
     for item in new:
         checklist.check_text(item, current.get(item["label"]))
-    entries = item_order.joined(new, item_order.updated(new, task.details, details))
+    entries = item_details.joined(new, item_details.updated(new, task.details, details))
     proposal = Proposal(plan=fingerprint(task.require_text(Document.PLAN)), items=entries)
     record, request = task.record | {"proposal": proposal}, task.open_request
     if request and proposal != task.proposal and change_requests.may_be_about_steps(task, request):
@@ -38,7 +36,7 @@ def install(task: Task) -> list[Notice]:
     """For use within `editing`, once the plan is approved. A proposal lists steps, so it can't mark any as done."""
     warnings: list[Notice] = []
     if proposal := task.proposal:
-        proposed, details = item_order.split(proposal["items"])
+        proposed, details = item_details.split(proposal["items"])
         current = {item["label"]: item for item in task.items}
         new = [current.get(item["label"]) or _pending(item) for item in proposed]
         warnings = items.replace_all(

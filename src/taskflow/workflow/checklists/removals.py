@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from taskflow.model import checklist
 from taskflow.model.checklist import Item, ItemStatus
-from taskflow.model.clock import timestamp
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile
 from taskflow.model.record import RemovedItem
 from taskflow.model.status import Status
 from taskflow.model.steps import Notice
-from taskflow.model.text import caseless_key, fingerprint, one_line, quote_list
 from taskflow.store import history
-from taskflow.workflow.checklists import committed
+from taskflow.store.repository import Repository
+from taskflow.text import caseless_key, fingerprint, one_line, quote_list, timestamp
 from taskflow.workflow.tasks import journal
 from taskflow.workflow.tasks.journal import Kind
 from taskflow.workflow.tasks.task import Task
@@ -22,6 +22,7 @@ _FILE = Document.CHECKLIST.file
 # These two keep TASK.json far below the size limit.
 _MOST_KEPT = 1_000
 _LABEL_CHARACTERS = 200
+_NO_DOWNLOAD = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # In a partial clone.
 
 
 def warnings(task: Task) -> list[Notice]:
@@ -89,7 +90,7 @@ def _deleted_by_hand(task: Task, *, thorough: bool) -> list[Item]:
         missing = _unfinished(_beyond(items_in_history(task), task.items))
         if not (missing or (thorough and task.has(Document.CHECKLIST))):
             return []
-        on_branch = committed.items(task)
+        on_branch = _committed_items(task)
         uncommitted = _own_items(task, [item for item in missing if item["label"] not in on_branch])
         present = {caseless_key(item["label"]).strip() for item in task.items}
         gone = [i for i in _unfinished([*on_branch.values()]) if caseless_key(i["label"]).strip() not in present]
@@ -106,7 +107,7 @@ def _own_items(task: Task, missing: list[Item]) -> list[Item]:
     """Without those that git took away: another branch's, and those that it rolled back along with TASK.json."""
     if missing and (task.text(Document.CHECKLIST) or "") in history.texts(task.folder, _FILE):
         missing = [item for item in missing if fingerprint(item["label"]) in task.record.get("added_items", {})]
-    return _beyond(missing, [*committed.items(task, on_any_branch=True).values()]) if missing else []
+    return _beyond(missing, [*_committed_items(task, on_any_branch=True).values()]) if missing else []
 
 
 def _beyond(before: list[Item], after: list[Item]) -> list[Item]:
@@ -116,3 +117,33 @@ def _beyond(before: list[Item], after: list[Item]) -> list[Item]:
 
 def _unfinished(items: list[Item]) -> list[Item]:
     return [item for item in items if item["status"] is not ItemStatus.DONE]
+
+
+def _committed_items(task: Task, *, on_any_branch: bool = False) -> dict[str, Item]:
+    """By label, each as it was last committed."""
+    if not (repository := Repository.holding(task.workspace.store)):
+        return {}
+
+    def git(*arguments: str, stdin: str = "") -> str:
+        return repository.attempt(*arguments, stdin=stdin, variables=_NO_DOWNLOAD).stdout
+
+    path = repository.pathspec(Path(task.folder.path, _FILE))
+    if not (on_any_branch or git("ls-tree", "HEAD", "--", path)):
+        return {}
+    # --remove-empty stops where the file began, and so before a deleted task of the same id.
+    options = (
+        "--remove-empty",
+        "--topo-order",
+        "--root",
+        "--raw",
+        "--no-abbrev",
+        "--no-renames",
+        "--no-show-signature",
+    )
+    log = git("log", *options, "--format=", *(("--all", "--reflog") if on_any_branch else ("HEAD",)), "--", path)
+    blobs = [line.split()[3] for line in log.split("\n") if line.startswith(":")]
+    found: dict[str, Item] = {}
+    for text in git("cat-file", "--batch=\x01", stdin="".join(f"{blob}\n" for blob in blobs)).split("\x01\n"):
+        with suppress(BrokenFile):
+            found = {item["label"]: item for item in checklist.parse(text, _FILE)} | found
+    return found

@@ -1,1 +1,1 @@
-"""The investigation and the plan: writing, citations, staleness and versions."""
+"""Writing, flagging and restoring a task's documents."""

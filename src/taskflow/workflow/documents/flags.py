@@ -1,13 +1,14 @@
-"""Marking the investigation or the plan as wrong."""
+"""Marking the investigation or the plan as wrong, and which documents wait to be revised or confirmed."""
+
+import json
 
 from taskflow.model import limits
-from taskflow.model.clock import timestamp
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.record import Flag
 from taskflow.model.steps import Action, Result, Step
-from taskflow.model.text import fingerprint
 from taskflow.store.workspace import Workspace
+from taskflow.text import fingerprint, timestamp
 from taskflow.workflow.tasks import journal
 from taskflow.workflow.tasks.task import Task, editing
 
@@ -40,3 +41,14 @@ def clear(task: Task, document: Document) -> None:
     """For use within `editing`."""
     if document in (flags := task.record.get("flags", {})):
         task.save_record(task.record | {"flags": {name: flag for name, flag in flags.items() if name != document}})
+
+
+def stale_or_flagged(task: Task) -> list[Document]:
+    """The stale and the flagged ones, in order."""
+    return [document for document in Document if document in task.stale or document in task.flags]
+
+
+def confirmation_fingerprint(task: Task, document: Document) -> str:
+    """Of all that confirming the document vouches for. Ticking an item doesn't change it."""
+    own = [item["label"] for item in task.items] if document is Document.CHECKLIST else task.text(document)
+    return fingerprint(json.dumps([own, document.upstream and task.text(document.upstream), task.flags.get(document)]))

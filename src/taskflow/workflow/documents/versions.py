@@ -5,20 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from taskflow.model import checklist, diffs, item_order
-from taskflow.model.clock import timestamp
+from taskflow.model import checklist, item_details
 from taskflow.model.documents import Document
 from taskflow.model.errors import NotFound
-from taskflow.model.item_order import Details
+from taskflow.model.item_details import Details
 from taskflow.model.record import Record
 from taskflow.model.steps import Notice, Result
-from taskflow.model.text import fingerprint
 from taskflow.store import files, history
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice
+from taskflow.text import diffs, fingerprint, timestamp
 from taskflow.workflow.checklists import items
-from taskflow.workflow.documents import context, staleness, writing
-from taskflow.workflow.gates import blockers
+from taskflow.workflow.documents import writing
+from taskflow.workflow.rules import advice, blockers, staleness
 from taskflow.workflow.tasks.task import Task, editing
 
 
@@ -77,7 +75,7 @@ def restore(workspace: Workspace, task_id: str, document: Document, number: int 
     with editing(workspace, task_id, partial(writing.prepare, document)) as task:
         version = pick(task, document, number)
         blockers.require_writable(task, document)
-        then = task.record if version.is_current else context.of_version(task, document, version.number)
+        then = task.record if version.is_current else staleness.kept_with_version(task, document, version.number)
         basis: str | None = then.get(f"{document}_written_against")
         is_current = document.upstream and basis == fingerprint(task.require_text(document.upstream))
         if document is Document.CHECKLIST:
@@ -90,7 +88,7 @@ def restore(workspace: Workspace, task_id: str, document: Document, number: int 
             staleness.set_baseline(task, document, basis)
         elif document is Document.INVESTIGATION:
             task.save_record(task.record | {"cited_files": then.get("cited_files", {})})
-        context.remember(task, document)
+        staleness.keep_with_version(task, document)
     writing.announce_plan(task, document)
     headline = f"Restored {task.folder.display_path(document.file)} to version {version.number}"
     return advice.result(headline, task, warnings, routine=True)
@@ -98,7 +96,7 @@ def restore(workspace: Workspace, task_id: str, document: Document, number: int 
 
 def _restore_items(task: Task, version: Version, then: Record, outdated_basis: str | None) -> list[Notice]:
     restored = checklist.parse(version.text(), f"Version {version.number}")
-    details = item_order.updated(restored, item_order.respelled(restored, then.get("item_details", {})), {})
+    details = item_details.updated(restored, item_details.respelled(restored, then.get("item_details", {})), {})
     whole: Details = {item["label"]: {"after": [], "detail": "", **details.get(item["label"], {})} for item in restored}
     warnings = items.replace_all(task, restored, whole, outdated_basis)
     closing = [*then.get("definition_of_done", []), *task.record.get("definition_of_done", [])]

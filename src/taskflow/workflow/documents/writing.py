@@ -4,27 +4,24 @@ import json
 from dataclasses import replace
 from functools import cache, partial
 
-from taskflow.model import diffs, item_order, limits, markdown
+from taskflow.model import item_details, limits
 from taskflow.model.documents import Document
 from taskflow.model.errors import Deferred, InvalidInput, NotFound, Refused
 from taskflow.model.shapes import dump_json
 from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Result, Step
-from taskflow.model.text import closest_matches, normalize_text, quote_list
 from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice
-from taskflow.workflow.changes import milestones, work_trees
-from taskflow.workflow.checklists import items, proposals, removals
-from taskflow.workflow.documents import citations, cited_changes, context, doubts, flags, staleness
-from taskflow.workflow.feature import features_of
-from taskflow.workflow.gates import blockers
-from taskflow.workflow.gates.blockers import Work
+from taskflow.text import closest_matches, diffs, markdown, normalize_text, quote_list
+from taskflow.workflow.changes import cited_files, milestones, work_trees
+from taskflow.workflow.checklists import definition_of_done, items, proposals, removals
+from taskflow.workflow.documents import flags
+from taskflow.workflow.rules import advice, blockers, citations, staleness, templates
+from taskflow.workflow.rules.blockers import Work
 from taskflow.workflow.tasks import recent
+from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import reopen_for_new_work
-from taskflow.workflow.templates import definition_of_done, filling
-from taskflow.workflow.templates import folder as templates
 
 _SHORTEST_LOSS = 50  # Characters. Replacing a few words is an ordinary revision.
 _SHARE_OF_A_REVISION = 0.5  # A write that keeps less of the old text may be another agent's, under the same id.
@@ -34,7 +31,7 @@ def read(workspace: Workspace, task_id: str, document: Document) -> str:
     task = load(workspace, task_id)
     if document is not Document.CHECKLIST:
         return task.require_text(document)
-    return _as_json(task, item_order.joined(task.require_items(), task.details))
+    return _as_json(task, item_details.joined(task.require_items(), task.details))
 
 
 def _as_json(task: Task, entries: object) -> str:
@@ -64,11 +61,11 @@ def write(workspace: Workspace, task_id: str, document: Document, content: str |
     is_blank = not (content and content.strip())
     with editing(workspace, task_id, partial(prepare, document)) as task:
         blockers.require_writable(task, document)
-        if is_blank and task.has(document) and not (variant and filling.is_untouched(task, document)):
+        if is_blank and task.has(document) and not (variant and templates.is_untouched(task, document)):
             _choose_variant(task, variant)
             return _kept(task, document)
-        old = "" if filling.is_untouched(task, document) else task.text(document) or ""
-        new = filling.starting_text(task, variant, document, content) if is_blank else content or ""
+        old = "" if templates.is_untouched(task, document) else task.text(document) or ""
+        new = templates.starting_text(task, variant, document, content) if is_blank else content or ""
         is_new, is_begun = not task.folder.exists, task.has_documents
         save_text(task, document, new)
         _choose_variant(task, variant)
@@ -84,7 +81,7 @@ def write(workspace: Workspace, task_id: str, document: Document, content: str |
 def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | None) -> Result:
     document = Document.CHECKLIST
     limits.require_within(len(json.dumps(entries, ensure_ascii=False)), limits.FILE_BYTES, document.file)
-    validated = cache(lambda: item_order.split(entries or []))
+    validated = cache(lambda: item_details.split(entries or []))
 
     def only_lacks_approval(task: Task) -> bool:
         found = blockers.find(task, Work.WRITE_CHECKLIST) if entries and task.has(Document.PLAN) else []
@@ -145,7 +142,7 @@ def confirm(workspace: Workspace, task_id: str, document: Document, seen: str | 
 
     with editing(workspace, task_id, require_sound) as task:
         require_sound(task)
-        if seen is not None and seen != doubts.fingerprint_of(task, document):
+        if seen is not None and seen != flags.confirmation_fingerprint(task, document):
             raise Refused("The documents have changed since you opened them. Read the new text first.")
         if document is Document.CHECKLIST:
             removals.record(task, task.items)
@@ -159,7 +156,7 @@ def confirm(workspace: Workspace, task_id: str, document: Document, seen: str | 
 def prepare(document: Document, task: Task) -> None:
     """Do what is slow about replacing a document, before the lock is taken."""
     blockers.require_writable(task, document)
-    filling.is_untouched(task, document)
+    templates.is_untouched(task, document)
     if document is Document.CHECKLIST:
         removals.prepare(task)
 
@@ -174,7 +171,7 @@ def save_text(task: Task, document: Document, text: str, outdated_basis: str | N
         folders.check_new(task.folder)
     if task.status is Status.DONE and not task.has_documents:
         reopen_for_new_work(task)  # It was closed as small work, and has turned out to be more.
-    context.remember(task, document)
+    staleness.keep_with_version(task, document)
     staleness.before_change(task, document, text)
     if outdated_basis:
         staleness.set_baseline(task, document, outdated_basis)
@@ -195,11 +192,11 @@ def _choose_variant(task: Task, variant: str) -> None:
 
 def _after_writing(task: Task, document: Document) -> list[Notice]:
     recent.note(task)
-    if filling.is_untouched(task, document):  # There is nothing to approve yet, and its examples are no citations.
+    if templates.is_untouched(task, document):  # There is nothing to approve yet, and its examples are no citations.
         return advice.empty_document_warnings(task, document)
     announce_plan(task, document)
     warnings = _record_citations(task, document) + advice.empty_document_warnings(task, document)
-    if untouched := filling.untouched_sections(task, document):
+    if untouched := templates.untouched_sections(task, document):
         warnings.append(Notice(f"These sections hold only the template's words: {quote_list(untouched, 20)}."))
     return warnings
 
@@ -215,7 +212,7 @@ def _record_citations(task: Task, document: Document) -> list[Notice]:
             if latest.text(document) == text:  # Otherwise the later writer records its own.
                 latest.save_record(latest.record | {"cited_files": findings.fingerprints})
             task.record = latest.record
-    cited_changes.note_confirmed(task)
+    cited_files.record_confirmed(task)
     return [Notice(warning) for warning in findings.warnings]
 
 

@@ -1,1 +1,1 @@
-"""Reading across tasks: lists, search, resuming, and checking the store."""
+"""Reading across tasks: search, resuming, views for programs, and checking the store."""

@@ -5,20 +5,20 @@ from itertools import chain
 from typing import NamedTuple
 
 from taskflow.host.privacy import Secrets
-from taskflow.model import checklist, ids, item_order
-from taskflow.model.conflicts import conflict_line, describe_conflict
+from taskflow.model import checklist, ids, item_details
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Step
-from taskflow.model.text import caseless_key, printable, quote_list
 from taskflow.store import folders
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.feature import features_of
-from taskflow.workflow.gates import blockers, checks
+from taskflow.text import caseless_key, printable, quote_list
+from taskflow.text.diffs import conflict_line, describe_conflict
+from taskflow.workflow.checklists import definition_of_done
+from taskflow.workflow.proving import checks
+from taskflow.workflow.rules import blockers, templates
+from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task, load
-from taskflow.workflow.templates import definition_of_done
-from taskflow.workflow.templates import folder as templates
 
 
 class Problem(NamedTuple):
@@ -76,7 +76,7 @@ def _problems_of(task: Task) -> Iterator[str]:
         return
     if clashes := checklist.clashing_labels(task.items):
         yield f"Checklist items share a label: {quote_list(clashes)}."
-    if cycle := item_order.find_cycle(task.details):
+    if cycle := item_details.find_cycle(task.details):
         yield f"Checklist items wait for each other: {cycle}."
     if not task.status.is_closed:
         yield from (blocker.text for document in Document for blocker in blockers.out_of_order(task, document))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput
-from taskflow.model.text import caseless_key, one_line
+from taskflow.text import caseless_key, one_line
 
 _QUERY_CHARACTERS = 500
 _SNIPPET_CHARACTERS = 160

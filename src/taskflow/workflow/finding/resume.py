@@ -1,42 +1,96 @@
-"""Everything that a reader with no memory needs of a task."""
+"""A task as text: all that a reader with no memory needs within the size of a reply, or its state in a few lines."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from taskflow.model import checklist, diffs, item_order, markdown
+from taskflow.model import checklist, item_details
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, Document
 from taskflow.model.errors import TaskflowError, explain
-from taskflow.model.status import Status
+from taskflow.model.phases import Phase
+from taskflow.model.proof import proof_flags
+from taskflow.model.status import Priority
 from taskflow.model.steps import Action, Notice, Step
-from taskflow.model.text import byte_size, count, last_bytes, normalize_text, one_line, quote_list
-from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice
-from taskflow.workflow.changes import reporting
+from taskflow.text import (
+    byte_size,
+    clip_bytes,
+    count,
+    diffs,
+    last_bytes,
+    markdown,
+    normalize_text,
+    one_line,
+    printable,
+    quote_list,
+)
+from taskflow.wording import Wording, role_for, tool_for
+from taskflow.workflow.changes import cited_files, drift
 from taskflow.workflow.checklists import proposals, removals
-from taskflow.workflow.documents import cited_changes, staleness
-from taskflow.workflow.feature import Section, features_of
 from taskflow.workflow.finding import inspection
-from taskflow.workflow.finding.catalog import Catalog
-from taskflow.workflow.gates import blockers, change_requests, runs
-from taskflow.workflow.gates.blockers import Work
-from taskflow.workflow.tasks import journal, recent
-from taskflow.workflow.tasks.task import Task, load
-from taskflow.workflow.templates import folder as templates
+from taskflow.workflow.proving import reporting, runs
+from taskflow.workflow.rules import advice, blockers, change_requests, staleness, templates
+from taskflow.workflow.rules.blockers import Work
+from taskflow.workflow.tasks import follow_ups, journal
+from taskflow.workflow.tasks.feature import Section, features_of
+from taskflow.workflow.tasks.task import Task
+
+MOST_BYTES = 12_000
+_HEAD_BYTES = 5_000
+_LEAST_SECTION_BYTES = 250  # Enough for a heading that says where the rest is.
+
 
 _MARKS = {ItemStatus.PENDING: "[ ]", ItemStatus.IN_PROGRESS: "[~]", ItemStatus.DONE: "[x]"}
 _IN_RECORD = Notice(f"the rest is in {RECORD_FILE}")
 
 
-def latest_open(workspace: Workspace, preferred: str = "") -> tuple[Task | None, list[str]]:
-    """The open task that was last worked on here, or else changed last, and the ids of the other open ones."""
-    unfinished = (task for task in Catalog(workspace).tasks if not task.status.is_closed)
-    names = [
-        task.id for task in sorted(unfinished, key=lambda task: (task.status is Status.NOT_STARTED, -task.changed_at))
+def describe(
+    task: Task, wording: Wording, aside: str = "", *, first: Sequence[Section] = (), whole: bool = False
+) -> str:
+    """The sections in `first` go before the task's own, and share the room with them."""
+    # Hooks need only `brief`.
+
+    warned = "\n".join(f"Warning: {one_line(wording.notice(warning), 600)}" for warning in warnings(task))
+    head = [
+        _headline(task),
+        clip_bytes(warned, _HEAD_BYTES // 2),
+        *_free_items(task),
+        *follow_ups.lines(task),
+        *_attachments(task),
+        *wording.next_line(advice.next_step(task)),
+        aside,
     ]
-    likely = [preferred, *(task.id for task in recent.open_tasks(workspace))]
-    chosen = next((name for name in (*likely, *names[:1]) if name in names), None)
-    return (load(workspace, chosen), [name for name in names if name != chosen]) if chosen else (None, [])
+    text = clip_bytes("\n".join(filter(None, head)), _HEAD_BYTES)
+    return with_sections(text, [*first, *_sections(task, wording)], wording, sys.maxsize if whole else MOST_BYTES)
+
+
+def with_sections(text: str, sections: list[Section], wording: Wording, most_bytes: int = MOST_BYTES) -> str:
+    return text + _share(sections, max(most_bytes - byte_size(text), _LEAST_SECTION_BYTES * len(sections)), wording)
+
+
+def state(task: Task, wording: Wording) -> str:
+    """For a coordinator: where the task stands and whose turn it is, without its documents."""
+
+    step = advice.next_step(task)
+    warned = [f"Warning: {one_line(warning.text, 160)}" for warning in warnings(task)]
+    if task.open_request:
+        warned.insert(0, "Warning: The reviewer asked for changes to the plan.")
+    if step.action in (Action.WAIT_FOR_HOLDERS, Action.WAIT_FOR_ITEMS):
+        held = quote_list(list(filter(task.is_held, task.leases)), 4, 70)
+        turn = f"Wait for the work on {held}. If every implementer has returned, start one to finish that."
+    else:
+        turn = f"Start the {role}." if (role := role_for(step)) else wording.step(step)
+    proof = [f"Verdict: {', '.join(proof_flags(task.proof))}", drift.describe(task)] if task.proof else []
+    return "\n".join(
+        [
+            _headline(task),
+            *warned[:5],
+            *filter(None, proof),
+            *_free_items(task),
+            *follow_ups.lines(task),
+            f"Next: {turn}",
+        ]
+    )
 
 
 def warnings(task: Task) -> Iterator[Notice]:
@@ -54,15 +108,15 @@ def warnings(task: Task) -> Iterator[Notice]:
     yield from _missing_variant(task)
     if clashes := checklist.clashing_labels(task.items):
         yield Notice(f"Items share a label: {quote_list(clashes)}.", Step(Action.RENAME_ITEMS, task.id))
-    if task.items and (lost := item_order.unknown_labels(task.items, task.details)):
+    if task.items and (lost := item_details.unknown_labels(task.items, task.details)):
         cause = f"The order or detail in {RECORD_FILE} names {quote_list(lost)}, which the checklist lacks."
         yield Notice(f"{cause} If an item was renamed, its order and detail must be given again.")
-    if changed := cited_changes.changed_files(task):
+    if changed := cited_files.changed_files(task):
         step = Step(Action.CONFIRM, task.id, Document.INVESTIGATION)
         yield Notice(f"Cited files changed since the investigation: {quote_list(changed)}.", step)
 
 
-def sections(task: Task) -> Iterator[Section]:
+def _sections(task: Task, wording: Wording) -> Iterator[Section]:
     if (request := task.record.get("change_request")) and not task.status.is_closed:
         if task.open_request:
             yield Section("Open request from the reviewer", change_requests.describe(request).strip(), _IN_RECORD)
@@ -86,7 +140,10 @@ def sections(task: Task) -> Iterator[Section]:
             yield Section(f"How the {upstream} changed", change, Step(Action.READ, task.id, upstream))
     for document in (Document.INVESTIGATION, Document.PLAN):
         if text := normalize_text(task.text(document) or "").strip():
-            yield Section(document.file, text, Step(Action.READ, task.id, document), partial(_outline, text))
+            rest = Step(Action.READ, task.id, document)
+            text, left_out = markdown.without_sections(text, wording.role.unneeded_sections if wording.role else ())
+            note = f" (less {', '.join(left_out)}; see {tool_for(rest)})" if left_out else ""
+            yield Section(document.file + note, text, rest, partial(_outline, text))
     if task.proposal:
         yield Section("Proposed steps", proposals.describe(task.proposal), _IN_RECORD)
     if task.items:
@@ -97,6 +154,49 @@ def sections(task: Task) -> Iterator[Section]:
     if comments := normalize_text(task.file_text(COMMENTS_FILE) or "").strip():
         rest = Notice(f"earlier ones are in {COMMENTS_FILE}")
         yield Section("Comments", comments, rest, partial(last_bytes, comments))
+
+
+def _free_items(task: Task) -> list[str]:
+    free = task.free_items if task.phase is Phase.IMPLEMENT else []
+    if not (len(free) > 1 or (free and task.waiting_items)) or blockers.find(task, Work.CLAIM_ITEM):
+        return []
+    return [f"Can start now{', in parallel' if len(free) > 1 else ''}: {quote_list(free, 4, 70)}."]
+
+
+def _attachments(task: Task) -> list[str]:
+    names = [printable(name) for name in task.folder.attachments]
+    return [f"Also in {task.folder.display_path('')}: {quote_list(names, 10, 80)}."] if names else []
+
+
+def _headline(task: Task) -> str:
+    facts = [f"Phase: {task.phase}", f"Status: {task.status}"]
+    if task.items:
+        facts.append(f"Done: {task.done_count}/{len(task.items)}")
+    if task.priority is not Priority.MEDIUM:
+        facts.append(f"Priority: {task.priority}")
+    if task.is_approved:
+        facts.append("Plan approved")
+    title = f": {one_line(task.title)}" if task.title else ""
+    return f"Task '{task.id}'{title}\n{' | '.join(facts)}"
+
+
+def _share(sections: list[Section], budget: int, wording: Wording) -> str:
+    """Small sections stay whole, and the large ones share the room that is left."""
+    rendered: dict[Section, str] = {}
+    for taken, section in enumerate(sorted(sections, key=lambda section: byte_size(section.text))):
+        rendered[section] = _render(section, budget // (len(sections) - taken), wording)
+        budget -= byte_size(rendered[section])
+    return "".join(rendered[section] for section in sections)
+
+
+def _render(section: Section, budget: int, wording: Wording) -> str:
+    whole = f"\n\n=== {section.heading} ===\n{section.text}"
+    if byte_size(whole) <= budget:
+        return whole
+    rest = wording.step(section.rest) if isinstance(section.rest, Step) else section.rest.text
+    heading = f"\n\n=== {section.heading} (shortened; {rest[:1].lower()}{rest[1:].removesuffix('.')}) ===\n"
+    room = budget - byte_size(heading)
+    return heading + clip_bytes(section.shorten(room) if section.shorten else section.text, room)
 
 
 def _missing_variant(task: Task) -> Iterator[Notice]:
@@ -119,7 +219,7 @@ def _item_line(task: Task, item: Item, most: int | None = None) -> str:
         line += f" (after {quote_list(after)})" if (after := details.get("after")) else ""
         if detail := details.get("detail"):
             line += f" — {one_line(detail, most) if most else detail}"
-    if tests := task.record.get("item_tests", {}).get(item["label"]):
+    if tests := task.item_tests.get(item["label"]):
         line += f" (tests: {quote_list(tests)})"
     return f"{line}: {notes}" if notes else line
 

@@ -1,15 +1,19 @@
-"""Tasks as data, for programs. These keys are public."""
+"""Tasks as data for programs, whose keys are public, and the decisions that they wait for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from enum import StrEnum
 
-from taskflow.model import item_order
-from taskflow.model.clock import timestamp
+from taskflow.model import item_details
 from taskflow.model.documents import COMMENTS_FILE, Document
+from taskflow.model.errors import TaskflowError
 from taskflow.model.proof import Proof, explanation
 from taskflow.model.record import TaskFields
 from taskflow.model.shapes import View
+from taskflow.text import timestamp
 from taskflow.workflow.changes import drift
-from taskflow.workflow.finding.catalog import Catalog, Summary
+from taskflow.workflow.proving import runs
+from taskflow.workflow.tasks.catalog import Catalog, Summary
 from taskflow.workflow.tasks.task import Task
 
 _SET_BY_PEOPLE = (*TaskFields.__annotations__, "follow_up_of", "follow_ups")
@@ -66,7 +70,7 @@ def detail(task: Task) -> View:
         "plan": task.text(Document.PLAN),
         "flagged": task.flags,
         "proposed_checklist": task.proposal and task.proposal["items"],
-        "checklist": item_order.joined(task.items, task.details),
+        "checklist": item_details.joined(task.items, task.details),
         "claims": {
             label: {"agent": lease.agent, "expires_at": timestamp(lease.expires)}
             for label, lease in task.leases.items()
@@ -75,3 +79,30 @@ def detail(task: Task) -> View:
         "journal": task.record.get("journal", []),
         "comments": task.file_text(COMMENTS_FILE),
     }
+
+
+class Need(StrEnum):
+    APPROVAL = "approval"
+    FLAG = "flag"
+    COMPLETION = "completion"
+
+
+def needs_in(catalog: Catalog) -> list[tuple[Need, Summary]]:
+    """The decisions that open tasks wait for, in the catalog's order."""
+    found: list[tuple[Need, Summary]] = []
+    for summary in (summary for summary in catalog.tasks if not summary.status.is_closed):
+        if catalog.needs_approval(summary):
+            found.append((Need.APPROVAL, summary))
+        if summary.details.flagged:
+            found.append((Need.FLAG, summary))
+        if awaits_completion(summary):
+            found.append((Need.COMPLETION, summary))
+    return found
+
+
+def awaits_completion(summary: Summary) -> bool:
+    """Whether only a person may complete the task, since it isn't proved."""
+    with suppress(TaskflowError):
+        if summary.details.done == summary.details.total and runs.exists_for(summary.folder):
+            return runs.request(Task(summary.folder)) is not None
+    return False

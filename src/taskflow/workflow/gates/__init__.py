@@ -1,1 +1,1 @@
-"""What must be true before work may go on, and before a task is done."""
+"""Where work is let through or held back: approval, completion, edits, and the end of a turn."""

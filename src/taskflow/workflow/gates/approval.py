@@ -1,31 +1,31 @@
-"""A person's verdict on a plan. No argument of an MCP tool leads here."""
+"""A person's verdict on a plan, or on finished work. No argument of an MCP tool leads here."""
 
 import getpass
+import itertools
 import json
 import textwrap
 from collections.abc import Sequence
 from enum import StrEnum
 
-from taskflow.model import diffs, limits
-from taskflow.model.clock import timestamp
+from taskflow.model import limits
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
 from taskflow.model.record import Approval, ChangeRequest, Remark
 from taskflow.model.status import Status
 from taskflow.model.steps import Action, Result, Step
-from taskflow.model.text import count, fingerprint, one_line, printable
 from taskflow.store import history
 from taskflow.store.repository import Repository
 from taskflow.store.workspace import Workspace
-from taskflow.workflow import advice
+from taskflow.text import count, diffs, fingerprint, one_line, printable, timestamp
 from taskflow.workflow.changes import milestones
-from taskflow.workflow.checklists import proposals, removals
-from taskflow.workflow.documents import staleness
-from taskflow.workflow.feature import features_of
-from taskflow.workflow.gates import blockers, change_requests, holds
-from taskflow.workflow.gates.blockers import Work
+from taskflow.workflow.checklists import items, proposals, removals
+from taskflow.workflow.gates import holds
+from taskflow.workflow.proving import runs
+from taskflow.workflow.rules import advice, blockers, change_requests, staleness
+from taskflow.workflow.rules.blockers import Work
 from taskflow.workflow.tasks import comments, journal
-from taskflow.workflow.tasks.task import Task, editing
+from taskflow.workflow.tasks.feature import features_of
+from taskflow.workflow.tasks.task import Task, editing, load
 from taskflow.workflow.tasks.transitions import change_status
 
 
@@ -132,6 +132,40 @@ def user_name(workspace: Workspace) -> str:
         return getpass.getuser()
     except (OSError, KeyError):  # A container's user may have no name.
         return "The user"
+
+
+def send_back(workspace: Workspace, task_id: str, reason: str) -> Result:
+    """The reason becomes a comment and, where there is a checklist, an open item, which holds up completion."""
+    limits.require_within(len(reason), limits.NOTES_CHARACTERS, "The reason")
+    if not (reason := reason.strip()):
+        raise InvalidInput("Give a reason, so that the agent knows what to change.")
+    person = user_name(workspace)
+    if taken := {item["label"] for item in load(workspace, task_id).items}:
+        labels = (f"Sent back{f' ({n})' if n > 1 else ''}: {one_line(reason, 80)}" for n in itertools.count(1))
+        label = next(label for label in labels if label not in taken)
+        items.add(workspace, task_id, label, None if label.endswith(reason) else {"detail": reason})
+    with editing(workspace, task_id) as task:
+        comments.append(task, person, f"Sent the work back. {reason}")
+        if task.status.is_closed:
+            change_status(task, Status.IN_PROGRESS)
+        runs.forget_request(task)
+    return Result(f"Sent '{task.id}' back. The agent sees why when it resumes.", warnings=task.warnings)
+
+
+def describe_changes(task: Task) -> str | None:
+    """Since the person's last verdict, if they gave one and this machine has that text."""
+    since, changes = changes_since_verdict(task) or ("", None)
+    return changes and f"Changes since {since}:\n{changes}"
+
+
+def describe_plan(task: Task) -> str:
+    """With the request for changes that approving it would end."""
+    request = f"{change_requests.describe(task.open_request)}\n" if task.open_request else ""
+    return request + (describe_changes(task) or task.require_text(Document.PLAN))
+
+
+def describe_proposal(task: Task) -> str:
+    return f"\n=== Proposed steps ===\n{proposals.describe(task.proposal)}" if task.proposal else ""
 
 
 def _decider(workspace: Workspace, via: Via) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from taskflow.host.progress import Progress
 from taskflow.model import checklist, limits
-from taskflow.model.clock import timestamp
 from taskflow.model.config import ProofGate
 from taskflow.model.documents import Document
 from taskflow.model.errors import InvalidInput, Refused
@@ -13,16 +12,18 @@ from taskflow.model.proof import ConcernKind, Proof, Verdict
 from taskflow.model.record import Closure, Evidence, Record
 from taskflow.model.status import Status, check_transition
 from taskflow.model.steps import Action, Notice, Result, Step
-from taskflow.model.text import count, one_line, quote_list
 from taskflow.store import files
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.changes import item_tests, milestones, observation, reporting, retention, verdict, work_trees
+from taskflow.text import count, one_line, quote_list, timestamp
+from taskflow.workflow.changes import milestones, retention, work_trees
 from taskflow.workflow.changes.tracking import Finish
 from taskflow.workflow.checklists import removals
-from taskflow.workflow.finding.catalog import Catalog
-from taskflow.workflow.gates import blockers, checks, holds, runs
-from taskflow.workflow.gates.blockers import Work
+from taskflow.workflow.gates import holds
+from taskflow.workflow.proving import checks, observation, reporting, runs, verdict
+from taskflow.workflow.rules import blockers
+from taskflow.workflow.rules.blockers import Work
 from taskflow.workflow.tasks import follow_ups
+from taskflow.workflow.tasks.catalog import Catalog
 from taskflow.workflow.tasks.task import Task, editing
 from taskflow.workflow.tasks.transitions import announce_freed, change_status
 
@@ -63,10 +64,10 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
         runs.note_results(run, seen.outcomes)
         checks.require_passing(workspace, seen.outcomes, _ATTEMPT, task.id)
         # Where no check names its tests, there is nothing to hold the items' tests against.
-        named = item_tests.resolve(task, seen.outcomes) if any(each.tests for each in seen.outcomes) else {}
+        named = verdict.resolve_item_tests(task, seen.outcomes) if any(each.tests for each in seen.outcomes) else {}
         judgement = verdict.judge(task, seen)
         if named:
-            judgement.proof["items"] = item_tests.with_results(named, judgement.proving)
+            judgement.proof["items"] = verdict.item_results(named, judgement.proving)
         if seen.edited and closing.person:
             raise Refused(f"Cannot {_ATTEMPT}. {judgement.proof['explanation']} Look at the change, and try again.")
         proof = _accepted(task, judgement, closing, run)
@@ -173,7 +174,7 @@ def _with_request(task: Task, closing: Closing) -> Closing:
     return replace(closing, summary=closing.summary or request["summary"], unproved_reason=" ".join(reasons))
 
 
-def _accepted(task: Task, judgement: verdict.Result, closing: Closing, run: runs.Run) -> Proof:
+def _accepted(task: Task, judgement: verdict.TaskVerdict, closing: Closing, run: runs.Run) -> Proof:
     """The proof to record, if `gates.proof` lets the task close with it."""
     proof, gate, reason = judgement.proof, task.config.gates.proof, (closing.unproved_reason or "").strip()
     if proof["verdict"] is Verdict.PROVED:

@@ -10,16 +10,16 @@ from taskflow.model.documents import RECORD_FILE, Document
 from taskflow.model.errors import BrokenFile, NewerFormat
 from taskflow.model.file_kinds import matcher
 from taskflow.model.steps import Action, Notice, Step
-from taskflow.model.text import caseless_key
 from taskflow.store import files
 from taskflow.store.discovery import STORE
 from taskflow.store.links import LOG_FILE
 from taskflow.store.workspace import CONFIG_FILE, LOCAL, Workspace, display_path
-from taskflow.workflow import advice
-from taskflow.workflow.feature import features_of
-from taskflow.workflow.gates import blockers, holds
-from taskflow.workflow.gates.blockers import Work
+from taskflow.text import caseless_key
+from taskflow.workflow.gates import holds
+from taskflow.workflow.rules import advice, blockers
+from taskflow.workflow.rules.blockers import Work
 from taskflow.workflow.tasks.conversations import Conversation
+from taskflow.workflow.tasks.feature import features_of
 
 _PARSERS = {caseless_key(Document.CHECKLIST.file): checklist.parse, caseless_key(RECORD_FILE): record.parse}
 

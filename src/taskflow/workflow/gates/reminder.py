@@ -2,12 +2,16 @@
 
 from contextlib import suppress
 
+from taskflow.host import trust
 from taskflow.model.errors import TaskflowError
+from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Step
-from taskflow.model.text import quote_list
-from taskflow.workflow import advice
-from taskflow.workflow.gates import waiting
+from taskflow.text import quote_list
+from taskflow.workflow.proving import runs
+from taskflow.workflow.rules import advice
+from taskflow.workflow.rules.blockers import needs_approval
 from taskflow.workflow.tasks.conversations import LOCK, Conversation
+from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task, load
 
 _WORKED_ON = "worked-on"
@@ -43,13 +47,13 @@ def on_stop(conversation: Conversation, agent_id: str) -> Notice | None:
                 return Notice(f"You still hold {quote_list(held)} of '{task.id}'.", Step(Action.END_CLAIM, task.id))
         if worked_on and _is_agents_move(task := load(workspace, worked_on)):
             step = advice.next_step(task)
-            if step.action is Action.COMPLETE and not waiting.needs_trust(task):
+            if step.action is Action.COMPLETE and not _needs_trust(task):
                 return Notice(f"Task '{task.id}' is not done yet: its items are, but it is still open.", step)
     return None
 
 
 def _is_agents_move(task: Task) -> bool:
-    return task.folder.exists and not task.status.is_closed and not waiting.waits_for_person(task)
+    return task.folder.exists and not task.status.is_closed and not _waits_for_person(task)
 
 
 def _take_work(conversation: Conversation) -> str | None:
@@ -73,3 +77,17 @@ def _take_claims(conversation: Conversation, agent_id: str) -> dict[str, list[st
 def _claims(conversation: Conversation) -> list[list[str]]:
     """Each is an agent's id, a task and a label."""
     return [claim for claim in conversation.recall(_CLAIMS, list[list[str]]) or [] if len(claim) == 3]
+
+
+def _waits_for_person(task: Task) -> bool:
+    return bool(
+        task.status in (Status.BLOCKED, Status.PAUSED)
+        or needs_approval(task)
+        or runs.request(task)
+        or runs.cancellation(task)
+        or any(feature.awaits_answer(task) for feature in features_of(task.workspace))
+    )
+
+
+def _needs_trust(task: Task) -> bool:
+    return bool(task.config.checks and trust.untrusted(task.workspace, task.config.checks))

@@ -1,1 +1,1 @@
-"""One task: its files, its status, its comments, and the conversations that work on it."""
+"""Tasks as their files describe them: one task, all in brief, and the conversations that work on them."""

@@ -1,14 +1,15 @@
-"""COMMENTS.md, which only ever grows."""
+"""A task's Markdown that no gate looks at: COMMENTS.md, which only ever grows, and other files beside it."""
 
 import re
+from typing import NamedTuple
 
 from taskflow.model import limits
-from taskflow.model.clock import timestamp
 from taskflow.model.documents import COMMENTS_FILE
-from taskflow.model.errors import InvalidInput
+from taskflow.model.errors import BrokenFile, InvalidInput, explain
 from taskflow.model.steps import Result
-from taskflow.model.text import normalize_text
 from taskflow.store import files
+from taskflow.store.folders import TaskFolder
+from taskflow.text import normalize_text, printable, timestamp
 from taskflow.workflow.tasks.task import Task
 
 _HEADING = re.compile(r"^(?=\*\*.{1,300}, \d{4}-\d\d-\d\dT[\d:+-]+\*\*$)", re.MULTILINE)
@@ -34,3 +35,20 @@ def check(text: str) -> None:
     limits.require_within(len(text), limits.PROSE_CHARACTERS, "The comment")
     if not text.strip():
         raise InvalidInput("The comment is empty. Give some text.")
+
+
+class Attachment(NamedTuple):
+    name: str
+    text: str
+    problem: str = ""
+
+
+def read_attachment(folder: TaskFolder, name: str) -> Attachment:
+    try:
+        return Attachment(printable(name), folder.read(name) or "")
+    except (BrokenFile, OSError) as error:
+        return Attachment(printable(name), "", printable(explain(error)))
+
+
+def attachments(folder: TaskFolder) -> list[Attachment]:
+    return [read_attachment(folder, name) for name in folder.attachments]

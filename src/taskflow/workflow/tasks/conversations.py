@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from taskflow.model.phases import Phase
 from taskflow.model.status import Status
-from taskflow.model.text import fingerprint
 from taskflow.store import files, folders
 from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.text import fingerprint
 from taskflow.workflow.tasks import recent
 from taskflow.workflow.tasks.task import Task, load
 

@@ -4,14 +4,14 @@ from contextlib import suppress
 
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, TaskflowError
+from taskflow.model.ids import unique_slug
 from taskflow.model.record import Record
-from taskflow.model.slugs import unique_slug
 from taskflow.model.status import Status
 from taskflow.model.steps import Result
-from taskflow.model.text import caseless_key, quote_list
 from taskflow.store import files, folders
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.feature import features_of
+from taskflow.text import caseless_key, quote_list
+from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task, editing, load
 
 

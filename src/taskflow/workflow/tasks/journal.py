@@ -3,10 +3,9 @@
 import json
 from enum import StrEnum
 
-from taskflow.model.clock import timestamp
 from taskflow.model.record import JournalEntry, Record
 from taskflow.model.shapes import dump_json
-from taskflow.model.text import byte_size, fingerprint
+from taskflow.text import byte_size, fingerprint, timestamp
 from taskflow.workflow.tasks.task import Task
 
 _MOST_BYTES = 500_000  # A quarter of the limit for the file.

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
-from taskflow.model import checklist, ids, item_order, markdown, record
+from taskflow.model import checklist, ids, item_details, record
 from taskflow.model.checklist import Item, ItemStatus
 from taskflow.model.config import Config
 from taskflow.model.documents import RECORD_FILE, Document
@@ -15,11 +15,11 @@ from taskflow.model.proof import Proof
 from taskflow.model.record import ChangeRequest, Proposal, Record
 from taskflow.model.status import Priority, Status
 from taskflow.model.steps import Action, Notice, Step, for_person
-from taskflow.model.text import caseless_key, closest_matches, fingerprint, quote_list
 from taskflow.store import files, folders, history, leases, task_events
 from taskflow.store.folders import TaskFolder
 from taskflow.store.leases import Lease
 from taskflow.store.workspace import Workspace
+from taskflow.text import caseless_key, closest_matches, fingerprint, markdown, quote_list
 
 T = TypeVar("T")
 
@@ -158,17 +158,17 @@ class Task:
         return self.is_current_plan(approval["plan"])
 
     @cached_property
-    def details(self) -> item_order.Details:
-        return item_order.respelled(self.items, self.record.get("item_details", {}))
+    def details(self) -> item_details.Details:
+        return item_details.respelled(self.items, self.record.get("item_details", {}))
 
-    @property
+    @cached_property
     def item_tests(self) -> dict[str, list[str]]:
         stored = self.record.get("item_tests", {})
         return {item["label"]: stored[item["label"]] for item in self.items if item["label"] in stored}
 
     @property
     def waiting_items(self) -> dict[str, list[str]]:
-        return item_order.waiting(self.items, self.details, self.record.get("definition_of_done", []))
+        return item_details.waiting(self.items, self.details, self.record.get("definition_of_done", []))
 
     @property
     def free_items(self) -> list[str]:
@@ -284,8 +284,7 @@ class Task:
         self._texts[document.file] = text
         self._damage.pop(document.file, None)
         if document is Document.CHECKLIST:
-            vars(self).pop("items", None)
-            vars(self).pop("details", None)
+            self._forget("items", "details", "item_tests")
 
     def save_record(self, changed: Record) -> None:
         if changed != self.require_record():
@@ -297,12 +296,16 @@ class Task:
             for field in ("title", "status", *record.TaskFields.__annotations__):
                 task_events.note_changed(self.id, field, self.record.get(field), stored.get(field))
             self.record = stored
-            vars(self).pop("details", None)
+            self._forget("details", "item_tests")
 
     def save_leases(self, changed: dict[str, Lease]) -> None:
         if changed != self.leases:
             leases.save(self.folder.local(LEASES_FILE), changed)
             self.leases = changed
+
+    def _forget(self, *cached: str) -> None:
+        for name in cached:
+            vars(self).pop(name, None)
 
     def _repair(self, file: str) -> Step:
         if isinstance(self._damage[file], NewerFormat):

@@ -4,9 +4,9 @@ from taskflow.model.record import Closure, Record
 from taskflow.model.status import Status, check_transition
 from taskflow.model.steps import Notice, Result
 from taskflow.store.workspace import Workspace
-from taskflow.workflow.feature import features_of
-from taskflow.workflow.finding.catalog import Catalog
 from taskflow.workflow.tasks import journal
+from taskflow.workflow.tasks.catalog import Catalog
+from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task, editing
 
 

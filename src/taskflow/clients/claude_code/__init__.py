@@ -1,1 +1,0 @@
-"""Claude Code: its settings, sub-agents and hooks."""

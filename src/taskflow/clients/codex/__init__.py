@@ -1,1 +1,0 @@
-"""Codex: its settings, sub-agents, skill and hooks."""

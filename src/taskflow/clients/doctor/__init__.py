@@ -1,0 +1,1 @@
+"""`taskflow doctor`: what is in force and why, and how to fix what is wrong."""

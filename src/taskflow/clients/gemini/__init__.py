@@ -1,1 +1,0 @@
-"""Gemini CLI: its settings, policy, sub-agents and hooks."""

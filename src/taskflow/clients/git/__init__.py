@@ -1,1 +1,0 @@
-"""Merging task files with git."""

@@ -1,0 +1,1 @@
+"""`taskflow init`: one installer, which follows the description of each client."""

@@ -1,1 +1,0 @@
-"""OpenCode: its settings, sub-agents and our plug-in."""

@@ -1,0 +1,1 @@
+"""A proof and its task as a reviewer reads them: in a terminal, in a pull request, and in CI."""
