@@ -44,7 +44,7 @@ def test_help_describes_every_command(project):
 async def test_only_what_a_command_needs_is_imported(agent, project):
     await agent.prepare("t", "a", status="done")
     assert imported_by(project, TASKFLOW, "list") & {"click", *HEAVY} == {"click"}
-    assert not imported_by(project, "-c", "import taskflow.workflow.gates.blockers, taskflow.workflow.advice") & HEAVY
+    assert not imported_by(project, "-c", "import taskflow.workflow.rules.advice") & HEAVY
     assert "mcp" not in imported_by(project, TASKFLOW, "--help") | imported_by(project, TASKFLOW, "complete", "t")
 
 

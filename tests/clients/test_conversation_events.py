@@ -115,6 +115,16 @@ async def test_plan_mode_is_spared_only_the_prompts_for_planning(project, talk, 
     assert bool(talk.send("PermissionRequest", tool_name=f"mcp__taskflow__{tool}", permission_mode=mode)) is is_allowed
 
 
+async def test_a_claim_is_known_although_the_client_has_cut_the_reply(agent, talk):
+    await agent.prepare("t", "First", "Second")
+    sent = {"task_id": "t", "agent": "a"}
+    await agent.call("claim_checklist_item", **sent)
+
+    talk.send("PostToolUse", tool_name="mcp__taskflow__claim_checklist_item", tool_input=sent, tool_response="…")
+
+    assert "You still hold 'First'" in talk.reminder()
+
+
 async def test_the_status_line_follows_the_conversations_task(project, agent, talk):
     assert talk.status_line() == ""
     await agent.prepare("t", "First", "Second")
@@ -192,7 +202,8 @@ async def test_their_calls_bind_the_conversation_unless_refused(project, agent, 
 async def test_cursor_is_reminded_of_a_claim_unless_the_person_stopped_it(agent, talk):
     await agent.prepare("t", "Step")
     reply = {"content": [{"type": "text", "text": await agent.call("claim_checklist_item", task_id="t", agent="a")}]}
-    call = {"tool_name": "MCP:claim_checklist_item", "tool_input": {"task_id": "t"}, "tool_output": json.dumps(reply)}
+    sent = {"task_id": "t", "agent": "a"}
+    call = {"tool_name": "MCP:claim_checklist_item", "tool_input": sent, "tool_output": json.dumps(reply)}
     talk.send("postToolUse", **CURSOR, **call)
 
     assert talk.send("stop", **CURSOR, status="aborted") == {}

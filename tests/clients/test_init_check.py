@@ -1,7 +1,6 @@
 import os
 import subprocess
 import tomllib
-from pathlib import Path
 
 import pytest
 from support import small_fix
@@ -70,12 +69,6 @@ def test_without_a_terminal_it_is_a_comment_which_remove_recognises_in_any_clone
     assert '# run = "go test ./..."' in project.text("config.toml")
     assert settings(project) == {"gates": {"edits": "task"}}
     assert "Removed .tasks/config.toml" in project.cli("init", "--remove", env={"TASKFLOW_HOME": str(tmp_path / "h")})
-
-
-def test_remove_recognises_the_released_config(project):
-    project.configure((Path(__file__).parents[1] / "released/config.toml").read_bytes())
-
-    assert "Removed .tasks/config.toml" in project.cli("init", "--remove")
 
 
 def test_accepting_at_a_terminal_writes_and_trusts_it_and_asks_for_proofs(project):

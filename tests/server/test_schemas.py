@@ -78,7 +78,8 @@ async def test_every_tool_is_named_described_and_annotated(tools):
 async def test_tools_that_claim_to_be_read_only_change_no_file(project, agent):
     def stored():
         paths = (path for path in project.store.rglob("*") if path.is_file() and path.name != "tool_actions.log")
-        return {path: path.read_bytes() for path in paths}
+        # Like the log, the notes for the hooks are about the call.
+        return {path: path.read_bytes() for path in paths if "calls" not in (path.stem, path.parent.name)}
 
     await agent.prepare("t", "a")
     project.put("t/INVESTIGATION.md", "Edited by hand")

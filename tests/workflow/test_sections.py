@@ -1,4 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from taskflow.text import markdown
 
 pytestmark = pytest.mark.anyio
 
@@ -65,3 +69,12 @@ async def test_a_placeholder_alone_is_not_text(agent, project, body, is_text):
     project.configure('[gates]\ninvestigation_sections = ["Root cause"]')
     reply = await agent.call("write_investigation", task_id="t", content=f"## Root cause\n{body}")
     assert ("'Root cause'" not in reply) == is_text
+
+
+@given(
+    st.lists(st.sampled_from(["# Plan", "Words", "TODO", "- tbd", "1. Go", "", "===", "---", "```", "<div>", "[a]: b"]))
+)
+def test_the_quick_look_for_text_agrees_with_the_parser(lines):
+    text = "\n".join(lines)
+
+    assert markdown.has_text(text) == markdown.sections(text)[0].has_text

@@ -1,6 +1,7 @@
 """The one rule for symbolic links, which a clone can bring and so are not trusted."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from taskflow.model.errors import BrokenFile
@@ -41,7 +42,13 @@ def resolve_inside(top: Path, top_name: str, *parts: str) -> Path:
                 raise _refusal(top_name, parts, f"leads outside {top_name}, by a link")
     if crossed_link and not _is_like(parts, Path(path), top):
         raise _refusal(top_name, parts, "is a link to or among the store's own files, or to another kind of file")
-    return Path(path) if crossed_link else top.joinpath(*parts)
+    return Path(path) if crossed_link else _joined(top, parts)
+
+
+@lru_cache(maxsize=1024)
+def _joined(top: Path, parts: tuple[str, ...]) -> Path:
+    """A call asks for the same few paths again and again, and making one takes longer than looking for links."""
+    return top.joinpath(*parts)
 
 
 def _is_like(parts: tuple[str, ...], target: Path, top: Path) -> bool:

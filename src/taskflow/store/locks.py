@@ -79,7 +79,7 @@ class Lock:
         return True
 
     def _try_with_filelock(self, path: Path, releases: ExitStack) -> bool:
-        """It creates the file, and serves Windows and file systems without `flock`. It can only poll."""
+        """It serves Windows and file systems without `flock`. It can only poll."""
         from filelock import FileLock, Timeout
 
         if self._file is None or self._file.lock_file != str(path):
@@ -104,8 +104,8 @@ class Lock:
         """Wait for the same `flock` that filelock takes. Returns False if `path` can't be locked in that way."""
         if sys.platform != "win32":
             with suppress(OSError), ExitStack() as opened:
-                flags = os.O_RDONLY | os.O_DIRECTORY if is_folder else os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK
-                descriptor = os.open(path, flags)
+                flags = os.O_DIRECTORY if is_folder else os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
+                descriptor = os.open(path, flags, 0o666)
                 opened.callback(os.close, descriptor)
                 self._wait_for(lambda: self._take_or_line_up(descriptor, deadline), deadline)
                 if os.fstat(descriptor).st_nlink:  # A file that was removed meanwhile excludes nobody.

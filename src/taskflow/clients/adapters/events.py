@@ -111,7 +111,7 @@ class AddContext(NamedTuple):
     text: str
 
 
-class Allow(NamedTuple):
+class Allow:
     """The tool runs without a prompt."""
 
 

@@ -197,7 +197,7 @@ def save(
     removals.record(task, new)
     staleness.start_tracking(task)
     staleness.keep_with_version(task, Document.CHECKLIST)
-    record = task.record
+    facts = staleness.kept_facts(task, Document.CHECKLIST)
     if outdated_basis:
         staleness.set_baseline(task, Document.CHECKLIST, outdated_basis)
     elif task.has(Document.CHECKLIST) and task.status is not Status.DONE:
@@ -220,7 +220,7 @@ def save(
         _note_given_back(task, previous, new)
         if all_details != task.details:
             task.save_record(task.record | {"item_details": all_details})
-        if task.record is not record:
+        if staleness.kept_facts(task, Document.CHECKLIST) != facts:
             staleness.keep_with_version(task, Document.CHECKLIST)
 
 

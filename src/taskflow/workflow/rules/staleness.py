@@ -74,12 +74,17 @@ def set_baseline(task: Task, document: Document, baseline: str) -> None:
     task.save_record(cast(Record, {**task.record, f"{document}_written_against": baseline}))
 
 
-def keep_with_version(task: Task, document: Document) -> None:
-    """For use within `editing`: before a change, since git or an editor may have been there, and after it."""
+def kept_facts(task: Task, document: Document) -> str:
+    """What the record says about the document, as JSON."""
     facts = {key: task.record.get(key) for key in _KEYS_BY_DOCUMENT[document] if key in task.record}
     if document is Document.CHECKLIST and (unchecked := task.unchecked_items):
         facts["checklist_written_against"] = task.added_items[unchecked[0]]
-    text = dump_json(facts)
+    return dump_json(facts)
+
+
+def keep_with_version(task: Task, document: Document) -> None:
+    """For use within `editing`: before a change, since git or an editor may have been there, and after it."""
+    text = kept_facts(task, document)
     folder = task.folder.local(f"{document}-context")
     names, digest = sorted(files.names_in(folder)), fingerprint(text)
     if not task.has(document) or (names and names[-1].endswith(digest)):

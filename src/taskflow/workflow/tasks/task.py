@@ -24,6 +24,7 @@ from taskflow.text import caseless_key, closest_matches, fingerprint, markdown, 
 T = TypeVar("T")
 
 LEASES_FILE = "claims.json"
+_FROM_ITEMS_AND_RECORD = ("details", "item_tests", "added_items")
 
 
 class Task:
@@ -134,7 +135,7 @@ class Task:
         """The documents whose upstream text has changed since they were written or confirmed."""
         return [] if self.status.is_closed else [document for document in Document if self.is_outdated(document)]
 
-    @property
+    @cached_property
     def added_items(self) -> dict[str, str]:
         """By label, the fingerprint of the plan that each item was added under, if that was after the first list."""
         stored = self.record.get("added_items")
@@ -284,7 +285,7 @@ class Task:
         self._texts[document.file] = text
         self._damage.pop(document.file, None)
         if document is Document.CHECKLIST:
-            self._forget("items", "details", "item_tests")
+            self._forget("items", *_FROM_ITEMS_AND_RECORD)
 
     def save_record(self, changed: Record) -> None:
         if changed != self.require_record():
@@ -296,7 +297,7 @@ class Task:
             for field in ("title", "status", *record.TaskFields.__annotations__):
                 task_events.note_changed(self.id, field, self.record.get(field), stored.get(field))
             self.record = stored
-            self._forget("details", "item_tests")
+            self._forget(*_FROM_ITEMS_AND_RECORD)
 
     def save_leases(self, changed: dict[str, Lease]) -> None:
         if changed != self.leases:
