@@ -1,13 +1,14 @@
 """Changing the data in a TOML text, while its comments and the layout of all other values stay as they are."""
 
+import re
 import tomllib
-from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, cast
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import Comment, Table, Whitespace
+from tomlkit.items import Comment, InlineTable, Table, Whitespace
 
 from taskflow.clients.formats.settings import Json
 from taskflow.model.errors import InvalidInput
@@ -19,51 +20,55 @@ _VALUES_PER_LINE = 4
 def with_toml(text: str, wanted: Json) -> str:
     """`text` must be valid, with no byte order mark and with LF line ends."""
     # TOML can spell a table in several ways, so take the first text that means the right thing.
-    for is_tidy in (True, False):
+    for by_headers in (True, False):
         with suppress(TOMLKitError, tomllib.TOMLDecodeError):
-            document = tomlkit.parse(text)
-            appended = list(_update(document, tomllib.loads(text), wanted, (), is_tidy=is_tidy))
-            new = "\n\n".join([document.as_string().strip("\n"), *appended]).lstrip("\n") + "\n"
+            new = _Editor(by_headers).edit(text, wanted)
             if _without_empty_tables(tomllib.loads(new)) == _without_empty_tables(wanted):
                 return new
     raise InvalidInput("it can't be changed safely. Write each table under a [header] of its own.")
 
 
-def _update(table: Any, old: Json, new: Json, path: tuple[str, ...], *, is_tidy: bool) -> Iterator[str]:
-    """Yields the new tables, if they are to go at the end of the file."""
-    for key in old.keys() - new.keys():
-        _remove(table, key)
-    for key, value in new.items():
-        if isinstance(value, dict) and isinstance(old.get(key), dict):
-            yield from _update(table[key], old[key], cast(Json, value), (*path, key), is_tidy=is_tidy)
-        elif isinstance(value, dict) and key not in old and is_tidy and len(path) < 2:
-            yield _format_table((*path, key), cast(Json, value))
-        elif old.get(key) != value:
-            # tomlkit would put a new key below the comments that introduce the next table.
-            comments = _take_closing_comments(table)
-            table[key] = _item(value)
-            for comment in comments:
-                table.value.body.append((None, comment))
+class _Editor:
+    """To tomlkit, the comments above a header end the table before it, and would go or stay with that.
+
+    So `by_headers`, a new table is appended as text, and an old one loses its keys and its header line, and no more.
+    """
+
+    def __init__(self, by_headers: bool) -> None:
+        self._by_headers = by_headers
+        self._added: list[str] = []
+        self._removed: list[str] = []
+
+    def edit(self, text: str, wanted: Json) -> str:
+        self._update(document := tomlkit.parse(text), tomllib.loads(text), wanted, ())
+        text = document.as_string()
+        for name in self._removed:
+            text = re.sub(rf"(?m)^\[{re.escape(name)}][ \t]*(\n|(?=#))", "", text)
+        return "\n\n".join([text.strip("\n"), *self._added]).lstrip("\n") + "\n"
+
+    def _update(self, table: Any, old: Json, new: Json, path: tuple[str, ...]) -> None:
+        for key in old.keys() - new.keys():
+            if self._by_headers and isinstance(old[key], dict) and not isinstance(table[key], InlineTable):
+                self._update(table[key], old[key], {}, (*path, key))
+                self._removed.append(".".join([*path, key]))
+            else:
+                del table[key]
+        for key, value in new.items():
+            if isinstance(value, dict) and isinstance(old.get(key), dict):
+                self._update(table[key], old[key], cast(Json, value), (*path, key))
+            elif isinstance(value, dict) and key not in old and self._by_headers and len(path) < 2:
+                self._added.append(_format_table((*path, key), cast(Json, value)))
+            elif old.get(key) != value:
+                _set(table, key, value)
 
 
-def _remove(parent: Any, key: str) -> None:
-    """The comments that end a table stay, since they belong to what follows it."""
-    comments = _take_closing_comments(parent[key], of_last_child=True)
-    if isinstance(parent, Table | tomlkit.TOMLDocument) and any(isinstance(each, Comment) for each in comments):
-        # A table with neither keys nor a header shows as its comments alone.
-        parent[key] = tomlkit.table(is_super_table=True)
-        parent[key].value.body.extend((None, comment) for comment in comments)
-    else:
-        del parent[key]
-
-
-def _take_closing_comments(table: object, *, of_last_child: bool = False) -> list[Comment | Whitespace]:
-    taken: list[Comment | Whitespace] = []
+def _set(table: Any, key: str, value: object) -> None:
+    """A new key goes below the last one, above the comments that follow."""
     body = table.value.body if isinstance(table, Table) else []
-    while body and isinstance(last := body[-1][1], Comment | Whitespace):
-        taken.insert(0, last)
-        body.pop()
-    return _take_closing_comments(body[-1][1], of_last_child=True) + taken if body and of_last_child else taken
+    closing = list(takewhile(lambda entry: isinstance(entry[1], Comment | Whitespace), reversed(body)))
+    del body[len(body) - len(closing) :]
+    table[key] = _item(value)
+    body += reversed(closing)
 
 
 def _format_table(path: tuple[str, ...], table: Json) -> str:
