@@ -98,7 +98,7 @@ def without_paths(text: str, root: Path) -> str:
 
 
 def _is_word(value: str) -> bool:
-    """Such as "production" or "postgres"."""
+    """Whether it is a short word in lower case, such as "postgres"."""
     return value.isalpha() and value.islower() and len(value) < 15
 
 

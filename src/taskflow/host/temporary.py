@@ -18,7 +18,7 @@ def temporary_folder() -> Generator[Path]:
 
 
 def remove_abandoned() -> None:
-    """Those whose process has ended."""
+    """Delete the temporary folders whose process has ended."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         import psutil
 

@@ -71,9 +71,12 @@ class Search:
     def _try_emptied(self, unbuilt: Outcome, selection: Selection | None, invocations: Sequence[Invocation]) -> None:
         """Any test of an emptied function fails, so only those that the change has written count."""
         outcome = self._run(self._trees.emptied, "Without the change", selection, invocations)
+        if outcome.was_cut_short:
+            self.unfinished = outcome
+            return
         tests = [test for test in outcome.tests if test.id not in unbuilt.statuses and self._is_written(test)]
         self._confirm(self._trees.emptied, tests, invocations)
-        self.was_emptied |= any(self.trials[test.id].is_proving for test in tests)
+        self.was_emptied |= any(self.trials[test.id].is_proving for test in tests if test.id in self.trials)
 
     def _confirm(self, tree: str, tests: list[TestResult], invocations: Sequence[Invocation]) -> None:
         trials = [
@@ -103,15 +106,18 @@ class Search:
             self.rule_out_readers()
 
     def _without_our_failures(self, trials: list[Trial], invocations: Sequence[Invocation]) -> list[Trial]:
-        """A type that is only spelled anew costs a function its old body too, and its tests then fail for that."""
+        """Adapting a changed signature empties the old body, which can fail a test. So ask the plain base as well."""
         flipping = [trial.test for trial in trials if _flips(trial)]
         if not (flipping and (tree := self._trees.unadapted)):
             return trials
         selection = selecting(flipping) if can_select(self.after) else None
-        statuses = self._run(tree, "Without the change", selection, invocations).statuses
+        outcome = self._run(tree, "Without the change", selection, invocations)
+        if outcome.was_cut_short:  # That says nothing of these tests, either way.
+            self.unfinished = outcome
+            return [trial for trial in trials if not _flips(trial)]
 
         def needs_no_change(trial: Trial) -> bool:
-            status = statuses.get(trial.test.id)
+            status = outcome.statuses.get(trial.test.id)
             return status is Status.PASSED or (status is not Status.FAILED and not trial.is_written)
 
         return [

@@ -56,7 +56,7 @@ def examine(runs: Runs, trees: Trees, searches: Sequence[Search], seconds: float
 
 
 class _Examination:
-    """With the tests of one check."""
+    """Finds which blocks the tests of one check need."""
 
     def __init__(self, runs: Runs, trees: Trees, search: Search, parts: Sequence[_Part], deadline: float) -> None:
         self._runs, self._trees, self._search, self._deadline = runs, trees, search, deadline

@@ -31,7 +31,7 @@ def additions(client: Client, root: Path, *, force: bool) -> list[Change]:
             client.hooks.add(data, arguments, force=force)
         return remark
 
-    # The installed program may be a teammate's, and only --force replaces it.
+    # A client without hook settings has the program's path in a generated file. It may be a teammate's, so it stays.
     installed = [] if force or client.hooks else client.hook_commands(root)
     texts = client.generated_files(
         _served_roles(client, root), shlex.split(installed[0])[0] if installed else program("taskflow")
@@ -94,5 +94,6 @@ def _is_in_use(client: Client, root: Path) -> bool:
         return entry is not None or changes.any_generated(removals(client, root, force=False))
     except TaskflowError:
         # Broken settings of a client that has nothing to do with us are not ours to report.
-        file = root / client.entry.file
-        return os.path.isfile(file) and os.access(file, os.R_OK) and SERVER_NAME.encode() in file.read_bytes()
+        paths = (root / name for name in (*client.entry.preferred_files, client.entry.file))
+        readable = (path for path in paths if os.path.isfile(path) and os.access(path, os.R_OK))
+        return any(SERVER_NAME.encode() in path.read_bytes() for path in readable)

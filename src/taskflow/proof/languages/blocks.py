@@ -6,23 +6,38 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from taskflow.proof.languages.definitions import (
-    CLOSE,
-    OPEN,
     Definition,
     Edit,
     Kind,
     children,
-    find,
     insert,
     is_docstring,
     pairs,
     part,
     splice,
     text,
-    tokens,
+)
+from taskflow.proof.languages.statements import (
+    FUNCTION_TYPES,
+    MEMBER_LISTS,
+    Body,
+    Branch,
+    Tokens,
+    bodies_of,
+    branches_of,
+    comparable,
+    first_line,
+    heading_of,
+    is_call_with_callback,
+    last_line,
+    opening_of,
+    reindented,
+    replacing,
+    statements_in,
+    text_between,
 )
 from taskflow.proof.languages.stubbing import File, twins
 from taskflow.proof.languages.syntax import walk, words_in
@@ -30,26 +45,14 @@ from taskflow.proof.languages.syntax import walk, words_in
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_LISTS = {"module", "program", "source_file", "block", "statement_block", "statement_list"}
-_MEMBER_LISTS = {"class_body", "declaration_list", "object"}
-_FUNCTIONS = re.compile(r"function|method_de|func_literal|closure_expression")
 _DECLARATIVE = re.compile(
     r"import|package_clause|use_declaration|extern_crate|attribute_item|^type_|interface_|struct_item|enum_item"
     r"|signature|ambient_|global_statement|nonlocal_statement|empty_statement|hash_bang"
 )
-_TYPES = {"type", "type_annotation", "type_parameters"}
 _GENERATED = re.compile(rb"(?i)@generated|code generated|do not edit|auto-?generated")
 _ASSIGNING = re.compile(r"assignment|declarat|_spec$|named_expression|as_pattern")
 
 T = TypeVar("T")
-Tokens = tuple[str, ...]
-
-
-class Body(NamedTuple):
-    node: Node
-    statements: list[Node]
-    is_bare: bool = False
-    """One statement or expression, with no braces of its own."""
 
 
 @dataclass(eq=False)
@@ -88,11 +91,11 @@ def split(files: Sequence[File]) -> list[Block]:
     moved = {new.node.id for new in renamed}
     # The statements that have left a function, and may turn up in a new one.
     taken_out = {
-        _key(statement, names)
+        comparable(statement, names)
         for file in files
         for new, old in pairs(file.head, file.base)
         if old.kind is Kind.FUNCTION and not (new and new.tokens == old.tokens)
-        for body in _bodies(old.core)
+        for body in bodies_of(old.core)
         for statement in body.statements
         if not new or text(statement) not in new.text
     }
@@ -115,10 +118,10 @@ def without(blocks: Sequence[Block]) -> bytes | None:
 
 
 def with_old_body(file: File, function: Function) -> bytes | None:
-    old, new = (_bodies(node) if node else [] for node in (function.old, function.node))
+    old, new = (bodies_of(node) if node else [] for node in (function.old, function.node))
     if not (old and new):
         return None
-    return _with_what_it_needs(file, [_replacing([new[-1].node], [old[-1].node])])
+    return _with_what_it_needs(file, [replacing([new[-1].node], [old[-1].node])])
 
 
 def _with_what_it_needs(file: File, edits: list[Edit]) -> bytes:
@@ -165,25 +168,25 @@ class _Splitter:
 
     def _aligned(self, olds: list[Node], news: list[Node]) -> Iterator[tuple[list[Node], list[Node]]]:
         """Equal statements first. Among the rest, those of one sort that begin alike."""
-        for is_equal, lost, gained in _matching(olds, news, lambda node: _key(node, self._names)):
+        for is_equal, lost, gained in _matching(olds, news, lambda node: comparable(node, self._names)):
             if is_equal:
                 yield from (([was], [node]) for was, node in zip(lost, gained, strict=True))
                 continue
-            for is_alike, some_lost, some_gained in _matching(lost, gained, _opening):
+            for is_alike, some_lost, some_gained in _matching(lost, gained, opening_of):
                 if is_alike:
                     yield from (([was], [node]) for was, node in zip(some_lost, some_gained, strict=True))
                 else:
                     yield some_lost, some_gained
 
     def _changed(self, old: Node, new: Node, body: Body, function: Function | None) -> Iterator[Block]:
-        if _key(old, self._names) == _key(new, self._names):
+        if comparable(old, self._names) == comparable(new, self._names):
             return
-        olds, news = _branches(old), _branches(new)
+        olds, news = branches_of(old), branches_of(new)
         if old.type != new.type or not (olds and news):
             yield from self._replaced([old], [new], body, function)
             return
         inner = function or self._function(new, old)
-        for is_equal, lost, gained in _matching(olds, news, lambda branch: _heading(branch, self._names)):
+        for is_equal, lost, gained in _matching(olds, news, lambda branch: heading_of(branch, self._names)):
             for index, branch in enumerate(gained):
                 was = lost[index] if is_equal or len(lost) == len(gained) else self._with_same_body(branch, lost)
                 if was is None:
@@ -194,21 +197,21 @@ class _Splitter:
                 if was.body and branch.body:
                     yield from self._compare(was.body, branch.body, self._around(branch.body, inner, was.body))
             if len(lost) > len(gained):  # A branch is gone, and only the whole statement can bring it back.
-                line = _line(gained[0].nodes[0] if gained else new)
-                yield self._block(new, body, function, [_replacing([new], [old])], text(old), (line, line))
+                line = first_line(gained[0].nodes[0] if gained else new)
+                yield self._block(new, body, function, [replacing([new], [old])], text(old), (line, line))
 
-    def _with_same_body(self, branch: _Branch, others: list[_Branch]) -> _Branch | None:
-        def code(each: _Branch) -> list[Tokens]:
-            return [_key(node, self._names) for node in each.body.statements] if each.body else []
+    def _with_same_body(self, branch: Branch, others: list[Branch]) -> Branch | None:
+        def code(each: Branch) -> list[Tokens]:
+            return [comparable(node, self._names) for node in each.body.statements] if each.body else []
 
         return next((other for other in others if code(other) and code(other) == code(branch)), None)
 
     def _changed_heading(
-        self, old: _Branch, new: _Branch, statement: Node, body: Body, function: Function | None, inner: Function | None
+        self, old: Branch, new: Branch, statement: Node, body: Body, function: Function | None, inner: Function | None
     ) -> Iterator[Block]:
-        lines, undo = (_line(new.nodes[0]), _last_line(new.nodes[-1])), [_replacing(new.nodes, old.nodes)]
+        lines, undo = (first_line(new.nodes[0]), last_line(new.nodes[-1])), [replacing(new.nodes, old.nodes)]
         if inner is function:
-            yield self._block(statement, body, function, undo, _text(old.nodes), lines)
+            yield self._block(statement, body, function, undo, text_between(old.nodes), lines)
         elif new.body and new.body.statements and (defaults := _changed_defaults(old.nodes, new.nodes)):
             # Of a function's heading, only defaults and decorators are behaviour.
             first = next(filter(self._does_something, new.body.statements), new.body.statements[-1])
@@ -216,30 +219,30 @@ class _Splitter:
 
     def _replaced(self, lost: list[Node], gained: list[Node], body: Body, function: Function | None) -> Iterator[Block]:
         """The last of the new statements brings the old ones back."""
-        kept = {_key(each, self._names) for node in lost for each in _statements_in(node)}
+        kept = {comparable(each, self._names) for node in lost for each in statements_in(node)}
         *others, last = gained
         for node in others:
             yield from self._inserted(node, body, function, kept)
         if not lost or self._name(last):
             yield from self._inserted(last, body, function, kept)
             return
-        branches = _branches(last)
-        lines = (_line(last), _last_line(branches[0].nodes[-1] if branches else last))
-        yield self._block(last, body, function, [_replacing([last], lost)], _text(lost), lines)
+        branches = branches_of(last)
+        lines = (first_line(last), last_line(branches[0].nodes[-1] if branches else last))
+        yield self._block(last, body, function, [replacing([last], lost)], text_between(lost), lines)
         for branch in branches:
             yield from self._new_branch(branch, True, function or self._function(last, None), kept)
 
     def _inserted(self, node: Node, body: Body, function: Function | None, kept: Set[Tokens]) -> Iterator[Block]:
         is_in_new_function = function is not None and function.old is None
-        key = _key(node, self._names)
+        key = comparable(node, self._names)
         if not self._does_something(node) or node.id in self._moved or key in kept:
             return
         if is_in_new_function and key in self._taken_out:
             return
-        branches, inner = _branches(node), function or self._function(node, None)
-        if function and branches and _is_call_with_callback(node):
+        branches, inner = branches_of(node), function or self._function(node, None)
+        if function and branches and is_call_with_callback(node):
             yield self._block(
-                node, body, function, self._removing(node, body, function), "", (_line(node), _line(node))
+                node, body, function, self._removing(node, body, function), "", (first_line(node), first_line(node))
             )
         found = [block for each in branches for block in self._new_branch(each, each is branches[0], inner, kept)]
         yield from found
@@ -247,14 +250,14 @@ class _Splitter:
             yield self._block(node, body, function, self._removing(node, body, function))
 
     def _new_branch(
-        self, branch: _Branch, is_first: bool, function: Function | None, kept: Set[Tokens]
+        self, branch: Branch, is_first: bool, function: Function | None, kept: Set[Tokens]
     ) -> Iterator[Block]:
         if (body := branch.body) is None:
             return
         function = self._around(body, function, None)
         blocks = [block for node in body.statements for block in self._inserted(node, body, function, kept)]
         if len(body.statements) == len(blocks) == 1 and blocks[0].node == body.statements[0]:
-            blocks[0].heading = _line(branch.nodes[0])
+            blocks[0].heading = first_line(branch.nodes[0])
             if (
                 body.node.parent
                 and (condition := part(body.node.parent, "condition"))
@@ -273,16 +276,16 @@ class _Splitter:
     def _deleted(
         self, lost: list[Node], following: list[Node], body: Body, function: Function | None
     ) -> Iterator[Block]:
-        if all(_key(node, self._names) in self._taken_out and self._is_in_head(node) for node in lost):
+        if all(comparable(node, self._names) in self._taken_out and self._is_in_head(node) for node in lost):
             return
         if not (body.statements or body.node.child_count > 1) or body.is_bare:
             return
         place = following[0] if following else None
         last = body.statements[-1] if body.statements else body.node.children[0]
         margin = "\n" + " " * (place or last).start_point.column
-        code = _reindented(lost, (place or last).start_point.column)
+        code = reindented(lost, (place or last).start_point.column)
         undo = [insert(place.start_byte, code + margin) if place else insert(last.end_byte, margin + code)]
-        line = _line(place) if place else _last_line(last)
+        line = first_line(place) if place else last_line(last)
         yield self._block(place or (last if body.statements else None), body, function, undo, code, (line, line))
 
     def _is_in_head(self, old: Node) -> bool:
@@ -305,8 +308,8 @@ class _Splitter:
         old_text: str = "",
         lines: tuple[int, int] | None = None,
     ) -> Block:
-        start, end = lines or ((_line(node), _last_line(node)) if node else (1, 1))
-        is_traced = body.node.type not in _MEMBER_LISTS and (function or self._file.dialect.runs_top_level)
+        start, end = lines or ((first_line(node), last_line(node)) if node else (1, 1))
+        is_traced = body.node.type not in MEMBER_LISTS and (function or self._file.dialect.runs_top_level)
         if function and re.match(r"(pub\S* )?const ", text(function.node)) and function.node.type == "function_item":
             is_traced = False
         return Block(self._file, node if is_traced else None, start, end, undo, function, body.is_bare, 0, old_text)
@@ -318,7 +321,7 @@ class _Splitter:
     def _around(self, body: Body, function: Function | None, old: Body | None) -> Function | None:
         """Also a callback that is written outside all functions."""
         parent = body.node.parent
-        if function or not (parent and _FUNCTIONS.search(parent.type)):
+        if function or not (parent and FUNCTION_TYPES.search(parent.type)):
             return function
         return Function(parent, old.node.parent if old else None, None)
 
@@ -335,87 +338,6 @@ class _Splitter:
         is_bare_annotation = any(each.type == "assignment" and not part(each, "right") for each in node.children)
         is_declarative = _DECLARATIVE.search(core.type) and core.type != "type_switch_statement"
         return not (is_declarative or is_bare_export or is_bare_annotation or is_docstring(node))
-
-
-class _Branch(NamedTuple):
-    """A part of a compound statement: the tokens that lead up to a body, and that body."""
-
-    nodes: list[Node]
-    body: Body | None
-
-
-def _branches(statement: Node) -> list[_Branch]:
-    """Empty for a simple statement."""
-    bodies = {body.node.id: body for body in _bodies(statement)}
-    found: list[_Branch] = []
-    leading: list[Node] = []
-    waiting = [statement] if bodies else []
-    while waiting:
-        if body := bodies.get((node := waiting.pop()).id):
-            found.append(_Branch(leading or [node.children[0] if node.child_count else node], body))
-            leading = []
-        elif any(node.start_byte <= each.node.start_byte < node.end_byte for each in bodies.values()):
-            waiting += reversed(node.children)
-        elif not node.is_extra and (leading or not found or node.type not in (",", "}", ")", ";")):
-            leading.append(node)
-    return [*found, _Branch(leading, None)] if leading else found
-
-
-def _bodies(statement: Node) -> list[Body]:
-    found: list[Body] = []
-    waiting = [statement]
-    while waiting:
-        if body := (node := waiting.pop()) is not statement and _as_body(node):
-            found.append(body)
-        else:
-            waiting += reversed(node.named_children)
-    return found
-
-
-def _as_body(node: Node) -> Body | None:
-    parent, inside = node.parent, children(node)
-    if node.type in _LISTS:
-        return Body(node, children(inside[0]) if [each.type for each in inside] == ["statement_list"] else inside)
-    if node.type in _MEMBER_LISTS and (node.type != "object" or any(find(each, "statement_block") for each in inside)):
-        return Body(node, inside)
-    if not parent or node.is_extra:
-        return None
-    is_clause = parent.type == "else_clause" and not node.type.startswith("if_")
-    is_value = parent.type == "match_arm" and node == part(parent, "value")
-    is_body = parent.type in ("if_statement", "arrow_function") and node == part(parent, "consequence", "body")
-    is_case = parent.type in ("switch_case", "switch_default") and node != part(parent, "value")
-    return Body(node, [node], is_bare=True) if is_clause or is_value or is_body or is_case else None
-
-
-def _statements_in(node: Node) -> Iterator[Node]:
-    yield node
-    for body in _bodies(node):
-        for statement in body.statements:
-            yield from _statements_in(statement)
-
-
-def _is_call_with_callback(node: Node) -> bool:
-    """It does something of its own, whatever the functions that it passes on do."""
-    return all(body.node.parent and _FUNCTIONS.search(body.node.parent.type) for body in _bodies(node)) and not (
-        _FUNCTIONS.search(node.type) or node.type == "decorated_definition"
-    )
-
-
-def _key(node: Node, names: Mapping[str, str]) -> Tokens:
-    """Its code, without type annotations, and with the new names of what was only renamed."""
-    types = {each.id for each in walk(node) if each.type in _TYPES}
-    found = (token for token in tokens(node, types) if token not in (":", "->"))
-    return tuple(names.get(token, token) for token in found)
-
-
-def _heading(branch: _Branch, names: Mapping[str, str]) -> Tokens:
-    found = (token for node in branch.nodes for token in _key(node, names))
-    return tuple(token for token in found if token not in ("if", "elif", "else", OPEN, CLOSE))
-
-
-def _opening(node: Node) -> Tokens:
-    first = next((token for token in tokens(node) if token != OPEN), "")
-    return node.type, first
 
 
 def _matching(
@@ -435,9 +357,9 @@ def _changed_defaults(olds: list[Node], news: list[Node]) -> list[Edit]:
         return {name: value for name, value in values.items() if value}
 
     was, now = defaults(olds), defaults(news)
-    edits = [_replacing([now[name]], [was[name]]) for name in now if name in was and text(was[name]) != text(now[name])]
+    edits = [replacing([now[name]], [was[name]]) for name in now if name in was and text(was[name]) != text(now[name])]
     old_ones, new_ones = ([node for node in nodes if node.type == "decorator"] for nodes in (olds, news))
-    if _text(old_ones).split() != _text(new_ones).split():
+    if text_between(old_ones).split() != text_between(new_ones).split():
         rest = next(node for node in news if node.type != "decorator")
         lines = "".join(f"{text(node)}\n{' ' * rest.start_point.column}" for node in old_ones)
         edits.append(Edit(news[0].start_byte, rest.start_byte, lines))
@@ -467,7 +389,7 @@ def _link(blocks: Sequence[Block]) -> None:
 
 
 def _assigned(node: Node | None) -> set[str]:
-    if node is None or _bodies(node):
+    if node is None or bodies_of(node):
         return set()
     targets = (part(each, "left", "name", "pattern") for each in walk(node) if _ASSIGNING.search(each.type))
     return {word for target in targets if not re.search(r"[.\[]", text(target)) for word in words_in(text(target))}
@@ -476,36 +398,8 @@ def _assigned(node: Node | None) -> set[str]:
 def _with_conditions(block: Block) -> Iterator[str]:
     """The block's own code, and what decides whether it runs."""
     node = block.node
-    branches = _branches(node) if node else []
-    yield _text(branches[0].nodes) if branches else text(node)
-    while node and (node := node.parent) and not _FUNCTIONS.search(node.type):
+    branches = branches_of(node) if node else []
+    yield text_between(branches[0].nodes) if branches else text(node)
+    while node and (node := node.parent) and not FUNCTION_TYPES.search(node.type):
         if re.search("(if|elif|while|for|match|switch)_", node.type):
             yield text(part(node, "condition", "right", "value", "subject") or node.named_child(0))
-
-
-def _replacing(new: Sequence[Node], old: Sequence[Node]) -> Edit:
-    return Edit(new[0].start_byte, new[-1].end_byte, _reindented(old, new[0].start_point.column))
-
-
-def _reindented(nodes: Sequence[Node], column: int) -> str:
-    was = nodes[0].start_point.column
-    return _text(nodes) if was == column else re.sub(rf"\n[ \t]{{{was}}}", "\n" + " " * column, _text(nodes))
-
-
-def _text(nodes: Sequence[Node]) -> str:
-    """From the first to the last, with all between."""
-    if not nodes:
-        return ""
-    owner = nodes[0]
-    while owner.parent and owner.end_byte < nodes[-1].end_byte:
-        owner = owner.parent
-    start, end = nodes[0].start_byte - owner.start_byte, nodes[-1].end_byte - owner.start_byte
-    return (owner.text or b"")[start:end].decode(errors="surrogateescape")
-
-
-def _line(node: Node) -> int:
-    return node.start_point.row + 1
-
-
-def _last_line(node: Node) -> int:
-    return max(node.end_point.row + (node.end_point.column > 0), _line(node))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from taskflow.proof.trees import Trees
 
 
-LONGEST_IDLE_SECONDS = 7 * 24 * 3600  # A task that was begun longer ago no longer shares the work tree.
+LONGEST_IDLE_SECONDS = 7 * 24 * 3600  # A task that has been idle for longer no longer shares the work tree.
 
 # How the reflog describes a commit that was made in this work tree, as opposed to one that HEAD only moved to.
 _MADE_HERE = re.compile(
@@ -120,7 +120,7 @@ def snapshots_of(workspace: Workspace, root: Path) -> Snapshots:
         objects.mkdir(exist_ok=True)
         objects.chmod(0o700)
     if any(entry.is_symlink() for entry in objects.iterdir()):
-        raise Unobservable(f"{display_path(LOCAL, 'objects')} holds a link. Remove that folder.")
+        raise Unobservable(f"{display_path(LOCAL, objects.name)} holds a link. Remove that folder.")
     if is_tracked(objects.parent):
         raise Unobservable(f"{display_path(LOCAL)} is committed, so what it records can't be believed. Untrack it.")
     return snapshots
@@ -149,7 +149,7 @@ def start_now(snapshots: Snapshots) -> Start:
 
 
 def _start_at(snapshots: Snapshots, at: float) -> Start:
-    """For a work tree that the agent entered later: its commit at that time, or its first, and the older edits."""
+    """Reconstruct a start: HEAD as of `at`, or else its oldest entry, with the uncommitted files that are older."""
     reflog = _reflog(snapshots)
     earlier = [entry for entry in reflog if entry.at < int(at)] or reflog[-1:]
     # The reflog counts whole seconds. Within the task's first second, only a commit can be its work.

@@ -1,4 +1,7 @@
-"""Noting when a task starts, is planned, begins to be implemented, and ends. These run git, so hold no lock."""
+"""Recording when a task starts, is planned, begins to be implemented, and ends.
+
+Call these without the store's lock, because they run git. `record_finish` is the exception.
+"""
 
 import time
 from collections.abc import Sequence
@@ -34,7 +37,10 @@ def _with_leftovers(task: Task, snapshots: Snapshots, start: Start) -> Start:
     finishes = [other["finish"] for other in others if "finish" in other]
     for left in (other["left_behind"] for other in others if "left_behind" in other):
         taken_over = {path for finish in finishes if finish["at"] > left["at"] for path in finish["files"]}
-        changed = snapshots.compare(left["baseline"], left["tree"]) if left["root"] == str(snapshots.root) else {}
+        is_ours = (
+            left["root"] == str(snapshots.root) and snapshots.has(left["baseline"]) and snapshots.has(left["tree"])
+        )
+        changed = snapshots.compare(left["baseline"], left["tree"]) if is_ours else {}
         paths = (changed.keys() & uncommitted.keys() & {*left["files"]}) - taken_over
         undone = {path: changed[path].old for path in paths if changed[path].new == uncommitted[path].new}
         start["tree"] = snapshots.replaced(start["tree"], undone)

@@ -45,7 +45,7 @@ def removal_warnings(task: Task, new: list[Item]) -> list[Notice]:
 
 
 def problems(workspace: Workspace) -> Iterator[str]:
-    """Of the files that can be read."""
+    """What is wrong with each `done.md`. One that can't be read is reported with the templates."""
     with suppress(BrokenFile, OSError):
         for found in dict.fromkeys(
             templates.find(workspace, v, templates.DONE) for v in ("", *templates.variants(workspace))

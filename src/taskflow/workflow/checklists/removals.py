@@ -26,7 +26,7 @@ _NO_DOWNLOAD = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # In a part
 
 
 def warnings(task: Task) -> list[Notice]:
-    """Names those that haven't come back. A broken file has lost nothing yet."""
+    """Of removed items that weren't added back. If the checklist can't be parsed, only of the recorded ones."""
     is_settled = _FILE in task.problems or task.status is Status.DONE
     entries = task.record.get("removed_items", []) if is_settled else _removals(task, task.items, thorough=True)
     labels = [entry["label"] for entry in entries]

@@ -29,7 +29,7 @@ from taskflow.workflow.tasks.transitions import announce_freed, change_status
 
 _EVIDENCE_KEPT = 200
 _ATTEMPT = "complete the task"
-# A person sees the other concerns on the task's page, as they are today.
+# Only a run of the tests finds these. The person has seen the other concerns, which the task's page shows live.
 _FOUND_BY_RUNS = (ConcernKind.TESTS_WEAKENED, ConcernKind.UNTESTED_CHANGE, ConcernKind.FLAKY_TESTS)
 
 
@@ -41,7 +41,7 @@ class Closing:
     unproved_reason: str | None = None
     work_tree: str | None = None
     person: str | None = None
-    """Who asks, if it came by a way that agents don't have."""
+    """The user's name, if a person asks, as from the command line or the board. None for an agent."""
     change: Callable[[Task], Record] | None = None
     """Saved together with the closing, or not at all."""
 
@@ -92,6 +92,7 @@ def complete(workspace: Workspace, task_id: str, closing: Closing, progress: Pro
 
 def force(workspace: Workspace, task_id: str, closing: Closing) -> Result:
     """A person's way past the gate. What was passed over is recorded."""
+    check_summary(closing.unproved_reason, "The reason")
     with editing(workspace, task_id, _prepare) as task:
         if task.status is Status.DONE:
             return _already(task, closing)

@@ -73,7 +73,7 @@ def running(
 ) -> Generator[Observation]:
     """Run trusted checks. Unless they were chosen by name, those whose `paths` the change misses are skipped.
 
-    An outcome that an earlier call reached after `since` stands for a run. Within the block, a proof may go on.
+    Outcomes that were cached after `since` are used again. `Observation.runs` stays open in the block, for the proof.
     """
     seen, chosen = look(task, named_tree, may_refuse=bool(wanted)), wanted
     change = seen.change
@@ -212,7 +212,7 @@ def _is_code(path: str) -> bool:
 
 
 def _note_drafts(change: Change, outcomes: list[Outcome]) -> None:
-    """One for each state of the tests is enough. The oldest are kept, or more runs would clear the record."""
+    """One for each version of the tests. At the limit new ones are dropped, so that reruns can't evict a failure."""
     drafts = list(change.tracking.get("drafts", []))
     for outcome in (each for each in outcomes if each.failures and len(drafts) < _MOST_DRAFTS):
         tests = [FailingTest(id=test.id, file=test.file, name=test.name) for test in outcome.failures]
@@ -224,6 +224,8 @@ def _note_drafts(change: Change, outcomes: list[Outcome]) -> None:
 
 def _covers(change: Change, earlier: Draft, draft: Draft) -> bool:
     if earlier["check"] != draft["check"] or any(test not in earlier["failing"] for test in draft["failing"]):
+        return False
+    if not change.snapshots.has(earlier["tree"]):  # Another user's snapshot.
         return False
     files = {test["file"] for test in draft["failing"]}
     since = change.snapshots.compare(earlier["tree"], draft["tree"])

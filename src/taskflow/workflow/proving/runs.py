@@ -57,7 +57,7 @@ class Run(TypedDict):
     seconds: float
     results: list[CheckResult]
     since: float
-    """From this time on, no caller has heard how a check ended."""
+    """Outcomes after this time have reached no caller, so the next call uses them again."""
     request: NotRequired[Request]
 
 
@@ -127,7 +127,7 @@ def forget_request(task: Task) -> None:
 
 
 def request(task: Task) -> Request | None:
-    """Until the plan or the checklist changes, or an agent runs the checks again."""
+    """The pending one. It lapses when the plan or the checklist changes, or when an agent runs the checks again."""
     run = None if task.status.is_closed else latest(task)
     found = run.get("request") if run else None
     return found if found and found["work"] == _work(task) else None

@@ -26,7 +26,7 @@ _KEYS_BY_DOCUMENT = {
 
 
 def before_change(task: Task, document: Document, new_text: str) -> None:
-    """A document from 0.1.0 or from an editor has no baseline yet: give it the text that is about to go."""
+    """A document from 0.1.0 or from an editor has no upstream fingerprint yet: give it the text that is about to go."""
     below = document.downstream
     if below and task.has(below) and task.baseline(below) is None:
         old = fingerprint(task.text(document) or "")
@@ -35,7 +35,7 @@ def before_change(task: Task, document: Document, new_text: str) -> None:
 
 
 def start_tracking(task: Task) -> None:
-    """Such documents count as current when work on the items first passes through us, and can go stale from then on."""
+    """Mark documents that have no upstream fingerprint as current, so that later changes make them stale."""
     for document in Document:
         if document.upstream and task.has(document) and task.text(document.upstream) and not task.baseline(document):
             mark_current(task, document)
