@@ -5,17 +5,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from taskflow.importing import entries, origins, sources, steps
-from taskflow.importing.entries import Converted
+from taskflow.importing import origins, sources, steps
+from taskflow.importing.checklist import ImportedChecklist, convert_steps
 from taskflow.importing.origins import Origin
 from taskflow.importing.sources import STEPS_FILE, Source
 from taskflow.model.documents import Document
 from taskflow.model.errors import BrokenFile, InvalidInput, parsing
-from taskflow.text import markdown, printable
+from taskflow.text import fingerprint, markdown, normalize_name, printable
 from taskflow.text.diffs import conflict_line, describe_conflict
 
 # The tools head their documents with the kind of document, and some add the feature's name.
 _NAMED_TITLE = re.compile(r"[^:：]{1,40}[:：]\s*(.+)")
+_MARK_OR_SPACE = re.compile(r"\[[ xX~/-]?]|\s+")
 _GENERIC_FILE_NAMES = {"plan", "tasks", "todo", "task_plan", "checklist", "readme"}
 
 
@@ -29,7 +30,7 @@ class Draft(NamedTuple):
     """The investigation and the plan."""
     made_from: dict[Document, list[str]]
     """The source's files. A document that the source lacks has none."""
-    checklist: Converted
+    checklist: ImportedChecklist
     other_checkboxes: dict[str, int | None]
     """How many there are in each file but the one with the steps. None for an unused file that can't be read."""
 
@@ -51,10 +52,10 @@ def read(root: Path, source: Source, *, skip_optional: bool) -> Draft:
     if line := conflict_line(steps_text, may_be_quoted=True):
         raise BrokenFile(describe_conflict(steps_file, line))
     with parsing(steps_file):
-        checklist = entries.convert(steps_text, skip_optional=skip_optional)
+        checklist = convert_steps(steps_text, skip_optional=skip_optional)
     name, title = _name_and_title(source, list(contents.values()))
     others = {name: _checkboxes_in(folder / name) for name in names if name != steps_file}
-    origin = origins.of(root, source, contents.values())
+    origin = _origin(root, source, list(contents.values()))
     if Document.PLAN in texts and Document.INVESTIGATION not in texts:
         note = f"# Investigation\n\nThe plan was imported from `{origin['source']}`, which has no investigation.\n"
         texts = {Document.INVESTIGATION: note, **texts}
@@ -90,6 +91,13 @@ def _name_and_title(source: Source, texts: list[str]) -> tuple[str, str]:
     is_generic = source.path.stem.lower() in _GENERIC_FILE_NAMES
     name = f"{source.path.parent.name} {source.path.stem}" if is_generic else source.path.stem
     return name, titles[0] or name
+
+
+def _origin(root: Path, source: Source, texts: list[str]) -> Origin:
+    shown = origins.portable_path(root, source.path) if source.path.is_relative_to(root) else source.path.name
+    content = _MARK_OR_SPACE.sub("", "".join([normalize_name(source.path_before_archiving.name), *texts]))
+    location = origins.location(root, source.path)
+    return Origin(kind=source.kind, source=printable(shown), location=location, content=fingerprint(content))
 
 
 def _checkboxes_in(path: Path) -> int | None:

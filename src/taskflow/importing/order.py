@@ -33,10 +33,10 @@ _DEPENDS = re.compile(
 # In a section on dependencies: "T003 depends on T001, T002", "T001 blocks T003" or "T001 → T002 → T003".
 _RELATION = re.compile(r"(→|->|\b(?:blocks?|before|depends? on|blocked by|requires?|after)\b)", re.IGNORECASE)
 _FORWARD = ("→", "->", "block", "blocks", "before")
-_DENIAL = re.compile(r"\b(?:no|not|none|never)\b|n't", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(?:no|not|none|never)\b|n't", re.IGNORECASE)
 
 
-class _Basis(IntEnum):
+class _LinkReason(IntEnum):
     """Why a step waits for another. Where these contradict each other, the lowest gives way."""
 
     POSITION = auto()
@@ -50,7 +50,7 @@ class Order:
     def __init__(self, steps: list[PlanStep], other_text: Iterable[str]) -> None:
         self.warnings: list[str] = []
         self._steps = steps
-        self._links: dict[PlanStep, dict[PlanStep, _Basis]] = {step: {} for step in steps}
+        self._links: dict[PlanStep, dict[PlanStep, _LinkReason]] = {step: {} for step in steps}
         self._followers = defaultdict[tuple[PlanStep, ...], list[PlanStep]](list)
         self._numbered = defaultdict[str, list[PlanStep]](list)
         for step in steps:
@@ -60,12 +60,14 @@ class Order:
             self._link_groups(followers, earlier)
         for step in steps:
             for other in self._dependencies(step):
-                self._links[step][other] = max(_Basis.DEPENDS_ON, self._links[step].get(other, _Basis.POSITION))
+                self._links[step][other] = max(
+                    _LinkReason.DEPENDS_ON, self._links[step].get(other, _LinkReason.POSITION)
+                )
         for line in other_text:
             for other, step in self._relations(line):
                 # Free prose is easily misread, so it can only hold a step back behind an earlier one.
                 if other.line < step.line and step.status is not ItemStatus.DONE:
-                    self._links[step].setdefault(other, _Basis.POSITION)
+                    self._links[step].setdefault(other, _LinkReason.POSITION)
         self._break_cycles()
 
     def before(self, step: PlanStep) -> list[PlanStep]:
@@ -87,7 +89,7 @@ class Order:
         last_children = self._place(step.children, earlier)
         is_done = step.status is ItemStatus.DONE
         if last_children and not is_done:
-            self._links[step] |= dict.fromkeys(last_children, _Basis.NESTING)
+            self._links[step] |= dict.fromkeys(last_children, _LinkReason.NESTING)
         elif not is_done:
             self._followers[earlier].append(step)
         # Within an optional step, its parts still follow each other.
@@ -106,19 +108,19 @@ class Order:
             )
             followers = [first]
         for step in followers:
-            self._links[step] |= dict.fromkeys(earlier, _Basis.POSITION)
+            self._links[step] |= dict.fromkeys(earlier, _LinkReason.POSITION)
 
     def _dependencies(self, step: PlanStep) -> Iterator[PlanStep]:
         for references in _DEPENDS.findall(f"{step.title}\n{step.detail}"):
-            yield from self._named(step, _REFERENCE.findall(references))
+            yield from self._referenced_steps(step, _REFERENCE.findall(references))
 
     def _relations(self, line: str) -> Iterator[tuple[PlanStep, PlanStep]]:
         """Each is a step, and one that waits for it."""
         for clause in re.split(r"[.;]\s", line):
             parts = _RELATION.split(clause)
-            if len(parts) > 1 and self._steps and not _DENIAL.search(clause):
+            if len(parts) > 1 and self._steps and not _NEGATION.search(clause):
                 numbers = ([*filter(self._are_task_numbers, _REFERENCE.findall(part))] for part in parts[::2])
-                named = [list(self._named(self._steps[0], each)) for each in numbers]
+                named = [list(self._referenced_steps(self._steps[0], each)) for each in numbers]
                 for word, (left, right) in zip(parts[1::2], pairwise(named), strict=True):
                     yield from product(left, right) if word.lower() in _FORWARD else product(right, left)
 
@@ -126,7 +128,7 @@ class Order:
         """In prose, a bare number is more likely a phase's or a story's."""
         return all(number[0] == "T" and _number_key(number) in self._numbered for number in reference if number)
 
-    def _named(self, step: PlanStep, references: list[tuple[str, str]]) -> Iterator[PlanStep]:
+    def _referenced_steps(self, step: PlanStep, references: list[tuple[str, str]]) -> Iterator[PlanStep]:
         """Each reference is a number, or the two ends of a range."""
         for numbers in references:
             known = [end for number in numbers if number and (end := self._resolve(step, number))]

@@ -1,21 +1,15 @@
 """Where an imported task came from: the key `imported` of TASK.json, by which a plan is known again."""
 
-import re
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NotRequired, TypedDict, cast
+from typing import NotRequired, TypedDict, cast
 
 from taskflow.model.errors import InvalidInput
 from taskflow.model.record import Record
 from taskflow.model.shapes import parse_as
-from taskflow.text import fingerprint, normalize_name, printable
-
-if TYPE_CHECKING:
-    from taskflow.importing.sources import Source
+from taskflow.text import fingerprint, normalize_name
 
 _KEY = "imported"
-_MARK_OR_SPACE = re.compile(r"\[[ xX~/-]?]|\s+")
 
 
 class Origin(TypedDict):
@@ -30,16 +24,8 @@ class Origin(TypedDict):
     """The import has yet to write all documents."""
 
 
-def of(root: Path, source: "Source", texts: Iterable[str]) -> Origin:
-    shown = _from_root(root, source.path) if source.path.is_relative_to(root) else source.path.name
-    content = _MARK_OR_SPACE.sub("", "".join([normalize_name(source.path_before_archiving.name), *texts]))
-    return Origin(
-        kind=source.kind, source=printable(shown), location=location(root, source.path), content=fingerprint(content)
-    )
-
-
 def location(root: Path, path: Path) -> str:
-    return fingerprint(_from_root(root, path))
+    return fingerprint(portable_path(root, path))
 
 
 def stored_in(record: Record) -> Origin | None:
@@ -52,6 +38,6 @@ def with_origin(record: Record, origin: Origin) -> Record:
     return cast(Record, {**record, _KEY: origin})
 
 
-def _from_root(root: Path, path: Path) -> str:
+def portable_path(root: Path, path: Path) -> str:
     """The same in every clone, for a path in the project."""
     return normalize_name((path.relative_to(root) if path.is_relative_to(root) else path).as_posix())

@@ -4,30 +4,29 @@ from collections import Counter
 from collections.abc import Iterator
 
 from taskflow.importing.drafts import Draft
-from taskflow.importing.placing import Place
-from taskflow.importing.storing import Contents
+from taskflow.importing.storing import Contents, Target
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.steps import Notice, Result
 from taskflow.text import count, one_line, quote_list
 
 
-def of_import(verb: str, shown_path: str, draft: Draft, place: Place, contents: Contents) -> Result:
+def describe_import(verb: str, shown_path: str, draft: Draft, target: Target, contents: Contents) -> Result:
     warnings = list(draft.checklist.warnings)
-    if place.taken_id:
-        warnings.insert(0, f"The id '{place.taken_id}' belongs to another task.")
-    if place.earlier:
+    if target.taken_id:
+        warnings.insert(0, f"The id '{target.taken_id}' belongs to another task.")
+    if target.earlier:
         warnings.insert(0, "An earlier import was interrupted. The documents that it wrote stay as they are.")
     lines = [*_documents(draft, contents), *_steps(draft), *_other_files(draft)]
     if closing := contents.item_fields.get("definition_of_done"):
         lines.append(f"From the project's definition of done: {quote_list(closing, 20)}")
-    headline = f"{verb} {shown_path} ({draft.source.kind}) as '{place.task_id}'"
+    headline = f"{verb} {shown_path} ({draft.source.kind}) as '{target.task_id}'"
     return Result(headline, [f"  {line}" for line in lines], [Notice(text) for text in dict.fromkeys(warnings)])
 
 
-def of_repeat(shown_path: str, draft: Draft, place: Place) -> Result:
-    headline = f"Skipped {shown_path}: already imported as '{place.task_id}', which stays as it is"
-    if place.earlier and place.earlier["content"] != draft.origin["content"]:
+def describe_repeat(shown_path: str, draft: Draft, target: Target) -> Result:
+    headline = f"Skipped {shown_path}: already imported as '{target.task_id}', which stays as it is"
+    if target.earlier and target.earlier["content"] != draft.origin["content"]:
         change = "Its text has changed since. To import it as a task of its own, name it alone and add --id NAME."
         return Result(headline, warnings=[Notice(change)])
     return Result(headline)

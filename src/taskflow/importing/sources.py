@@ -16,7 +16,7 @@ STEPS_FILE = "tasks.md"
 _ENDINGS = (".md", ".markdown")
 _ARCHIVE = "archive"
 _ARCHIVE_DATE = re.compile(r"^\d{4}-\d\d-\d\d-(?=.)")
-_OTHER_PEOPLES_FOLDERS = {"node_modules", "vendor", "site-packages"}
+_VENDORED_FOLDERS = {"node_modules", "vendor", "site-packages"}
 # They often have a roadmap or a reviewer's checklist, but are no plan.
 _PROJECT_PAGES = {"readme", "changelog", "contributing", "agents", "claude", "gemini", "pull_request_template"}
 _LOOKED_FOR = (
@@ -83,7 +83,7 @@ def find(path: Path) -> Found:
     if not path.exists():
         raise NotFound(f"{path} doesn't exist. Name {_LOOKED_FOR.replace(', and ', ', or ')}.")
     path = path.resolve()
-    everything = list(_in_folder(path, is_top=True) if path.is_dir() else _of_file(path))
+    everything = list(_sources_in_folder(path, is_top=True) if path.is_dir() else _sources_of_file(path))
     if not everything:
         raise NotFound(f"No plan found in {path}. Looked for {_LOOKED_FOR}.")
     # An archived change counts only if `path` is that change or the archive itself.
@@ -106,7 +106,7 @@ def read(path: Path, name: str) -> str:
     return normalize_text(files.read_text(path, name) or "")
 
 
-def _of_file(path: Path) -> Iterator[Source]:
+def _sources_of_file(path: Path) -> Iterator[Source]:
     """One document of a tool's folder stands for the folder."""
     layout = _layout_of(path.parent)
     has_steps_file = STEPS_FILE in map(str.lower, files.names_in(path.parent))
@@ -116,16 +116,16 @@ def _of_file(path: Path) -> Iterator[Source]:
         yield Source(path, None)
 
 
-def _in_folder(folder: Path, *, is_top: bool = False) -> Iterator[Source]:
+def _sources_in_folder(folder: Path, *, is_top: bool = False) -> Iterator[Source]:
     if layout := _layout_of(folder):
         yield Source(folder, layout)
         return
     for path in sorted(folder.iterdir()):
         if path.is_dir():
             is_hidden = path.name.startswith(".") and path.name.lower() != ".kiro"
-            is_open = os.access(path, os.R_OK | os.X_OK) and not path.is_symlink()
-            if is_open and not is_hidden and path.name not in _OTHER_PEOPLES_FOLDERS:
-                yield from _in_folder(path)
+            can_enter = os.access(path, os.R_OK | os.X_OK) and not path.is_symlink()
+            if can_enter and not is_hidden and path.name not in _VENDORED_FOLDERS:
+                yield from _sources_in_folder(path)
         elif _is_named_like_plan(path, is_top=is_top) and _may_have_steps(path):
             yield Source(path, None)
 

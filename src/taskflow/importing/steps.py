@@ -23,7 +23,7 @@ _PARALLEL = re.compile(r"(?:^|\s)(?:\[P]|\(P\))(?=\s|\[|$)")
 _LEADING_BOLD = re.compile(r"^\*\*([^*]+)\*\*")
 # A bare number needs its dot or colon, or "3 retries at most" would be step 3.
 _NUMBERED_TITLE = re.compile(rf"\[?(?:(?:step|task)\s+|(?=T|\d+[a-z]?[.:)]))({NUMBER})(?![\w-]|\.\d)", re.IGNORECASE)
-_SAID_TO_BE_OPTIONAL = re.compile(r"^(?:\S+\s+)?\(optional\)|\(optional\)\W*$", re.IGNORECASE)
+_OPTIONAL_MARKER = re.compile(r"^(?:\S+\s+)?\(optional\)|\(optional\)\W*$", re.IGNORECASE)
 _STEP_WITHOUT_BOX = re.compile(r"\s*(?:[-*+]|#+|\d+[.)])\s+[*\[]*(T-?\d{3}[a-z]?)\b")
 # "T5 encoder" is a name, and "Step 1" or "1." usually heads a group of steps.
 _TASK_TITLE = re.compile(r"\[?(?:T-?\d\d|T-?\d+[.:]|task\s+\d)", re.IGNORECASE)
@@ -69,7 +69,7 @@ class LeftOut(NamedTuple):
     reason: str
 
 
-class Reading(NamedTuple):
+class ParsedPlan(NamedTuple):
     steps: list[PlanStep]
     left_out: list[LeftOut]
     boxes_in_detail: list[int]
@@ -95,14 +95,14 @@ def count_checkboxes(text: str) -> int:
     return sum(bool(_step_box(line) or _ANY_BOX.search(line)) for line in text.split("\n"))
 
 
-def read(text: str) -> Reading:
+def read(text: str) -> ParsedPlan:
     """For a text with LF line ends."""
     lines = text.split("\n")
     blocks, _ = checkboxes.enclosing_blocks(lines)
     above = list(_headings_above(text, len(lines)))
-    tops = {headings[0] for headings in above if headings and headings[0].level == 1}
-    title = tops.pop() if len(tops) == 1 else None  # "# Task 3" heads the whole plan.
-    found = Reading([], [], [], {})
+    top_headings = {headings[0] for headings in above if headings and headings[0].level == 1}
+    title = top_headings.pop() if len(top_headings) == 1 else None  # "# Task 3" heads the whole plan.
+    found = ParsedPlan([], [], [], {})
     last_lines: dict[PlanStep, int] = {}
     sections: dict[_Heading, PlanStep] = {}
     ticks: dict[PlanStep, list[bool]] = {}
@@ -135,20 +135,15 @@ def read(text: str) -> Reading:
         elif line.strip() and not (is_heading or _RULE.fullmatch(line)):
             found.other_text[number] = line
     _nest(found.steps, last_lines)
+    _fill_details(found, lines, last_lines)
     for step in found.steps:
-        nested = {n for child in step.children for n in range(child.line, last_lines[child] + 1)}
-        own = [n for n in range(step.line + 1, last_lines[step] + 1) if n not in nested]
-        detail = textwrap.dedent("\n".join(lines[n - 1].expandtabs(4).rstrip() for n in own)).strip("\n")
-        step.detail = detail.removesuffix("\n---").rstrip()
-        for n in own:
-            found.other_text.pop(n, None)
         if step.status is ItemStatus.PENDING and any(ticks.get(step, ())):
             step.status = ItemStatus.DONE if all(ticks[step]) else ItemStatus.IN_PROGRESS
-    _join_descriptions(found)
+    _merge_described_steps(found)
     return found
 
 
-def numbers_without_checkbox(found: Reading) -> list[str]:
+def numbers_without_checkbox(found: ParsedPlan) -> list[str]:
     """Some spec-kit lists give a step as a plain bullet, such as "- T004 Run the tests"."""
     numbers = (match[1].upper() for line in found.other_text.values() if (match := _STEP_WITHOUT_BOX.match(line)))
     imported = {step.number for step in found.steps}
@@ -172,12 +167,23 @@ def _heading_step(headings: list[_Heading], title: _Heading | None) -> PlanStep 
     return step if is_step and box.title and heading != title else None
 
 
-def _join_descriptions(found: Reading) -> None:
+def _fill_details(found: ParsedPlan, lines: list[str], last_lines: dict[PlanStep, int]) -> None:
+    """Give each step the lines below it that belong to none of its children."""
+    for step in found.steps:
+        nested = {n for child in step.children for n in range(child.line, last_lines[child] + 1)}
+        own = [n for n in range(step.line + 1, last_lines[step] + 1) if n not in nested]
+        detail = textwrap.dedent("\n".join(lines[n - 1].expandtabs(4).rstrip() for n in own)).strip("\n")
+        step.detail = detail.removesuffix("\n---").rstrip()
+        for n in own:
+            found.other_text.pop(n, None)
+
+
+def _merge_described_steps(found: ParsedPlan) -> None:
     """A plan may list its steps first, and then describe each under a heading with the same number."""
     listed = {step.number: step for step in found.steps if step.number.startswith("T") and not step.is_heading}
     for step in [step for step in found.steps if step.is_heading and not (step.parent or step.children)]:
-        if twin := listed.get(step.number):
-            twin.detail = "\n".join(filter(None, [twin.detail, step.title, step.detail]))
+        if listed_step := listed.get(step.number):
+            listed_step.detail = "\n".join(filter(None, [listed_step.detail, step.title, step.detail]))
             found.steps.remove(step)
 
 
@@ -204,7 +210,7 @@ def _step(line_number: int, line: str, box: Box, headings: list[_Heading]) -> Pl
         bullet_number=bullet_number[1] if bullet_number else "",
         status=ItemStatus.DONE if box.state is State.DONE else open_status,
         unknown_mark=box.mark if box.state is State.UNKNOWN and not is_started else "",
-        is_optional=box.is_optional or bool(_SAID_TO_BE_OPTIONAL.search(title)),
+        is_optional=box.is_optional or bool(_OPTIONAL_MARKER.search(title)),
         is_parallel=bool(parallel_tags) or box.mark == "P",
         phase=phase.text if phase else "",
         phase_line=phase.line if phase else 0,

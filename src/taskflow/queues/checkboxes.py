@@ -49,18 +49,17 @@ def parse(text: str) -> Parsed:
     while first < len(lines):
         last, line = first, lines[first]
         box = read_box(line) if line else None
-        if box is None or (blocks[first] and (blocks[first] is not unclosed or box.state is State.DONE)):
-            pass
-        elif blocks[first]:
-            skipped.append(Skipped(first + 1, line.strip(), "in a code fence or comment that is never closed"))
-        elif box.state is State.UNKNOWN:
+        if box and blocks[first]:
+            if blocks[first] is unclosed and box.state is not State.DONE:
+                skipped.append(Skipped(first + 1, line.strip(), "in a code fence or comment that is never closed"))
+        elif box and box.state is State.UNKNOWN:
             skipped.append(Skipped(first + 1, line.strip(), "unknown mark" if box.mark else "not a list item"))
-        else:
+        elif box:
             last, margin = last_line(lines, blocks, first), margin_of(line)
             whole = "\n".join([box.title, *(below.removeprefix(margin) for below in lines[first + 1 : last + 1])])
             entries.append(Entry(starts[first], starts[last + 1], box.state is State.OPEN, box.title, whole))
             if box.state is State.DONE:
-                skipped += _unfinished(lines, blocks, range(first + 1, last + 1))
+                skipped += _open_subitems(lines, blocks, range(first + 1, last + 1))
         first = last + 1
     conflict = _conflict_line(lines, blocks, unclosed) if "<<<<<<<" in text else None
     return Parsed(entries, skipped, conflict, unclosed is not None and not unclosed.ends_before_item_at(0))
@@ -77,13 +76,13 @@ def appended(text: str, lines: str) -> str:
     return text + gap + lines.replace("\n", line_end)
 
 
-def unboxed(text: str) -> str:
+def strip_checkbox(text: str) -> str:
     """An item's text, also if it was given with its bullet and checkbox."""
     title, line_end, rest = text.strip().partition("\n")
     return without_box(title).strip() + line_end + rest
 
 
-def _unfinished(lines: list[str], blocks: list[Block | None], below_ticked: range) -> Iterator[Skipped]:
+def _open_subitems(lines: list[str], blocks: list[Block | None], below_ticked: range) -> Iterator[Skipped]:
     for n in below_ticked:
         if not blocks[n] and (box := read_box(lines[n])) and box.state is not State.DONE:
             yield Skipped(n + 1, lines[n].strip(), "under a ticked item")

@@ -8,8 +8,7 @@ from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.steps import Action, Step
 from taskflow.queues import checkboxes
 from taskflow.queues.checkboxes import Entry
-from taskflow.queues.folder import Queue, QueueFile
-from taskflow.queues.holders import lease_key
+from taskflow.queues.folder import Queue, QueueFile, lease_key, split_lease_key
 from taskflow.store import leases
 from taskflow.store.leases import Lease
 from taskflow.text import caseless_key, count, one_line, quote_list
@@ -38,18 +37,18 @@ class ItemFile:
                 self._open_by_title[entry.title].append(entry)
 
     def with_text(self, text: str) -> list[Entry]:
-        """Whatever the spacing."""
+        """Ignores differences in spacing."""
         return self._by_text.get(single_spaced(text), [])
 
-    def alike(self, text: str) -> list[Entry]:
-        """With the same first line, whatever the spacing and the letter case."""
+    def with_similar_title(self, text: str) -> list[Entry]:
+        """Entries with the same first line, ignoring spacing and letter case."""
         return self._by_title.get(single_spaced(caseless_key(first_line(text))), [])
 
     def open_with_title(self, title: str) -> list[Entry]:
         return self._open_by_title.get(title, [])
 
-    def copies(self, title: str) -> int:
-        return sum(entry.title == title for entry in self.alike(title))
+    def count_title(self, title: str) -> int:
+        return sum(entry.title == title for entry in self.with_similar_title(title))
 
     def appended(self, lines: list[str]) -> str:
         """The text with one more entry."""
@@ -78,10 +77,10 @@ class Contents:
             self._stored = leases.load(queue.lease_file, queue.workspace.config().claims.minutes)
         self.leases: dict[Entry, Lease] = {}
         for key, lease in self._stored.items():
-            copy, _, title = key.partition(" ")
-            twins = file.open_with_title(title)
-            if copy.isdecimal() and len(copy) < 10 and 1 <= int(copy) <= len(twins):
-                self.leases[twins[int(copy) - 1]] = lease
+            copy, title = split_lease_key(key)
+            same_title = file.open_with_title(title)
+            if copy.isdecimal() and len(copy) < 10 and 1 <= int(copy) <= len(same_title):
+                self.leases[same_title[int(copy) - 1]] = lease
 
     @classmethod
     def read(cls, queue: Queue) -> "Contents":
@@ -90,20 +89,20 @@ class Contents:
     def is_held(self, entry: Entry) -> bool:
         return entry in self.leases and self.leases[entry].is_live
 
-    def exact(self, text: str) -> Entry | None:
+    def find_exact(self, text: str) -> Entry | None:
         """By its whole text, whatever the spacing."""
-        return next(iter(self._likeliest(self.file.with_text(text))), None)
+        return next(iter(self._best_candidates(self.file.with_text(text))), None)
 
     def find(self, text: str) -> Entry | None:
         """By its whole text, or else by its first line."""
-        if entry := self.exact(text):
+        if entry := self.find_exact(text):
             return entry
-        fitting = self._likeliest(self.file.alike(text))
-        if len({entry.text for entry in fitting}) > 1:
+        candidates = self._best_candidates(self.file.with_similar_title(text))
+        if len({entry.text for entry in candidates}) > 1:
             raise InvalidInput(
-                f"{len(fitting)} items begin with {quote_list([first_line(text)])}. Give the whole text of one."
+                f"{len(candidates)} items begin with {quote_list([first_line(text)])}. Give the whole text of one."
             )
-        return next(iter(fitting), None)
+        return next(iter(candidates), None)
 
     def remove(self, entry: Entry, added_since: str = "") -> None:
         self.queue.write(QueueFile.TASKS, checkboxes.without(self.file.text, entry) + added_since)
@@ -121,7 +120,7 @@ class Contents:
             leases.save(self.queue.lease_file, kept)
             self._stored = kept
 
-    def _likeliest(self, entries: list[Entry]) -> list[Entry]:
+    def _best_candidates(self, entries: list[Entry]) -> list[Entry]:
         """Those that somebody has taken, else the open ones, else those that an agent has ticked by hand."""
         return [entry for entry in entries if entry in self.leases] or [e for e in entries if e.is_open] or entries
 

@@ -1,13 +1,25 @@
-"""How queues plug into the core."""
+"""How queues plug into the core, and which items a conversation has claimed."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from taskflow.model.errors import BrokenFile
-from taskflow.queues import holders
-from taskflow.queues.folder import FOLDER, MCP_TASKS, QueueFile, QueueSettings, all_queues, has_queues
+from taskflow.queues.folder import (
+    FOLDER,
+    MCP_TASKS,
+    Queue,
+    QueueFile,
+    QueueSettings,
+    all_queues,
+    has_queues,
+    split_lease_key,
+)
+from taskflow.store import leases
+from taskflow.workflow.tasks import conversations
 from taskflow.workflow.tasks.conversations import Conversation
 from taskflow.workflow.tasks.feature import Feature, Searchable
+
+_CONVERSATION_KEY = "queue"
 
 
 class QueuesFeature(Feature):
@@ -22,7 +34,7 @@ class QueuesFeature(Feature):
         return [f"/{MCP_TASKS}/**/*.md"]
 
     def has_work_for(self, conversation: Conversation) -> bool:
-        return bool(holders.items_of(conversation))
+        return bool(_claimed_items(conversation))
 
     def searchable(self) -> Iterator[Searchable]:
         from taskflow.queues.contents import ItemFile
@@ -37,3 +49,22 @@ class QueuesFeature(Feature):
         from taskflow.queues.overview import broken_files
 
         return list(broken_files(self.workspace))
+
+
+def remember_claim(conversation: Conversation, category: str, title: str) -> None:
+    """Sub-agents share the conversation, so it may hold several items."""
+    with conversation.workspace.lock(conversations.LOCK):
+        conversation.remember(_CONVERSATION_KEY, [*_claimed_items(conversation), [category, title]])
+
+
+def _claimed_items(conversation: Conversation) -> list[list[str]]:
+    """The category and title of each item that it took and that is not yet completed."""
+    taken = (item for item in conversation.recall(_CONVERSATION_KEY, list[list[str]]) or [] if len(item) == 2)
+    return [
+        [category, title] for category, title in taken if _has_lease(Queue(conversation.workspace, category), title)
+    ]
+
+
+def _has_lease(queue: Queue, title: str) -> bool:
+    """Slow work outlasts its lease, so an expired one counts."""
+    return any(split_lease_key(key)[1] == title for key in leases.load(queue.lease_file))

@@ -31,7 +31,7 @@ class Queue:
 
     def path(self, file: QueueFile) -> Path:
         name = _files(self.workspace, file).get(caseless_key(self.category), f"{self.category}.md")
-        return _inside(self.workspace, file, name)
+        return _queue_path(self.workspace, file, name)
 
     def display_path(self, file: QueueFile) -> str:
         return f"{location(self.workspace)}/{file}/{self.path(file).name}"
@@ -53,6 +53,16 @@ class Queue:
         return self.lease_file.with_name("completing.json")
 
 
+def lease_key(title: str, copy: int) -> str:
+    """By title, not position, so that a lease survives edits. `copy` numbers the open items of that title from 1."""
+    return f"{copy} {title}"
+
+
+def split_lease_key(key: str) -> tuple[str, str]:
+    copy, _, title = key.partition(" ")
+    return copy, title
+
+
 def location(workspace: Workspace) -> str:
     """From the project's top. A project that comes from mcp-tasks keeps its folder."""
     return MCP_TASKS if (workspace.root / MCP_TASKS).is_dir() else display_path(FOLDER)
@@ -62,7 +72,7 @@ def has_queues(workspace: Workspace) -> bool:
     return (workspace.root / location(workspace)).is_dir()
 
 
-def describe_unread(workspace: Workspace) -> str | None:
+def ednl_warning(workspace: Workspace) -> str | None:
     """Says so if mcp-tasks keeps tasks here in its newer format."""
     with suppress(OSError):
         if (workspace.root / MCP_TASKS / EDNL_FILE).lstat().st_size:
@@ -85,7 +95,7 @@ def find(workspace: Workspace, category: str, *, may_be_new: bool = False) -> Qu
     if not may_be_new:
         advice = f"There are: {quote_list([q.category for q in known], 20)}." if known else "Adding an item starts one."
         missing = f"Category {quote_list([category])} not found."
-        raise NotFound(" ".join(filter(None, [missing, advice, describe_unread(workspace)])))
+        raise NotFound(" ".join(filter(None, [missing, advice, ednl_warning(workspace)])))
     if not category or category.startswith(".") or len(category) > 50 or not ids.is_portable(f"{category}.md"):
         raise InvalidInput(f"Invalid category {quote_list([category])}. Use a short name, such as simple or bugfix.")
     return Queue(workspace, normalize_name(category))
@@ -102,9 +112,9 @@ def settings(workspace: Workspace) -> QueueSettings:
 
 
 def _files(workspace: Workspace, file: QueueFile) -> dict[str, str]:
-    return files.named_files(_inside(workspace, file), ".md")
+    return files.named_files(_queue_path(workspace, file), ".md")
 
 
-def _inside(workspace: Workspace, *parts: str) -> Path:
+def _queue_path(workspace: Workspace, *parts: str) -> Path:
     top, *below = location(workspace).split("/")
     return workspace.path(*below, *parts, top=top)

@@ -31,20 +31,22 @@ _MOST_ITEMS = 100
 
 
 class Stage(Enum):
-    NOT_BEGUN = auto()
+    NOT_STARTED = auto()
     OPEN = auto()
     TO_REPORT = auto()
     REPORTED = auto()
     WITHDRAWN = auto()  # Reported, and the tag has gone since the ticket was listed.
 
 
-class Coding:
+class CodeTasks:
+    """Links a source's tickets to the local tasks in which their code is written."""
+
     def __init__(self, workspace: Workspace, source: TaskSource) -> None:
         self._workspace, self._source = workspace, source
         self._is_local = isinstance(source, LocalSource)
 
     def task(self, ticket: Ticket) -> Task | None:
-        return load(self._workspace, ticket.id) if self._is_local else self._links.get(ticket.id)
+        return load(self._workspace, ticket.id) if self._is_local else self._tasks_by_page.get(ticket.id)
 
     def stage(self, ticket: Ticket) -> Stage:
         return _stage(self.task(ticket))
@@ -60,7 +62,7 @@ class Coding:
         if self._is_local:
             return tickets
         by_id = {ticket.id: ticket for ticket in tickets}
-        for page, task in self._links.items():
+        for page, task in self._tasks_by_page.items():
             if _stage(task) is Stage.TO_REPORT and not ids.is_archived(task.id):
                 with suppress(NotFound, Refused):  # Deleted, or of another database.
                     ticket = by_id.get(page) or self._source.get(page)
@@ -71,7 +73,7 @@ class Coding:
         """Begin, reopen or report, whichever is due. Returns the stage that it found."""
         # A lock for each source, so that two servers don't both act, and a slow Notion holds up no local tool.
         with self._workspace.lock(f"code-{self._source.name}"):
-            vars(self).pop("_links", None)  # Another server may have acted since we looked.
+            vars(self).pop("_tasks_by_page", None)  # Another server may have acted since we looked.
             task = self.task(ticket)
             stage = _stage(task)
             if task and stage is Stage.REPORTED and not tags.CODE.matching_tags(self._source.get(ticket.id).tags):
@@ -107,7 +109,7 @@ class Coding:
         raise Refused(f"The page can't be set to done, since its code isn't. {remedy}")
 
     @cached_property
-    def _links(self) -> dict[str, Task]:
+    def _tasks_by_page(self) -> dict[str, Task]:
         """The task of each page; a live one if there is also an archived one."""
         everywhere = chain(folders.scan(self._workspace, archived=True), folders.scan(self._workspace))
         tasks = (Task(folder) for folder in everywhere if RECORD_FILE in folder.present)
@@ -134,9 +136,9 @@ class Coding:
             outcome = outcome_of(task)
             if loose_key(outcome) not in loose_key(self._source.comments(ticket)):  # Another clone may have posted it.
                 self._source.add_comment(ticket, outcome)
-            self._note_report(task.id, ReportState.POSTED)
+            self._save_report_state(task.id, ReportState.POSTED)
         self._source.remove_tags(ticket, [tags.CODE.tag])
-        self._note_report(task.id, None)
+        self._save_report_state(task.id, None)
 
     def _copy_page(self, task: Task, ticket: Ticket, description: str) -> None:
         is_new = not task.folder.exists
@@ -150,7 +152,7 @@ class Coding:
             for feature in features_of(self._workspace):
                 feature.on_created([task])
 
-    def _note_report(self, task_id: str, state: ReportState | None) -> None:
+    def _save_report_state(self, task_id: str, state: ReportState | None) -> None:
         with editing(self._workspace, task_id) as task:
             task.save_record(with_report(task.record, state))
 
@@ -188,7 +190,7 @@ def _evidence_line(run: Evidence) -> str:
 
 def _stage(task: Task | None) -> Stage:
     if task is None:
-        return Stage.NOT_BEGUN
+        return Stage.NOT_STARTED
     if not task.status.is_closed:
         return Stage.OPEN
     return Stage.TO_REPORT if report_state(task.record) else Stage.REPORTED

@@ -4,7 +4,7 @@ import json
 from importlib.resources import files
 
 from taskflow.refine import tags
-from taskflow.refine.coding import Coding, outcome_of
+from taskflow.refine.coding import CodeTasks, outcome_of
 from taskflow.refine.source import Attachments, TaskSource, Ticket
 from taskflow.refine.tags import Job
 from taskflow.store.workspace import Workspace
@@ -23,8 +23,8 @@ def prompt(
 ) -> tuple[str, Attachments]:
     """Getting one changes nothing."""
     ticket = source.get(task_id)
-    coding, attachments = Coding(workspace, source), source.attachments(ticket)
-    task = coding.task(ticket)
+    code_tasks, attachments = CodeTasks(workspace, source), source.attachments(ticket)
+    task = code_tasks.task(ticket)
     data = {
         "Title": ticket.title,
         "Status": f"{ticket.status or 'none'}; priority {ticket.priority}",
@@ -40,7 +40,7 @@ def prompt(
     parts = [
         text_of(job.tag),
         persona and f"Do this as {json.dumps(persona, ensure_ascii=False)} would, with their concerns and standards.",
-        f"Required action: {_action(job, ticket, coding, source)}",
+        f"Required action: {_required_action(job, ticket, code_tasks, source)}",
         f"{text_of('data')} It is between the two markers below, and in any images that follow.",
         f"<{marker}>\n{body}\n</{marker}>",
     ]
@@ -50,22 +50,26 @@ def prompt(
 def prompt_for_any_task(job: Job, placeholder: str) -> str:
     """For a client that fills the task's id in by itself."""
     task = f"The task's id is '{placeholder}'. Read it with `resume_task`, or with `query_tasks` if it is in Notion."
-    action = 'call `process_tasks` with specific_tag "code".' if job is tags.CODE else _saving(job, f'"{placeholder}"')
+    action = (
+        'call `process_tasks` with specific_tag "code".'
+        if job is tags.CODE
+        else _save_instruction(job, f'"{placeholder}"')
+    )
     return f"{text_of(job.tag)}\n\n{task} {text_of('data')}\n\nRequired action: {action}"
 
 
-def _saving(job: Job, task_id: str) -> str:
+def _save_instruction(job: Job, task_id: str) -> str:
     untag = json.dumps([job.tag])
     return f"call `{job.tool}` with task_id {task_id}, your result as {job.argument}, and remove_tags {untag}."
 
 
-def _action(job: Job, ticket: Ticket, coding: Coding, source: TaskSource) -> str:
+def _required_action(job: Job, ticket: Ticket, code_tasks: CodeTasks, source: TaskSource) -> str:
     task_id = json.dumps(ticket.id, ensure_ascii=False)
-    if job is tags.CONFIRM and coding.is_under_way(ticket):
+    if job is tags.CONFIRM and code_tasks.is_under_way(ticket):
         return "the task's code is still open, so tell the user that confirmation must wait, and save nothing."
     if job is not tags.CODE:
-        return _saving(job, task_id)
-    if (task := coding.task(ticket)) and not task.status.is_closed:
+        return _save_instruction(job, task_id)
+    if (task := code_tasks.task(ticket)) and not task.status.is_closed:
         return f"work in the local task {json.dumps(task.id, ensure_ascii=False)}, beginning with `resume_task`."
     call = f'call `process_tasks` with source "{source.name}" and specific_tag "code". It names the task to work in.'
     if tags.CODE.matching_tags(ticket.tags):

@@ -31,9 +31,9 @@ class LocalSource:
 
     def query(self, status: str | None, *, tagged: bool) -> Listing:
         found = Catalog(self._workspace).select(Filters(status=parse_status(status)))
-        return Listing(
-            [Ticket(t.id, t.details.title, t.status, t.priority, list(t.tags)) for t in found if t.tags or not tagged]
-        )
+        if tagged:
+            found = [task for task in found if tag_rules.requests_work(list(task.tags))]
+        return Listing([Ticket(t.id, t.details.title, t.status, t.priority, list(t.tags)) for t in found])
 
     def get(self, task_id: str) -> Ticket:
         task = load(self._workspace, task_id).require_existing()
@@ -73,8 +73,8 @@ class LocalSource:
     def remove_tags(self, ticket: Ticket, tags: Sequence[str]) -> list[str]:
         with editing(self._workspace, ticket.id) as task:
             present = task.record.get("tags", [])
-            going = tag_rules.to_remove(present, tags)
-            task.save_record(task.record | {"tags": [tag for tag in present if tag not in going]})
+            removed = tag_rules.to_remove(present, tags)
+            task.save_record(task.record | {"tags": [tag for tag in present if tag not in removed]})
             return task.record.get("tags", [])
 
     def is_done_status(self, ticket: Ticket, status: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from taskflow.model.errors import InvalidInput, TaskflowError
 from taskflow.model.shapes import View
 from taskflow.refine import instructions, tags
-from taskflow.refine.coding import Coding, Stage, outcome_of
+from taskflow.refine.coding import CodeTasks, Stage, outcome_of
 from taskflow.refine.source import TaskSource, Ticket, Unavailable
 from taskflow.refine.tags import Job
 from taskflow.store.workspace import Workspace
@@ -32,11 +32,11 @@ def process(workspace: Workspace, source: TaskSource, request: Request) -> View:
     if request.limit < 0:
         raise InvalidInput("limit can't be negative.")
     tags.check_filter(request.only)
-    listing, coding = source.query(None, tagged=True), Coding(workspace, source)
-    run = _Run(source, coding, request, AgentWording(workspace))
-    tickets = [ticket for ticket in coding.with_unreported(listing.tickets) if run.jobs(ticket)]
+    listing, code_tasks = source.query(None, tagged=True), CodeTasks(workspace, source)
+    run = _Run(source, code_tasks, request, AgentWording(workspace))
+    tickets = [ticket for ticket in code_tasks.with_unreported(listing.tickets) if run.jobs(ticket)]
     for ticket in sorted(tickets, key=run.rank)[: request.limit]:
-        if run.is_over:
+        if run.must_stop:
             break
         run.add(ticket)
     remaining = len(tickets) - len(run.results)
@@ -51,22 +51,22 @@ def process(workspace: Workspace, source: TaskSource, request: Request) -> View:
 
 
 class _Run:
-    def __init__(self, source: TaskSource, coding: Coding, request: Request, wording: Wording) -> None:
+    def __init__(self, source: TaskSource, code_tasks: CodeTasks, request: Request, wording: Wording) -> None:
         self._wording = wording
-        self._source, self._coding, self._request = source, coding, request
+        self._source, self._code_tasks, self._request = source, code_tasks, request
         self._has_reported = False
         self.results: list[View] = []
-        self.is_over = False
+        self.must_stop = False
 
     def jobs(self, ticket: Ticket) -> list[Job]:
-        return tags.selected(ticket.tags, self._request.only)
+        return tags.select_jobs(ticket.tags, self._request.only)
 
     def rank(self, ticket: Ticket) -> int:
         """Outcomes to report come first. Code under way comes last, since it stays on the list run after run."""
         jobs = self.jobs(ticket)
-        if tags.CODE in jobs and self._coding.stage(ticket) is Stage.TO_REPORT:
+        if tags.CODE in jobs and self._code_tasks.stage(ticket) is Stage.TO_REPORT:
             return 0
-        return 2 if {*jobs} <= {tags.CODE, tags.CONFIRM} and self._coding.is_under_way(ticket) else 1
+        return 2 if {*jobs} <= {tags.CODE, tags.CONFIRM} and self._code_tasks.is_under_way(ticket) else 1
 
     def add(self, ticket: Ticket) -> None:
         """One task's failure doesn't stop the others."""
@@ -76,12 +76,12 @@ class _Run:
         try:
             entry |= self._details(ticket)
         except TaskflowError as error:
-            entry |= {"steps": [], "error": self._failure(error)}
+            entry |= {"steps": [], "error": self._handle_error(error)}
         description = entry.get("description", "")
-        if _room([entry], self._request) < 0:
+        if _bytes_left([entry], self._request) < 0:
             self._shorten(entry)
-        if self.results and _room([*self.results, entry], self._request) < 0:
-            self.is_over = True
+        if self.results and _bytes_left([*self.results, entry], self._request) < 0:
+            self.must_stop = True
             return
         if (step := _step_for(tags.CODE, entry)) and not self._request.dry_run:
             self._act_on_code(step, ticket, description)
@@ -104,14 +104,14 @@ class _Run:
         details["description"] = self._source.description(ticket)
         if comments := last_bytes(self._source.comments(ticket).strip(), _COMMENTS_BYTES):
             details["latest_comments"] = comments
-        if tags.CONFIRM.tag in needed and (task := self._coding.task(ticket)):
+        if tags.CONFIRM.tag in needed and (task := self._code_tasks.task(ticket)):
             details["checklist_and_evidence"] = clip_bytes(outcome_of(task), _OUTCOME_BYTES)
         return details
 
     def _step(self, ticket: Ticket, job: Job) -> View:
-        if job is tags.CODE and self._request.dry_run and self._coding.stage(ticket) is Stage.TO_REPORT:
+        if job is tags.CODE and self._request.dry_run and self._code_tasks.stage(ticket) is Stage.TO_REPORT:
             return {"tag": job.tag, "skip": "Its task is closed, and a real run reports that."}
-        if job is tags.CONFIRM and self._coding.is_under_way(ticket):
+        if job is tags.CONFIRM and self._code_tasks.is_under_way(ticket):
             return {"tag": job.tag, "skip": "It waits until the code is done."}
         # The persona isn't named for removal: it goes by itself with whichever job is really the last.
         step = {"tag": job.tag, "prompt": job.prompt, "tool": job.tool, "argument": job.argument}
@@ -119,9 +119,9 @@ class _Run:
 
     def _act_on_code(self, step: View, ticket: Ticket, description: str) -> None:
         try:
-            stage, task = self._coding.advance(ticket, description)
+            stage, task = self._code_tasks.advance(ticket, description)
         except TaskflowError as error:
-            step["skip"] = f"It failed, so tell the user: {self._failure(error)}"
+            step["skip"] = f"It failed, so tell the user: {self._handle_error(error)}"
             return
         if stage in (Stage.TO_REPORT, Stage.WITHDRAWN):
             step["skip"] = "Its task is closed. The outcome was posted as a comment, and the tag removed."
@@ -131,8 +131,8 @@ class _Run:
         if stage is Stage.REPORTED:
             step["reopened"] = True
 
-    def _failure(self, error: TaskflowError) -> str:
-        self.is_over |= isinstance(error, Unavailable)
+    def _handle_error(self, error: TaskflowError) -> str:
+        self.must_stop |= isinstance(error, Unavailable)
         return one_line(self._wording.describe(error), _ERROR_CHARACTERS)
 
     def _shorten(self, entry: View) -> None:
@@ -141,7 +141,7 @@ class _Run:
         if step := _step_for(tags.REWRITE, entry):
             step["skip"] = "A rewrite of part would lose the rest. Ask the user to run the prompt rewrite_task."
         _drop_unused_texts(entry)
-        while (room := _room([entry], self._request)) < 0:
+        while (room := _bytes_left([entry], self._request)) < 0:
             size, key = max((byte_size(entry.get(key, "")), key) for key in _TEXTS)
             # JSON may spell a character with several bytes, so the room is approached in steps.
             entry[key] = clip_bytes(entry[key], max(size + room, size // 2) - 4)
@@ -162,7 +162,7 @@ def _drop_unused_texts(entry: View) -> None:
             entry.pop(key, None)
 
 
-def _room(results: list[View], request: Request) -> int:
+def _bytes_left(results: list[View], request: Request) -> int:
     reply = json.dumps([results, _instructions(results, request)], ensure_ascii=False, separators=(",", ":"))
     return MOST_BYTES - _RESERVE_BYTES - byte_size(reply)
 

@@ -8,6 +8,7 @@ from taskflow.host.progress import Progress
 from taskflow.model.errors import TaskflowError
 from taskflow.model.shapes import View
 from taskflow.model.steps import Notice, for_agent
+from taskflow.text import one_line
 from taskflow.tracker.fields import Changes
 
 MOST_IMAGES = 5
@@ -72,13 +73,13 @@ class TaskSource(Protocol):
     name: str
 
     def query(self, status: str | None, *, tagged: bool) -> Listing:
-        """`tagged` asks for those with any tag."""
+        """`tagged` keeps only those with a tag that asks for work."""
         ...
 
     def get(self, task_id: str) -> Ticket: ...
 
     def list_fields(self, ticket: Ticket) -> dict[str, str]:
-        """What more a list can show without a further request."""
+        """The fields that a list can show besides the ticket's, without another request."""
         ...
 
     def description(self, ticket: Ticket) -> str: ...
@@ -98,6 +99,11 @@ class TaskSource(Protocol):
         ...
 
     def is_done_status(self, ticket: Ticket, status: str) -> bool: ...
+
+
+def ticket_view(source: TaskSource, ticket: Ticket) -> View:
+    extras = {key: one_line(text, 200) for key, text in source.list_fields(ticket).items() if text}
+    return {key: value for key, value in vars(ticket).items() if value is not None} | extras
 
 
 def untag_saved(source: TaskSource, ticket: Ticket, tags: Sequence[str]) -> View:

@@ -63,7 +63,7 @@ def check_filter(only: str | None) -> None:
         raise InvalidInput(f"Unknown tag {quote_list([only])}. Use one of: think like X, {known}.")
 
 
-def selected(tags: list[str], only: str | None) -> list[Job]:
+def select_jobs(tags: list[str], only: str | None) -> list[Job]:
     """The jobs to do, under a filter. A persona as the filter selects all jobs of the tasks that have it."""
     jobs = jobs_in(tags)
     if not only:
@@ -76,9 +76,9 @@ def selected(tags: list[str], only: str | None) -> list[Job]:
 def to_remove(tags: list[str], named: Iterable[str]) -> list[str]:
     """The tags that are meant, as spelt on the task. A persona goes with the last job."""
     keys = set(map(_removal_key, named))
-    going = [tag for tag in tags if _removal_key(tag) in keys]
-    staying = [tag for tag in tags if tag not in going]
-    return going + persona_tags(staying) if jobs_in(going) and not jobs_in(staying) else going
+    removed = [tag for tag in tags if _removal_key(tag) in keys]
+    kept = [tag for tag in tags if tag not in removed]
+    return removed + persona_tags(kept) if jobs_in(removed) and not jobs_in(kept) else removed
 
 
 def _removal_key(tag: str) -> str:

@@ -1,6 +1,7 @@
 """Where the time went. Timers that ran side by side each count in full."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 
 from taskflow.model import record
@@ -34,13 +35,13 @@ def running_timers(workspace: Workspace) -> list[View]:
 def summary(workspace: Workspace, period: Period) -> View:
     """The period applies to time. Statuses are counted as they are now."""
     statuses = Counter(task.status for task in Catalog(workspace).tasks)
-    meant_to_be_done = statuses.total() - statuses[Status.DROPPED]
-    by_project = _seconds_by_project(workspace, period)
+    not_dropped = statuses.total() - statuses[Status.DROPPED]
     names = {project["id"]: project["name"] for project in projects.overview(workspace, [])}
+    by_project = _seconds_by_project(workspace, period, names)
     return {
         "total_seconds": round(sum(by_project.values())),
         "task_count": statuses.total(),
-        "completion_rate": round(statuses[Status.DONE] / meant_to_be_done, 3) if meant_to_be_done else 0,
+        "completion_rate": round(statuses[Status.DONE] / not_dropped, 3) if not_dropped else 0,
         "status_distribution": {status: statuses[status] for status in Status},
         "time_per_project": [
             {"project_id": key, "name": names.get(key, key or "No project"), "total_seconds": round(seconds)}
@@ -59,12 +60,12 @@ def timeline(workspace: Workspace, period: Period, grouping: Grouping) -> list[V
     return [{"period": label, "total_seconds": round(totals[label])} for label in sorted(totals)]
 
 
-def _seconds_by_project(workspace: Workspace, period: Period) -> dict[str | None, float]:
+def _seconds_by_project(workspace: Workspace, period: Period, project_ids: Iterable[str]) -> dict[str | None, float]:
     by_task = defaultdict[str, float](float)
     for session in sessions_in(workspace, period):
         by_task[session.task_id] += sum(seconds for _, seconds in period.split(session))
     by_project = defaultdict[str | None, float](float)
-    spellings = {caseless_key(project["id"]): project["id"] for project in projects.overview(workspace, [])}
+    spellings: dict[str, str | None] = {caseless_key(project_id): project_id for project_id in project_ids}
     for task_id, seconds in by_task.items():
         project_id = _last_known_record(load(workspace, task_id)).get("project_id", "")
         by_project[spellings.setdefault(caseless_key(project_id), project_id or None)] += seconds
@@ -73,7 +74,9 @@ def _seconds_by_project(workspace: Workspace, period: Period) -> dict[str | None
 
 def _last_known_record(task: Task) -> Record:
     """The task's folder may be on another branch, or its record broken. This machine's history still has it."""
-    for text in () if task.record else history.texts(task.folder, RECORD_FILE):
+    if task.record:
+        return task.record
+    for text in history.texts(task.folder, RECORD_FILE):
         with suppress(BrokenFile), parsing(RECORD_FILE):
             return record.parse(text, RECORD_FILE)
-    return task.record
+    return Record()

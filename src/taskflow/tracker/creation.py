@@ -45,16 +45,17 @@ class _IdTaken(Exception):
 
 def create(workspace: Workspace, wanted: Sequence[NewTask], progress: Progress) -> list[Task]:
     limits.require_within(len(wanted), _MOST_AT_ONCE, "The batch", "tasks")
-    as_done = Record()
+    journal = _Journal(workspace, wanted)
+    completion_fields = Record()
     if any(new.get("status") is Status.DONE for new in wanted):
-        _draft(workspace, wanted, _Journal(workspace, wanted).ids())  # A mistake shows before the checks have run.
-        as_done = completion.check_small_work(workspace, progress)
-    with (journal := _Journal(workspace, wanted)).held():
+        _draft_all(workspace, wanted, journal.ids())  # Report invalid input before the slow checks run.
+        completion_fields = completion.check_small_work(workspace, progress)
+    with journal.locked():
         while True:
-            drafts = _draft(workspace, wanted, journal.ids())
+            drafts = _draft_all(workspace, wanted, journal.ids())
             journal.save(list(drafts))
             with suppress(_IdTaken):
-                _write(workspace, drafts, as_done)
+                _write(workspace, drafts, completion_fields)
                 break
             journal.save([])
     created = [draft.task for draft in drafts.values()]
@@ -74,7 +75,7 @@ class _Journal:
         self._path = workspace.path(LOCAL, "batches", self._key)
 
     @contextmanager
-    def held(self) -> Generator[None]:
+    def locked(self) -> Generator[None]:
         with self._workspace.lock(f"batch-{self._key[:2]}") if self._is_batch else nullcontext():
             try:
                 yield
@@ -85,13 +86,15 @@ class _Journal:
         return files.read_optional_json(self._path, list[str]) or []
 
     def save(self, ids: list[str]) -> None:
-        if self._is_batch and ids:
+        if not self._is_batch:
+            return
+        if ids:
             files.write(self._path, json.dumps(ids).encode())
-        elif self._is_batch:
+        else:
             files.remove(self._path)
 
 
-def _draft(workspace: Workspace, wanted: Sequence[NewTask], earlier_ids: list[str]) -> dict[str, _Draft]:
+def _draft_all(workspace: Workspace, wanted: Sequence[NewTask], earlier_ids: list[str]) -> dict[str, _Draft]:
     """Check everything, and write nothing."""
     workspace.config()
     taken = {caseless_key(name) for name in files.names_in(workspace.path())}
@@ -109,7 +112,7 @@ def _draft(workspace: Workspace, wanted: Sequence[NewTask], earlier_ids: list[st
                 raise Refused(f"Task '{task.id}' already exists. Change that one, or choose another id.")
             folders.check_new(task.folder, spellings)
             taken.add(caseless_key(task.id))
-            drafts[task.id] = _Draft(task, _record(task, new), new.get("status", Status.NOT_STARTED))
+            drafts[task.id] = _Draft(task, _new_record(task, new), new.get("status", Status.NOT_STARTED))
         except TaskflowError as error:
             if len(wanted) == 1:
                 raise
@@ -119,12 +122,14 @@ def _draft(workspace: Workspace, wanted: Sequence[NewTask], earlier_ids: list[st
     return drafts
 
 
-def _write(workspace: Workspace, drafts: dict[str, _Draft], as_done: Record) -> None:
+def _write(workspace: Workspace, drafts: dict[str, _Draft], completion_fields: Record) -> None:
     """Dependencies are written first, so that even a kill leaves none dangling."""
     order = fields.check_dependencies(workspace, _dependencies(drafts))
-    records = {name: _with_status(drafts[name], as_done) for name in order if not drafts[name].task.folder.exists}
+    records = {
+        name: _with_status(drafts[name], completion_fields) for name in order if not drafts[name].task.folder.exists
+    }
     spellings: dict[Path, dict[str, str]] = {}
-    begun: list[Task] = []
+    written: list[Task] = []
 
     def save(name: str) -> None:
         task = drafts[name].task
@@ -133,23 +138,23 @@ def _write(workspace: Workspace, drafts: dict[str, _Draft], as_done: Record) -> 
         folders.check_new(task.folder, spellings)
         if project_id := records[name].get("project_id"):
             projects.get(workspace, project_id)
-        begun.append(task)
+        written.append(task)
         task.save_record(records[name])
 
-    def take_back(task: Task) -> None:
+    def roll_back(task: Task) -> None:
         latest = load(workspace, task.id)
         if latest.folder.present <= {RECORD_FILE} and latest.record in (task.record, {}):  # Nobody has built on it.
-            with suppress(OSError):  # What stopped one task's write must not keep the others.
+            with suppress(OSError):  # One failure must not stop the rest of the rollback.
                 folders.discard(task.folder, RECORD_FILE)
 
     try:
         workspace.in_turns(records, save)
     except BaseException:
-        workspace.in_turns(begun, take_back)
+        workspace.in_turns(written, roll_back)
         raise
 
 
-def _record(task: Task, new: NewTask) -> Record:
+def _new_record(task: Task, new: NewTask) -> Record:
     if new.get("status") is Status.DROPPED:
         raise InvalidInput("A task can't be created as dropped. Create it, then drop it with a reason.")
     check_transition(Status.NOT_STARTED, new.get("status", Status.NOT_STARTED))
@@ -160,9 +165,9 @@ def _record(task: Task, new: NewTask) -> Record:
     return new_record
 
 
-def _with_status(draft: _Draft, as_done: Record) -> Record:
+def _with_status(draft: _Draft, completion_fields: Record) -> Record:
     if draft.status is Status.DONE:
-        return amended(draft.task.workspace, draft.record | as_done, closing=True)
+        return amended(draft.task.workspace, draft.record | completion_fields, closing=True)
     return draft.record | {"status": draft.status}
 
 

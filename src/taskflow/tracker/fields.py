@@ -51,12 +51,12 @@ def apply(task: Task, wanted: Changes, add_tags: Sequence[str] = ()) -> Record:
     if project_id := wanted.get("project_id"):
         record["project_id"] = projects.get(task.workspace, project_id).id
     if "dependencies" in wanted:
-        named = _entries(wanted["dependencies"], "dependencies", limits.ID_BYTES)
+        named = _clean_list(wanted["dependencies"], "dependencies", limits.ID_BYTES)
         record["dependencies"] = list(dict.fromkeys(load(task.workspace, name).id for name in named))
     if "tags" in wanted or add_tags or wanted.get("remove_tags"):
         record["tags"] = _tags([*record.get("tags", []), *add_tags], wanted.get("remove_tags", []))
     if "links" in wanted:
-        record["links"] = _entries(wanted["links"], "links", _LINK_CHARACTERS)
+        record["links"] = _clean_list(wanted["links"], "links", _LINK_CHARACTERS)
     if "due_date" in wanted:
         record["due_date"] = _due_date(wanted["due_date"].strip())
     if wanted.get("estimated_minutes", 0) < 0:
@@ -84,11 +84,11 @@ def check_dependencies(workspace: Workspace, proposed: Mapping[str, list[str]]) 
             if ids.is_archived(name) or not load(workspace, name).folder.exists:
                 raise NotFound(f"'{task_id}' can't depend on '{name}': there is no such task. Create it first.")
     graph = dict(proposed)
-    waiting = [name for dependencies in proposed.values() for name in dependencies]
-    while waiting:
-        if (name := waiting.pop()) not in graph:
+    to_visit = [name for dependencies in proposed.values() for name in dependencies]
+    while to_visit:
+        if (name := to_visit.pop()) not in graph:
             graph[name] = load(workspace, name).record.get("dependencies", [])
-            waiting += graph[name]
+            to_visit += graph[name]
     try:
         return [name for name in TopologicalSorter(graph).static_order() if name in proposed]
     except CycleError as error:
@@ -103,16 +103,16 @@ def _title(text: str) -> str:
     return " ".join(text.split())
 
 
-def _entries(given: list[str], name: str, longest: int) -> list[str]:
+def _clean_list(given: list[str], name: str, max_length: int) -> list[str]:
     limits.require_within(len(given), _LIST_ENTRIES, name, "entries")
-    limits.require_within(max(map(len, given), default=0), longest, f"An entry of {name}")
+    limits.require_within(max(map(len, given), default=0), max_length, f"An entry of {name}")
     return list(dict.fromkeys(entry.strip() for entry in given if entry.strip()))
 
 
 def _tags(given: list[str], removed: Iterable[str]) -> list[str]:
     unwanted = {caseless_key(tag).strip() for tag in removed}
     unique: dict[str, str] = {}
-    for tag in _entries(given, "tags", limits.TAG_CHARACTERS):
+    for tag in _clean_list(given, "tags", limits.TAG_CHARACTERS):
         if caseless_key(tag) not in unwanted:
             unique.setdefault(caseless_key(tag), tag)
     return list(unique.values())

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
 from taskflow.host.progress import Progress
 from taskflow.model import limits
@@ -24,24 +23,17 @@ _MOST_CHOICES = 20
 _POLL_SECONDS = 0.2
 
 
-class Question(NamedTuple):
-    text: str
-    context: str | None
-    choices: list[str]
-    task_id: str | None
-
-
-def ask(workspace: Workspace, question: Question) -> int:
-    _require_text(question.text, "The question")
-    limits.require_within(len(question.context or ""), limits.NOTES_CHARACTERS, "The context")
-    limits.require_within(len(question.choices), _MOST_CHOICES, "choices", "entries")
-    for choice in question.choices:
+def ask(workspace: Workspace, question: str, context: str | None, choices: list[str], task_id: str | None) -> int:
+    _require_text(question, "The question")
+    limits.require_within(len(context or ""), limits.NOTES_CHARACTERS, "The context")
+    limits.require_within(len(choices), _MOST_CHOICES, "choices", "entries")
+    for choice in choices:
         _require_text(choice, "A choice", limits.LABEL_CHARACTERS)
-    task_id = question.task_id and load(workspace, question.task_id).require_existing().id
+    task_id = load(workspace, task_id).require_existing().id if task_id else None
     terminal = tmux.own_terminal() if inbox_settings(workspace).tmux else None
     with writing(workspace) as database:
-        number = messages.add(database, question.text, question.context, question.choices, task_id, terminal)
-        notifications.notify(database, "question", task_id, _heading(number) + one_line(question.text, 200))
+        number = messages.add(database, question, context, choices, task_id, terminal)
+        notifications.notify(database, "question", task_id, _notification_prefix(number) + one_line(question, 200))
     return number
 
 
@@ -58,8 +50,10 @@ def check(workspace: Workspace, message_id: str, wait_seconds: float, progress: 
 def answer(workspace: Workspace, message_id: str, response: str) -> str:
     _require_text(response, "The answer")
     may_type = inbox_settings(workspace).tmux
-    number, terminal = _settle(workspace, message_id, response)
-    _keep_with_task(workspace, message_id)
+    message, terminal = _settle(workspace, message_id, response)
+    _add_to_journal(workspace, message, response)
+    # Not `message_id`: SQLite also matches one with a line break in it, which mustn't be typed.
+    number = message["id"]
     if not (may_type and terminal):
         return f"Answered question {number}."
     with workspace.lock("tmux"):  # Or two answers could share one line.
@@ -70,31 +64,27 @@ def answer(workspace: Workspace, message_id: str, response: str) -> str:
 
 
 def dismiss(workspace: Workspace, message_id: str) -> str:
-    number, _ = _settle(workspace, message_id, None)
-    return f"Dismissed question {number}."
+    message, _ = _settle(workspace, message_id, None)
+    return f"Dismissed question {message['id']}."
 
 
-def _settle(workspace: Workspace, message_id: str, response: str | None) -> tuple[int, str | None]:
-    """Returns the stored id: SQLite also finds a question by one with a line break in it, which mustn't be typed."""
+def _settle(workspace: Workspace, message_id: str, response: str | None) -> tuple[View, str | None]:
+    """Answer a question, or dismiss it with no response. Returns the question, and the terminal that asked it."""
     with writing(workspace) as database:
-        number = messages.get(database, message_id)["id"]
-        notifications.mark_read_starting(database, "question", _heading(number))
-        return number, messages.settle(database, message_id, response)
-
-
-def _keep_with_task(workspace: Workspace, message_id: str) -> None:
-    """The inbox is local, and a teammate needs the answer too."""
-    with reading(workspace) as database:
         message = messages.get(database, message_id)
+        notifications.mark_read_by_prefix(database, "question", _notification_prefix(message["id"]))
+        return message, messages.settle(database, message_id, response)
+
+
+def _add_to_journal(workspace: Workspace, message: View, response: str) -> None:
+    """The inbox is local, and a teammate needs the answer too."""
     if message["task_id"]:
-        entry = journal.entry(
-            journal.Kind.ANSWERED, f"{message['question']}\nA: {message['response']}", by=user_name(workspace)
-        )
+        entry = journal.entry(journal.Kind.ANSWERED, f"{message['question']}\nA: {response}", by=user_name(workspace))
         with suppress(TaskflowError), editing(workspace, message["task_id"]) as task:  # It may be gone or archived.
             task.save_record(journal.extended(task, task.require_existing().record, entry))
 
 
-def _heading(number: int) -> str:
+def _notification_prefix(number: int) -> str:
     return f"Question {number}: "
 
 

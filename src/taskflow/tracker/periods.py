@@ -32,8 +32,8 @@ class Period(NamedTuple):
     @classmethod
     def parse(cls, start_date: str | None, end_date: str | None) -> "Period":
         """An end without a time includes that day, or that week."""
-        start = _moment(start_date, "start_date", is_end=False) if start_date else -math.inf
-        end = _moment(end_date, "end_date", is_end=True) if end_date else math.inf
+        start = _parse_boundary(start_date, "start_date", is_end=False) if start_date else -math.inf
+        end = _parse_boundary(end_date, "end_date", is_end=True) if end_date else math.inf
         if start >= end:
             raise InvalidInput("start_date must come before end_date. Swap them.")
         return cls(start, end)
@@ -47,16 +47,16 @@ class Period(NamedTuple):
         moment, end = max(session.started, self.start), min(session.until, self.end)
         day = datetime.fromtimestamp(moment).date()
         while moment < end:
-            following = max(min(_midnight(day + timedelta(days=1)), end), moment)
-            yield day, following - moment
-            moment, day = following, day + timedelta(days=1)
+            day_end = max(min(_midnight(day + timedelta(days=1)), end), moment)
+            yield day, day_end - moment
+            moment, day = day_end, day + timedelta(days=1)
 
 
 def _midnight(day: date) -> float:
     return datetime.combine(day, time()).timestamp()
 
 
-def _moment(text: str, name: str, *, is_end: bool) -> float:
+def _parse_boundary(text: str, name: str, *, is_end: bool) -> float:
     days = 7 if re.fullmatch(r"\d{4}-?W\d\d", text.strip()) else 1
     with suppress(ValueError, OverflowError, OSError):
         with suppress(ValueError):

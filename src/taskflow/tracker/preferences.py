@@ -22,7 +22,7 @@ class Theme(StrEnum):
 
 
 DEFAULTS: dict[str, object] = {"theme": Theme.SYSTEM, "timeline_group_by": Grouping.DAY}
-_IN_CONFIG = {field.name for field in (*fields(Config), *fields(Gates), *fields(InboxSettings)) if field.init}
+_CONFIG_KEYS = {field.name for field in (*fields(Config), *fields(Gates), *fields(InboxSettings)) if field.init}
 
 
 def everything(workspace: Workspace) -> dict[str, object]:
@@ -31,11 +31,11 @@ def everything(workspace: Workspace) -> dict[str, object]:
 
 
 def get(workspace: Workspace, key: str) -> object:
-    return everything(workspace).get(_checked(workspace, key))
+    return everything(workspace).get(_validated_key(workspace, key))
 
 
 def update(workspace: Workspace, key: str, value: object) -> object:
-    key = _checked(workspace, key)
+    key = _validated_key(workspace, key)
     if key in DEFAULTS:
         value = parse_as(value, type(DEFAULTS[key]), key)
     text = json.dumps(value, ensure_ascii=False)
@@ -45,12 +45,12 @@ def update(workspace: Workspace, key: str, value: object) -> object:
     return value
 
 
-def _checked(workspace: Workspace, key: str) -> str:
+def _validated_key(workspace: Workspace, key: str) -> str:
     if not re.fullmatch(r"[\w.-]{1,100}", key):
         raise InvalidInput(f"A setting's key is one word of up to 100 characters, such as {' or '.join(DEFAULTS)}.")
     # Storing it would change nothing, but the agent would believe that it had.
     tables = {feature.config_table[0] for feature in workspace.features if feature.config_table}
-    if key.lower().partition(".")[0] in _IN_CONFIG | tables:
+    if key.lower().partition(".")[0] in _CONFIG_KEYS | tables:
         raise Refused(
             f"'{key}' is no personal preference. It belongs in .tasks/config.toml, which only the user edits."
         )

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from taskflow.model import ids, limits, shapes
 from taskflow.model.errors import BrokenFile, InvalidInput, NotFound, explain
@@ -26,7 +26,7 @@ class ProjectType(StrEnum):
     PROJECT_IDEA = "project_idea"
 
 
-class Stored(TypedDict, total=False):
+class ProjectFile(TypedDict, total=False):
     format: int
     name: str
     type: ProjectType
@@ -34,11 +34,20 @@ class Stored(TypedDict, total=False):
     description: str
 
 
+class ProjectChanges(NamedTuple):
+    """None leaves a field as it is, and empty text clears it."""
+
+    name: str | None
+    type: ProjectType | None
+    color: str | None
+    description: str | None
+
+
 @dataclass(frozen=True)
 class Project:
     id: str
     file: str
-    stored: Stored
+    stored: ProjectFile
 
     def view(self) -> View:
         known = {key: value for key in ("name", "type", "color", "description") if (value := self.stored.get(key))}
@@ -68,23 +77,16 @@ def overview(workspace: Workspace, tasks: list[Summary]) -> list[View]:
     return views
 
 
-def create(workspace: Workspace, name: str, kind: ProjectType, color: str | None, description: str | None) -> Project:
+def create(workspace: Workspace, changes: ProjectChanges) -> Project:
     with workspace.lock():
-        project_id = unique_slug(name, lambda slug: caseless_key(slug) in _files(workspace))
+        project_id = unique_slug(changes.name or "", lambda slug: caseless_key(slug) in _files(workspace))
         blank = Project(project_id, f"{project_id}.json", {"format": shapes.latest_format(_MIGRATIONS)})
-        return _save(workspace, blank, name, kind, color, description)
+        return _save(workspace, blank, changes)
 
 
-def update(
-    workspace: Workspace,
-    project_id: str,
-    name: str | None,
-    kind: ProjectType | None,
-    color: str | None,
-    description: str | None,
-) -> Project:
+def update(workspace: Workspace, project_id: str, changes: ProjectChanges) -> Project:
     with workspace.lock():
-        return _save(workspace, get(workspace, project_id), name, kind, color, description)
+        return _save(workspace, get(workspace, project_id), changes)
 
 
 def delete(workspace: Workspace, project_id: str) -> list[str]:
@@ -108,14 +110,8 @@ def delete(workspace: Workspace, project_id: str) -> list[str]:
     return [task_id for task_id in unlinked if not ids.is_archived(task_id)]
 
 
-def _save(
-    workspace: Workspace,
-    project: Project,
-    name: str | None,
-    kind: ProjectType | None,
-    color: str | None,
-    description: str | None,
-) -> Project:
+def _save(workspace: Workspace, project: Project, changes: ProjectChanges) -> Project:
+    name, kind, color, description = changes
     limits.require_within(len(name or ""), limits.LABEL_CHARACTERS, "The name")
     limits.require_within(len(description or ""), limits.NOTES_CHARACTERS, "The description")
     if name is not None and not name.strip():
@@ -126,9 +122,9 @@ def _save(
         )
     given = {"name": name and " ".join(name.split()), "type": kind, "color": color, "description": description}
     changed = {**project.stored, **{key: value for key, value in given.items() if value is not None}}
-    known = {key: changed[key] for key in Stored.__annotations__ if changed.get(key)}
-    kept = known | {key: value for key, value in changed.items() if key not in Stored.__annotations__}
-    workspace.write(FOLDER, project.file, text=dump_json(kept) + "\n")
+    known = {key: changed[key] for key in ProjectFile.__annotations__ if changed.get(key)}
+    unknown = {key: value for key, value in changed.items() if key not in ProjectFile.__annotations__}
+    workspace.write(FOLDER, project.file, text=dump_json(known | unknown) + "\n")
     return _read(workspace, project.file)
 
 
@@ -142,4 +138,6 @@ def _id_of(file: str) -> str:
 
 def _read(workspace: Workspace, file: str) -> Project:
     text = workspace.read(FOLDER, file) or ""
-    return Project(_id_of(file), file, shapes.load_versioned(text, display_path(FOLDER, file), Stored, _MIGRATIONS))
+    return Project(
+        _id_of(file), file, shapes.load_versioned(text, display_path(FOLDER, file), ProjectFile, _MIGRATIONS)
+    )

@@ -50,19 +50,19 @@ def update(
     """Save fields and status. If the status is refused, no field changes either. `message` in the reply is a Result."""
     completion.check_summary(reason)
 
-    def changed(task: Task) -> Record:
+    def updated_record(task: Task) -> Record:
         precondition(task)
         return fields.apply(task, wanted, add_tags)
 
     def validate(task: Task) -> Record:
-        record = changed(task.require_existing())
+        record = updated_record(task.require_existing())
         if wanted.get("dependencies"):
             fields.check_dependencies(workspace, {task.id: record.get("dependencies", [])})
         return record
 
     if status and status.is_closed:
         task = load(workspace, task_id)
-        proposed, closing = task.with_record(validate(task)), Closing(reason, person=person, change=changed)
+        proposed, closing = task.with_record(validate(task)), Closing(reason, person=person, change=updated_record)
         if status is Status.DONE:
             completion.check_completable(proposed)
             result = completion.complete(workspace, task_id, closing, progress)
@@ -72,7 +72,7 @@ def update(
     # Looking for a cycle may read every task. Its own lock keeps two changes from closing one between them.
     cycles_lock = workspace.lock("dependencies") if wanted.get("dependencies") else nullcontext()
     with cycles_lock, editing(workspace, task_id, validate) as task:
-        record = changed(task.require_existing())
+        record = updated_record(task.require_existing())
         check_transition(task.status, status or task.status)
         task.save_record(record)
         if status:

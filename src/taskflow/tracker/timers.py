@@ -1,4 +1,4 @@
-"""Timers. Stopping one is a change of status, so it obeys the table and the gate."""
+"""Timers. Stopping one is a change of status, so the allowed transitions and the completion gate apply."""
 
 from enum import StrEnum
 
@@ -11,9 +11,8 @@ from taskflow.model.steps import Notice, for_agent
 from taskflow.store import history
 from taskflow.store.workspace import Workspace
 from taskflow.text import timestamp
-from taskflow.tracker import events
 from taskflow.tracker.periods import Period
-from taskflow.tracker.state import activity, sessions
+from taskflow.tracker.state import sessions
 from taskflow.tracker.state.database import reading, writing
 from taskflow.tracker.state.sessions import TimerSession
 from taskflow.workflow.changes import milestones
@@ -32,17 +31,16 @@ class FinalStatus(StrEnum):
 
 def start(workspace: Workspace, task_id: str) -> View:
     with editing(workspace, task_id) as task:
-        session = _running(task.require_existing())
+        session = _running_session(task.require_existing())
         if session and task.status is Status.IN_PROGRESS:
             raise Refused(f"The timer of '{task.id}' is already running, since {timestamp(session.started)}. Carry on.")
         change_status(task, Status.IN_PROGRESS)
-        history.remember(task.folder, RECORD_FILE)  # For its project, while the folder is on another branch.
+        history.remember(task.folder, RECORD_FILE)  # Analytics needs its project on other branches too.
         if not session:
             with writing(workspace) as database:
                 sessions.start(database, task.id)
-                activity.record(database, "timer_started", task.id)
     milestones.record_start(task)
-    return _report(task)
+    return _timer_reply(task)
 
 
 def pause(workspace: Workspace, task_id: str) -> View:
@@ -71,30 +69,32 @@ def view(session: TimerSession) -> View:
 
 
 def _stop_as(workspace: Workspace, task_id: str, wanted: Status, progress: Progress) -> View:
-    with editing(workspace, task_id, lambda task: _running(task) or task.require_existing()) as task:
+    with editing(workspace, task_id, lambda task: _running_session(task) or task.require_existing()) as task:
         # Git or an editor may have closed or removed the task under its timer, which would then run for ever.
-        if _running(task) and not (task.folder.exists and wanted in TRANSITIONS[task.status]):
-            return _stop_clock_only(task)
-        _require_timer(task)
+        if _running_session(task) and not (task.folder.exists and wanted in TRANSITIONS[task.status]):
+            return _stop_timer_only(task)
+        if not _running_session(task.require_existing()) and task.status is not Status.PAUSED:
+            raise Refused(f"No timer is running for '{task.id}'. Start one with start_timer.")
         if wanted is not Status.DONE:
             change_status(task, wanted)
-            for warning in task.warnings:
+            if task.warnings:  # The database failed, so the timer is still running.
+                warning = task.warnings[0]
                 raise TaskflowError(f"'{task.id}' is {task.status}. {warning.text}", step=warning.step)
-            return _report(task)
+            return _timer_reply(task)
     try:
         result = completion.complete(workspace, task_id, completion.Closing(), progress)
-        return _report(load(workspace, task_id)) | {"message": result}
+        return _timer_reply(load(workspace, task_id)) | {"message": result}
     except Refused as refusal:
-        way_out = Notice("Nothing changed.", for_agent("To stop for now, use final_status partial_done."))
-        raise Refused(str(refusal), step=refusal.step, more=[*refusal.more, way_out]) from None
+        alternative = Notice("Nothing changed.", for_agent("To stop for now, use final_status partial_done."))
+        raise Refused(str(refusal), step=refusal.step, more=[*refusal.more, alternative]) from None
 
 
-def _stop_clock_only(task: Task) -> View:
+def _stop_timer_only(task: Task) -> View:
     with writing(task.workspace) as database:
-        events.stop_timer(database, task.id, "timer_stopped")
+        sessions.stop(database, task.id)
     status = task.status if task.folder.exists else None
     message = f"Stopped the timer only: '{task.id}' is {status or 'gone'}, by a change to its files."
-    return _report(task) | {"status": status, "message": message}
+    return _timer_reply(task) | {"status": status, "message": message}
 
 
 def _sessions(task: Task) -> list[TimerSession]:
@@ -102,17 +102,11 @@ def _sessions(task: Task) -> list[TimerSession]:
         return sessions.between(database, *Period(), task.id)
 
 
-def _running(task: Task) -> TimerSession | None:
+def _running_session(task: Task) -> TimerSession | None:
     return next((session for session in _sessions(task) if session.ended is None), None)
 
 
-def _require_timer(task: Task) -> None:
-    """A paused timer counts."""
-    if not _running(task.require_existing()) and task.status is not Status.PAUSED:
-        raise Refused(f"No timer is running for '{task.id}'. Start one with start_timer.")
-
-
-def _report(task: Task) -> View:
+def _timer_reply(task: Task) -> View:
     spent = _sessions(task)
     total = round(sum(session.seconds for session in spent))
     return (view(spent[0]) if spent else {"task_id": task.id}) | {"status": task.status, "total_seconds": total}

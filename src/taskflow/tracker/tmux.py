@@ -8,12 +8,12 @@ import unicodedata
 from taskflow.text import clip_bytes
 
 _TYPED_BYTES = 2_000  # A terminal drops what goes past its line buffer.
-_PANE_REPORT = "#{pane_id} #{pane_pid} #{pane_tty} #{pane_in_mode}#{pane_synchronized}#{pane_input_off}"
+_PANE_FORMAT = "#{pane_id} #{pane_pid} #{pane_tty} #{pane_in_mode}#{pane_synchronized}#{pane_input_off}"
 _SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ash", "ksh", "csh", "tcsh", "nu", "pwsh"}
 
 
 def own_terminal() -> str | None:
-    """Where this server runs, if that is in tmux. The start time tells it from a later process with its number."""
+    """Where this server runs, if that is in tmux. The start time tells it from a later process with the same pid."""
     socket, pane = os.environ.get("TMUX", "").rsplit(",", 2)[0], os.environ.get("TMUX_PANE")
     if not (socket and pane):
         return None
@@ -26,10 +26,10 @@ def type_answer(terminal: str, question_id: str, answer: str) -> str | None:
     """Returns why it was not typed, or None if it was."""
     place = json.loads(terminal)
     tmux, target = ("tmux", "-S", place["socket"]), ("-t", place["pane"])
-    report = _run(*tmux, "display-message", "-p", *target, _PANE_REPORT)
+    report = _run(*tmux, "display-message", "-p", *target, _PANE_FORMAT)
     match (report or "").split():
         case [pane, pane_pid, pane_terminal, modes] if pane == place["pane"]:
-            if not _is_listening(place["pid"], place["started"], int(pane_pid), pane_terminal):
+            if not _agent_reads_pane(place["pid"], place["started"], int(pane_pid), pane_terminal):
                 return "the agent is no longer at the front of its pane"
             if modes.strip("0"):
                 return "its pane is in copy mode, takes no input or is synchronised with others"
@@ -46,18 +46,18 @@ def type_answer(terminal: str, question_id: str, answer: str) -> str | None:
     return None
 
 
-def _is_listening(server_pid: int, started: float, pane_pid: int, pane_terminal: str) -> bool:
+def _agent_reads_pane(server_pid: int, started: float, pane_pid: int, pane_terminal: str) -> bool:
     """The server still runs under that pane, and it or its agent is what reads the keyboard there."""
     import psutil
 
     try:
         server = psutil.Process(server_pid)
-        lineage = [server, *server.parents()]
-        pids = [process.pid for process in lineage]
+        ancestry = [server, *server.parents()]
+        pids = [process.pid for process in ancestry]
         if pane_pid not in pids or server.create_time() != started:
             return False
         takes_input = False
-        for process in lineage[: pids.index(pane_pid) + 1]:
+        for process in ancestry[: pids.index(pane_pid) + 1]:
             terminal, in_foreground = _terminal_of(process.pid)
             # A terminal window or an editor that was started from the pane passes on its variables, not its keyboard.
             is_elsewhere = terminal not in (None, pane_terminal)

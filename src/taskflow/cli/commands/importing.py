@@ -9,7 +9,7 @@ from taskflow.cli import terminal
 from taskflow.cli.project import run_logged, with_workspace
 from taskflow.importing import drafts, report, sources, storing
 from taskflow.importing.drafts import Draft
-from taskflow.importing.placing import Place, Places
+from taskflow.importing.storing import Target, TargetChooser
 from taskflow.model.errors import EXPECTED, InvalidInput
 from taskflow.model.steps import Result
 from taskflow.store.workspace import Workspace
@@ -35,17 +35,17 @@ def import_plans(workspace: Workspace, path: str, dry_run: bool, task_id: str | 
     if task_id and len(found.sources) > 1:
         raise InvalidInput(f"--id names one task, but {path} holds {len(found.sources)} plans. Name one of them.")
     workspace.config()  # A broken one would fail every plan in turn.
-    places = Places(workspace)
+    targets = TargetChooser(workspace)
     skipped = failed = 0
     for source in found.sources:
         try:
             draft = drafts.read(workspace.root, source, skip_optional=skip_optional)
-            place = places.choose(draft, task_id)
-            if place.earlier and not place.earlier.get("unfinished"):
-                terminal.say(wording.describe(report.of_repeat(_shown(source.path), draft, place)))
+            target = targets.choose(draft, task_id)
+            if target.earlier and not target.earlier.get("unfinished"):
+                terminal.say(wording.describe(report.describe_repeat(_shown(source.path), draft, target)))
                 skipped += 1
             else:
-                _import(workspace, draft, place, dry_run=dry_run)
+                _import(workspace, draft, target, dry_run=dry_run)
         except storing.AlreadyImported as cause:
             terminal.say(f"Skipped {_shown(source.path)}: {cause}")
             skipped += 1
@@ -63,19 +63,19 @@ def import_plans(workspace: Workspace, path: str, dry_run: bool, task_id: str | 
         raise SystemExit(1)
 
 
-def _import(workspace: Workspace, draft: Draft, place: Place, *, dry_run: bool) -> None:
+def _import(workspace: Workspace, draft: Draft, target: Target, *, dry_run: bool) -> None:
     shown = _shown(draft.source.path)
-    contents = storing.prepare(load(workspace, place.task_id), draft)
-    result = report.of_import("Would import" if dry_run else "Imported", shown, draft, place, contents)
+    contents = storing.prepare(load(workspace, target.task_id), draft)
+    result = report.describe_import("Would import" if dry_run else "Imported", shown, draft, target, contents)
 
     def change() -> Result:
-        task = storing.store(workspace, place.task_id, draft, contents)
+        task = storing.store(workspace, target.task_id, draft, contents)
         return replace(advice.result(result.headline, task, result.warnings), details=result.details)
 
     if dry_run:
         terminal.say(PersonWording(workspace).describe(result))
     else:
-        run_logged(workspace, change, starts_store=True, path=shown, task_id=place.task_id, dry_run=None)
+        run_logged(workspace, change, starts_store=True, path=shown, task_id=target.task_id, dry_run=None)
 
 
 def _shown(path: Path) -> str:

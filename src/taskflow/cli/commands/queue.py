@@ -55,6 +55,6 @@ def promote(workspace: Workspace, category: str, text: tuple[str, ...], task_id:
     """Turn an item into a full task; by default the first."""
     run_logged(
         workspace,
-        lambda: overview.promote(workspace, category, " ".join(text), task_id),
+        lambda: items.promote(workspace, category, " ".join(text), task_id),
         starts_store=folder.has_queues(workspace),
     )

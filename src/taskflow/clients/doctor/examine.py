@@ -221,12 +221,11 @@ def _notion(workspace: Workspace, launch: Launch | None) -> Iterator[Finding]:
     # As with .env, the entry may give the token and the database, but not the address that the token is sent to.
     environment = os.environ | {key: value for key, value in (launch.env if launch else {}).items() if key in KEYS}
     if notion_settings(workspace.root, environment):
-        from taskflow.refine import querying
         from taskflow.refine.notion.api import connect
         from taskflow.refine.notion.source import NotionSource
 
         with connect(workspace, environment) as api:
             notion = NotionSource(workspace, api)
-            tagged = querying.query(notion, None, tagged=True).tickets
+            tagged = notion.query(None, tagged=True).tickets
             yield Finding("Notion", f"connected to the database, which has {count(len(tagged), 'tagged task')}")
             notion.check_comment_rights()

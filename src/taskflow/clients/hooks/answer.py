@@ -14,7 +14,7 @@ from taskflow.model import checklist
 from taskflow.model.config import EditGate
 from taskflow.model.errors import EXPECTED, BrokenFile, InvalidInput, explain
 from taskflow.model.steps import Action
-from taskflow.queues import holders
+from taskflow.queues.feature import remember_claim
 from taskflow.registry import open_workspace
 from taskflow.roles import ROLES
 from taskflow.store.discovery import find_project
@@ -148,7 +148,7 @@ def _bind(conversation: Conversation, call: events.ToolCalled) -> None:
         except ValueError:
             return  # A client may replace a very long reply with a note.
         if item.get("text"):
-            holders.bind(conversation, item["category"], item["text"].partition("\n")[0])
+            remember_claim(conversation, item["category"], item["text"].partition("\n")[0])
         return
     subject = calls.take_subject(conversation.workspace, call.call_id, call.tool, call.arguments)
     task = _task_named(conversation.workspace, {"id": subject.task_id} if subject else call.arguments)

@@ -1,1 +1,1 @@
-"""A Notion database as a task source. Only `addresses` and `settings` may be imported before it is needed."""
+"""A Notion database as a task source. Only `settings` may be imported before it is needed."""

@@ -1,4 +1,4 @@
-"""Requests to Notion: patient where that is safe, and explained where they fail."""
+"""Requests to Notion: retried where that is safe, with errors that say what to do."""
 
 import json
 import logging
@@ -16,8 +16,7 @@ from taskflow.host.progress import Progress
 from taskflow.model import limits
 from taskflow.model.errors import InvalidInput, NotFound, Refused, TaskflowError
 from taskflow.model.steps import for_agent, for_person
-from taskflow.refine.notion.addresses import notion_id
-from taskflow.refine.notion.settings import DATABASE_ID, KEYS, TOKEN, ignored_env_warning, notion_settings
+from taskflow.refine.notion.settings import DATABASE_ID, KEYS, TOKEN, ignored_env_warning, notion_id, notion_settings
 from taskflow.refine.source import Unavailable
 from taskflow.store.workspace import Workspace
 from taskflow.text import one_line
@@ -32,7 +31,7 @@ _LONGEST_WAIT_SECONDS = 300
 _LONGEST_UNREPORTED_WAIT_SECONDS = 20  # For a caller that hears no progress, and can't cancel.
 _PROGRESS_SECONDS = 5
 _REQUEST_BYTES = 490_000
-_TURNED_AWAY = (409, 429, 529)  # Nothing was done, so any request may be sent again.
+_BUSY_STATUSES = (409, 429, 529)  # Nothing was done, so any request may be sent again.
 
 
 class _Busy(Unavailable):
@@ -42,11 +41,11 @@ class _Busy(Unavailable):
         self.retry_after = retry_after
 
 
-class _Failed(TaskflowError):
+class _ServerError(TaskflowError):
     """The change may have been made all the same."""
 
 
-class _Silent(Unavailable):
+class _NoAnswer(Unavailable):
     """The change may have been made, or may be yet."""
 
 
@@ -60,42 +59,42 @@ class Api:
     def request(
         self, method: str, path: str, body: Json | Callable[[], Json] | None = None, query: Json | None = None
     ) -> Json:
-        """For a request that does no harm if it arrives twice. A body that goes stale is made anew for each try."""
+        """Send an idempotent request. A body that can go stale is given as a function, and rebuilt for each try."""
         attempt = 0
         while True:
             sent = body() if callable(body) else body
             try:
                 return self._send(method, path, sent, query)
-            except (_Busy, _Failed, _Silent) as setback:
-                self._wait_or_give_up(setback, attempt := attempt + 1)
+            except (_Busy, _ServerError, _NoAnswer) as error:
+                self._wait_or_give_up(error, attempt := attempt + 1)
 
     def request_once(
         self, method: str, path: str, body: Json | Callable[[], Json], has_arrived: Callable[[], bool | None]
     ) -> None:
-        """For one that does. `has_arrived` looks at the page, and gives None if it can't tell."""
+        """Send a request that must not apply twice. `has_arrived` checks the page, and gives None if it can't tell."""
         for attempt in count(1):
             sent = body() if callable(body) else body
             try:
                 reply = self._send(method, path, sent, None)
-            except _Busy as setback:
-                self._wait_or_give_up(setback, attempt)
-            except (_Failed, _Silent) as setback:
-                self._wait(_pause(attempt))
+            except _Busy as error:
+                self._wait_or_give_up(error, attempt)
+            except (_ServerError, _NoAnswer) as error:
+                self._wait(_backoff(attempt))
                 if arrived := has_arrived():
                     return
                 if arrived is None:
-                    raise type(setback)(f"{setback} It may have been saved: look at the page first.") from None
-                if isinstance(setback, _Silent) or attempt >= _ATTEMPTS:
+                    raise type(error)(f"{error} It may have been saved: look at the page first.") from None
+                if isinstance(error, _NoAnswer) or attempt >= _ATTEMPTS:
                     raise
             else:
                 self._wait_until_saved(reply)
                 return
 
-    def pages(self, method: str, path: str, given: Json | None = None) -> Iterator[Json]:
-        """Each page of a list."""
+    def paginate(self, method: str, path: str, arguments: Json | None = None) -> Iterator[Json]:
+        """Each response of a paginated endpoint."""
         cursor: Json = {}
         while True:
-            sent = {**(given or {}), "page_size": 100, **cursor}
+            sent = {**(arguments or {}), "page_size": 100, **cursor}
             page = self.request(method, path, body=sent) if method == "POST" else self.request(method, path, query=sent)
             yield page
             if not (page.get("has_more") and page.get("next_cursor")):
@@ -107,8 +106,8 @@ class Api:
         waited = 0.0
         while reply.get("object") == "async_task" and reply["status"] != "succeeded":
             if reply["status"] == "failed":
-                raise InvalidInput(f"Notion could not save it: {self._quoted(reply['error']['message'])}")
-            waited += (seconds := max(reply.get("poll_after_seconds", 1), _pause(0)))
+                raise InvalidInput(f"Notion could not save it: {self._redact(reply['error']['message'])}")
+            waited += (seconds := max(reply.get("poll_after_seconds", 1), _backoff(0)))
             try:
                 if waited > self._longest_wait:
                     raise Unavailable("Notion is still working on it.")
@@ -117,12 +116,12 @@ class Api:
             except TaskflowError as error:
                 raise Unavailable(f"{error} It may yet be saved: look at the page first.") from None
 
-    def _wait_or_give_up(self, setback: _Busy | _Failed | _Silent, attempt: int) -> None:
-        asked = setback.retry_after if isinstance(setback, _Busy) else None
-        seconds = _pause(attempt) if asked is None else asked
-        attempts = 2 if isinstance(setback, _Silent) else _ATTEMPTS  # An MCP client won't sit through more timeouts.
+    def _wait_or_give_up(self, error: _Busy | _ServerError | _NoAnswer, attempt: int) -> None:
+        retry_after = error.retry_after if isinstance(error, _Busy) else None
+        seconds = _backoff(attempt) if retry_after is None else retry_after
+        attempts = 2 if isinstance(error, _NoAnswer) else _ATTEMPTS  # An MCP client won't sit through more timeouts.
         if attempt >= attempts or seconds > self._longest_wait:
-            raise setback
+            raise error
         self._wait(seconds)
 
     def _wait(self, seconds: float) -> None:
@@ -139,27 +138,27 @@ class Api:
         try:
             return cast(Json, self._client.request(path, method, query, body))
         except HTTPResponseError as error:
-            raise self._explained(error, path) from None
+            raise self._translate_error(error, path) from None
         # The texts of these can hold headers, so they are never shown.
         except httpx.ConnectError:
             raise Unavailable("Notion can't be reached. Check the network, then try again.") from None
         except (RequestTimeoutError, httpx.HTTPError, json.JSONDecodeError):
-            raise _Silent("Notion didn't answer. Try again later.") from None
+            raise _NoAnswer("Notion didn't answer. Try again later.") from None
 
-    def _quoted(self, message: str) -> str:
+    def _redact(self, message: str) -> str:
         return one_line(message.replace(self._token, "…"), 300)
 
-    def _explained(self, error: HTTPResponseError, path: str) -> TaskflowError:
-        said = self._quoted(str(error))
+    def _translate_error(self, error: HTTPResponseError, path: str) -> TaskflowError:
+        message = self._redact(str(error))
         match error.status, path.partition("/")[0]:
             case 401, _:
                 return Refused("Notion refused the token.", step=for_person(f"set {TOKEN} to the integration's secret"))
             case 403, subject:
                 right = "read and insert comments" if subject == "comments" else "read and update content"
                 # A 403 has other causes too, such as a free workspace's block limit.
-                lacks_right = re.search("permission|capabilit", said, re.IGNORECASE)
+                lacks_right = re.search("permission|capabilit", message, re.IGNORECASE)
                 step = for_person(f"let the integration {right}") if lacks_right else None
-                return Refused(f"Notion refused the request (403): {said}", step=step)
+                return Refused(f"Notion refused the request (403): {message}", step=step)
             case 404, "databases" | "data_sources":
                 remedy = f"check {DATABASE_ID}, and share the database with the integration (••• > Connections)"
                 return NotFound("Could not reach the Notion database.", step=for_person(remedy))
@@ -167,14 +166,14 @@ class Api:
                 return NotFound(
                     "Page not found in Notion, or not shared.", step=for_agent("Take its id from query_tasks.")
                 )
-            case status, _ if status in _TURNED_AWAY:
+            case status, _ if status in _BUSY_STATUSES:
                 return _Busy(status, _retry_after(error))
             case 504, _:
-                return _Silent("Notion didn't answer (504). Try again later.")
+                return _NoAnswer("Notion didn't answer (504). Try again later.")
             case status, _ if status >= 500:
-                return _Failed(f"Notion failed ({status}). Try again later.")
+                return _ServerError(f"Notion failed ({status}). Try again later.")
             case status, _:
-                return InvalidInput(f"Notion refused the request ({status}): {said}")
+                return InvalidInput(f"Notion refused the request ({status}): {message}")
 
 
 @contextmanager
@@ -201,7 +200,7 @@ def connect(workspace: Workspace, environment: Mapping[str, str], progress: Prog
         yield Api(Client(options | {"retry": False, "logger": silent}, http), token, database_id, progress)
 
 
-def _pause(attempt: int) -> float:
+def _backoff(attempt: int) -> float:
     return 0.125 * 2**attempt
 
 

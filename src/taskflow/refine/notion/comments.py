@@ -13,7 +13,7 @@ _RECENT_COMMENTS = 4
 def read(api: Api, page_id: str) -> list[str] | None:
     """Oldest first. None without the right to read them."""
     with suppress(Refused):
-        listings = api.pages("GET", "comments", {"block_id": page_id})
+        listings = api.paginate("GET", "comments", {"block_id": page_id})
         return [rich_text.to_text(comment["rich_text"]) for listing in listings for comment in listing["results"]]
     return None
 

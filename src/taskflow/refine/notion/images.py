@@ -20,7 +20,7 @@ def attachments_of(api: Api, page: Json) -> Attachments:
     attachments, downloads = Attachments(), 0
     attached = [file for value in page["properties"].values() if value["type"] == "files" for file in value["files"]]
     with httpx.Client(timeout=TIMEOUT_SECONDS) as anonymous:
-        for image in (*_in_body(api, page["id"]), *attached):
+        for image in (*_images_in_body(api, page["id"]), *attached):
             address: str = image.get(image["type"], {}).get("url", "")
             wanted = image["type"] == "file" and downloads < MOST_IMAGES
             downloads += wanted
@@ -28,16 +28,16 @@ def attachments_of(api: Api, page: Json) -> Attachments:
     return attachments
 
 
-def _in_body(api: Api, page_id: str) -> Iterator[Json]:
+def _images_in_body(api: Api, page_id: str) -> Iterator[Json]:
     """Also inside columns, toggles and the like, but not in other pages."""
-    waiting, listings = [page_id], 0
-    while waiting and listings < _MOST_LISTINGS:
+    to_visit, listings = [page_id], 0
+    while to_visit and listings < _MOST_LISTINGS:
         with suppress(NotFound):  # A synced block's original may not be shared.
-            for listing in islice(api.pages("GET", f"blocks/{waiting.pop(0)}/children"), _MOST_LISTINGS - listings):
+            for listing in islice(api.paginate("GET", f"blocks/{to_visit.pop(0)}/children"), _MOST_LISTINGS - listings):
                 listings += 1
                 blocks: list[Json] = listing["results"]
                 yield from (block["image"] for block in blocks if block.get("type") == "image")
-                waiting += (block["id"] for block in blocks if block.get("has_children") and not _is_page(block))
+                to_visit += (block["id"] for block in blocks if block.get("has_children") and not _is_page(block))
 
 
 def _is_page(block: Json) -> bool:
@@ -47,7 +47,7 @@ def _is_page(block: Json) -> bool:
 def _download(client: httpx.Client, address: str) -> bytes | None:
     content, deadline = bytearray(), time.monotonic() + TIMEOUT_SECONDS
     with suppress(httpx.HTTPError, httpx.InvalidURL):
-        if _is_notions(httpx.URL(address)):
+        if _is_hosted_by_notion(httpx.URL(address)):
             with client.stream("GET", address, headers={"Accept-Encoding": "identity"}) as response:
                 for chunk in response.raise_for_status().iter_raw():
                     content += chunk
@@ -62,11 +62,11 @@ def is_upload(address: str) -> bool:
     with suppress(httpx.InvalidURL):
         url = httpx.URL(address)
         # Anyone can host files at Amazon. Notion's addresses there are signed.
-        return _is_notions(url) and (bool(url.query) or not url.host.endswith(".amazonaws.com"))
+        return _is_hosted_by_notion(url) and (bool(url.query) or not url.host.endswith(".amazonaws.com"))
     return False
 
 
-def _is_notions(address: httpx.URL) -> bool:
+def _is_hosted_by_notion(address: httpx.URL) -> bool:
     if stand_in := os.environ.get(BASE_URL):
         return address.netloc == httpx.URL(stand_in).netloc
     return address.scheme == "https" and address.host.endswith(_HOSTS)

@@ -30,7 +30,7 @@ def from_text(text: str) -> list[Json]:
     return [{"type": "text", "text": {"content": piece}} for piece in (*pieces, text[start:]) if piece]
 
 
-def for_resending(items: Sequence[Json]) -> list[Json]:
+def to_writable(items: Sequence[Json]) -> list[Json]:
     """What was read, in the form that can be written, so that appending keeps formatting and links."""
     resent: list[Json] = []
     for item in items:

@@ -16,10 +16,12 @@ class Table:
     def __init__(self, schema: Json) -> None:
         self.id: str = schema["id"]
         self._properties: Mapping[str, Json] = schema["properties"]
-        self.tags = self._named("mcp", "multi_select") or ""
-        self._status = self._named("status", "status", "select")
-        self._priority = self._named("priority", "select")
-        self.descriptions = [name for key in ("description", "content") if (name := self._named(key, "rich_text"))]
+        self.tags_property = self._find_property("mcp", "multi_select") or ""
+        self._status = self._find_property("status", "status", "select")
+        self._priority = self._find_property("priority", "select")
+        self.description_properties = [
+            name for key in ("description", "content") if (name := self._find_property(key, "rich_text"))
+        ]
 
     def ticket(self, page: Json) -> Ticket:
         values: Mapping[str, Json] = page["properties"]
@@ -29,21 +31,21 @@ class Table:
             return option and option["name"]
 
         title = next((rich_text.to_text(value["title"]) for value in values.values() if value["type"] == "title"), "")
-        tags = [option["name"] for option in values[self.tags]["multi_select"]]
+        tags = [option["name"] for option in values[self.tags_property]["multi_select"]]
         return Ticket(
             page["id"], title, chosen(self._status), chosen(self._priority) or "Medium", tags, page.get("url")
         )
 
     def statuses_like(self, name: str) -> list[str]:
         """The same name first, then its synonyms."""
-        fitting = [option for option in self._status_names() if status_key(option) == status_key(name)]
-        return [option for option in fitting if loose_key(option) == loose_key(name)] or fitting
+        matching = [option for option in self._status_names() if status_key(option) == status_key(name)]
+        return [option for option in matching if loose_key(option) == loose_key(name)] or matching
 
-    def question(self, status: str | None, *, tagged: bool) -> Json:
-        """The body of a query, oldest page first."""
+    def query_body(self, status: str | None, *, tagged: bool) -> Json:
+        """Oldest page first."""
         conditions: list[Json] = []
         if tagged:
-            conditions.append({"property": self.tags, "multi_select": {"is_not_empty": True}})
+            conditions.append({"property": self.tags_property, "multi_select": {"is_not_empty": True}})
         if status:
             kind, names = self._status_kind(), self.statuses_like(status)
             conditions.append({"or": [{"property": self._status, kind: {"equals": name}} for name in names]})
@@ -80,7 +82,7 @@ class Table:
     def _status_names(self) -> list[str]:
         return [option["name"] for option in self._status_settings().get("options", [])]
 
-    def _named(self, key: str, *kinds: str) -> str | None:
+    def _find_property(self, key: str, *kinds: str) -> str | None:
         return next(
             (name for name, spec in self._properties.items() if loose_key(name) == key and spec["type"] in kinds), None
         )
@@ -90,7 +92,7 @@ def tables_of(api: Api) -> list[Table]:
     """The data sources that have the tags' property."""
     parts = api.request("GET", f"databases/{api.database_id}").get("data_sources", [])
     tables = [Table(api.request("GET", f"data_sources/{part['id']}")) for part in parts]
-    if usable := [table for table in tables if table.tags]:
+    if usable := [table for table in tables if table.tags_property]:
         return usable
     raise Refused(
         "The Notion database has no property MCP of type multi-select.", step=for_person("add one, for the tags")

@@ -23,13 +23,7 @@ def ask_user(
 ) -> View:
     """Put a question in the user's inbox, where they can answer from any device. Returns an id at once; get the
     answer with check_response."""
-    return {
-        "id": inbox.ask(
-            workspace,
-            inbox.Question(question, context, choices or [], task_id or None),
-        ),
-        "status": "pending",
-    }
+    return {"id": inbox.ask(workspace, question, context, choices or [], task_id), "status": "pending"}
 
 
 @toolset.tool(read_only=True)

@@ -9,8 +9,8 @@ from taskflow.host.progress import Progress
 from taskflow.model.pages import paginate
 from taskflow.model.shapes import View
 from taskflow.model.status import Status
-from taskflow.refine import instructions, processing, querying, saving, sources, tags
-from taskflow.refine.source import Revision
+from taskflow.refine import instructions, processing, sources, tags
+from taskflow.refine.source import Revision, ticket_view
 from taskflow.refine.sources import SourceName, notion_is_set_up
 from taskflow.server.toolset import UNFILLED, Handler, Toolset, text_block
 from taskflow.server.toolsets.tracker import Reason
@@ -35,7 +35,7 @@ def update_task(
 ) -> View:
     """Change the given fields of a task. A list replaces the old one; "", [] or 0 clears a field. A Notion
     page takes description, append_description, status and remove_tags."""
-    return saving.update(workspace, task_id, Revision(changes, status, reason, progress))
+    return sources.update_task(workspace, task_id, Revision(changes, status, reason, progress))
 
 
 @toolset.tool(open_world=True)
@@ -66,8 +66,8 @@ def query_tasks(
 ) -> View:
     """List local or Notion tasks with their tags."""
     with sources.opened(workspace, source, progress) as tasks:
-        tickets, warning = querying.query(tasks, status, tagged=has_mcp_tags)
-        page = paginate(tickets, limit, cursor).view("tasks", lambda ticket: querying.view(tasks, ticket))
+        tickets, warning = tasks.query(status, tagged=has_mcp_tags)
+        page = paginate(tickets, limit, cursor).view("tasks", lambda ticket: ticket_view(tasks, ticket))
     return _with_warning(page, warning or sources.fallback_warning(workspace, source, tasks))
 
 
@@ -84,7 +84,7 @@ def add_comment(
     remove_tags: Annotated[list[str] | None, "Removed once the comment is saved"] = None,
 ) -> View:
     """Save a result on a task, as a comment."""
-    return saving.add_comment(workspace, task_id, comment, remove_tags or [], progress)
+    return sources.add_comment(workspace, task_id, comment, remove_tags or [], progress)
 
 
 @toolset.resource("notion://tasks/ready", "application/json", notion_is_set_up)
@@ -107,7 +107,7 @@ def notion_tagged(workspace: Workspace) -> list[View]:
 
 def _tagged_pages(workspace: Workspace, status: str | None) -> list[View]:
     with sources.opened(workspace, SourceName.NOTION) as notion:
-        return [querying.view(notion, ticket) for ticket in querying.query(notion, status, tagged=True).tickets]
+        return [ticket_view(notion, ticket) for ticket in notion.query(status, tagged=True).tickets]
 
 
 def _prompt(job: tags.Job) -> Handler:

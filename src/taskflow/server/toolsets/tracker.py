@@ -11,7 +11,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.tracker import briefing, creation, preferences, projects, tasks
 from taskflow.tracker.creation import NewTask
 from taskflow.tracker.fields import Changes, parse_status
-from taskflow.tracker.projects import ProjectType
+from taskflow.tracker.projects import ProjectChanges, ProjectType
 from taskflow.tracker.state import activity
 from taskflow.tracker.state.database import reading, writing
 from taskflow.workflow.archive import Archive
@@ -85,7 +85,7 @@ def create_project(
     description: str | None = None,
 ) -> View:
     """Create a project, which groups tasks."""
-    return projects.create(workspace, name, type, color, description).view()
+    return projects.create(workspace, ProjectChanges(name, type, color, description)).view()
 
 
 @toolset.tool(read_only=True)
@@ -112,7 +112,7 @@ def update_project(
     description: str | None = None,
 ) -> View:
     """Change the given fields of a project."""
-    return projects.update(workspace, project_id, name, type, color, description).view()
+    return projects.update(workspace, project_id, ProjectChanges(name, type, color, description)).view()
 
 
 @toolset.tool(destructive=True, idempotent=True)
@@ -126,10 +126,9 @@ def get_activity_log(
     workspace: Workspace, task_id: str | None = None, limit: int | None = None, cursor: str | None = None
 ) -> View:
     """List recent completions, status changes and timer events, newest first."""
+    task_id = load(workspace, task_id).id if task_id else None
     with reading(workspace) as database:
-        return activity.latest(database, load(workspace, task_id).id if task_id else None, limit, cursor).view(
-            "activity"
-        )
+        return activity.latest(database, task_id, limit, cursor).view("activity")
 
 
 @toolset.tool(destructive=True, idempotent=True)

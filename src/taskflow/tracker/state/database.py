@@ -33,9 +33,9 @@ class DatabaseUnavailable(TaskflowError):
 def reading(workspace: Workspace) -> Generator[Database]:
     """Where there is no database yet, this reads an empty one and creates nothing."""
     path = _path(workspace)
-    with _explained(), closing(_connect(path) if _exists(path) else _new(":memory:")) as database:
+    with _translate_errors(), closing(_connect(path) if _exists(path) else _open_new(":memory:")) as database:
         database.execute("BEGIN")
-        _share(path)
+        _share_permissions(path)
         yield database
 
 
@@ -43,12 +43,12 @@ def reading(workspace: Workspace) -> Generator[Database]:
 def writing(workspace: Workspace) -> Generator[Database]:
     """One transaction. Writers queue on our lock, because SQLite's own waiting lets a busy one starve the others."""
     path = _path(workspace)
-    with _explained(), workspace.lock("database"):
+    with _translate_errors(), workspace.lock("database"):
         if not _exists(path):
             _create(path)
         with closing(_connect(path)) as database, database:
             database.execute("BEGIN IMMEDIATE")
-            _share(path)
+            _share_permissions(path)
             yield database
 
 
@@ -74,7 +74,7 @@ def page_of(
 
 
 def address_of(path: Path) -> str:
-    """SQLite takes no host in a URI, so that of a Windows share goes into the path."""
+    """The file's URI. SQLite accepts no host there, so a Windows share's host goes into the path."""
     address = path.as_uri()
     return address if address.startswith("file:///") else address.replace("file:", "file://", 1)
 
@@ -85,7 +85,7 @@ def _path(workspace: Workspace) -> Path:
     return workspace.path(LOCAL, FILE)
 
 
-def _share(path: Path) -> None:
+def _share_permissions(path: Path) -> None:
     for ending in ("", *_SIDE_FILES):
         files.share(f"{path}{ending}", path.parent)
 
@@ -113,7 +113,7 @@ def _connect(path: Path) -> Database:
     return database
 
 
-def _new(name: Path | str) -> Database:
+def _open_new(name: Path | str) -> Database:
     database = sqlite3.connect(name, isolation_level=None)
     _migrate(database)
     database.execute("PRAGMA journal_mode = WAL")
@@ -148,12 +148,12 @@ def _create(path: Path) -> None:
         for database in (path, draft):
             Path(f"{database}{ending}").unlink(missing_ok=True)
     draft.unlink(missing_ok=True)
-    _new(draft).close()
+    _open_new(draft).close()
     files.move(draft, path)
 
 
 @contextmanager
-def _explained() -> Generator[None]:
+def _translate_errors() -> Generator[None]:
     try:
         yield
     except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:

@@ -13,10 +13,12 @@ from taskflow.tracker.state.database import Database, page_of
 
 
 def notify(database: Database, kind: str, task_id: str | None, message: str) -> None:
-    """The same news twice, while still unread, shows once."""
-    news = (kind, task_id, message)
-    database.execute("DELETE FROM notifications WHERE NOT read AND kind = ? AND task_id IS ? AND message = ?", news)
-    database.execute("INSERT INTO notifications (kind, task_id, message, at) VALUES (?, ?, ?, ?)", (*news, time.time()))
+    """Replaces an identical notification that is still unread."""
+    values = (kind, task_id, message)
+    database.execute("DELETE FROM notifications WHERE NOT read AND kind = ? AND task_id IS ? AND message = ?", values)
+    database.execute(
+        "INSERT INTO notifications (kind, task_id, message, at) VALUES (?, ?, ?, ?)", (*values, time.time())
+    )
 
 
 def latest(database: Database, *, unread_only: bool, limit: int | None = None, cursor: str | None = None) -> Page[View]:
@@ -38,8 +40,8 @@ def mark_read(database: Database, notification_id: str) -> None:
         raise NotFound(f"Notification {quote_list([notification_id])} not found.", step=step)
 
 
-def mark_read_starting(database: Database, kind: str, start: str) -> None:
-    database.execute("UPDATE notifications SET read = 1 WHERE kind = ? AND instr(message, ?) = 1", (kind, start))
+def mark_read_by_prefix(database: Database, kind: str, prefix: str) -> None:
+    database.execute("UPDATE notifications SET read = 1 WHERE kind = ? AND instr(message, ?) = 1", (kind, prefix))
 
 
 def mark_read_about(database: Database, task_id: str, kinds: Sequence[str]) -> None:

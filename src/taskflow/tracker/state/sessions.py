@@ -3,6 +3,8 @@
 import time
 from typing import NamedTuple
 
+from taskflow.text import duration
+from taskflow.tracker.state import activity
 from taskflow.tracker.state.database import Database
 
 
@@ -22,18 +24,18 @@ class TimerSession(NamedTuple):
         return self.until - self.started
 
 
-def start(database: Database, task_id: str) -> TimerSession:
-    now = time.time()
-    inserted = database.execute("INSERT INTO sessions (task_id, started) VALUES (?, ?)", (task_id, now))
-    return TimerSession(inserted.lastrowid or 0, task_id, now, None)
+def start(database: Database, task_id: str) -> None:
+    database.execute("INSERT INTO sessions (task_id, started) VALUES (?, ?)", (task_id, time.time()))
+    activity.record(database, "timer_started", task_id)
 
 
-def stop(database: Database, task_id: str) -> TimerSession | None:
+def stop(database: Database, task_id: str, *, paused: bool = False) -> None:
+    """Does nothing if the task has no running timer."""
     for session in running(database, task_id):
-        ended = session._replace(ended=session.until)
-        database.execute("UPDATE sessions SET ended = ? WHERE id = ?", (ended.ended, ended.id))
-        return ended
-    return None
+        ended = session.until
+        database.execute("UPDATE sessions SET ended = ? WHERE id = ?", (ended, session.id))
+        action = "timer_paused" if paused else "timer_stopped"
+        activity.record(database, action, task_id, f"after {duration(ended - session.started)}")
 
 
 def running(database: Database, task_id: str | None = None) -> list[TimerSession]:

@@ -25,7 +25,7 @@ _LONG_LABEL = "Shortened, with the whole text in the detail"
 _LONG_DETAIL = f"Detail cut at {limits.NOTES_CHARACTERS:,} characters"
 
 
-class Converted(NamedTuple):
+class ImportedChecklist(NamedTuple):
     items: list[Item]
     details: Details
     left_out: list[LeftOut]
@@ -37,13 +37,13 @@ class Converted(NamedTuple):
     """The lines of text that belong to no step."""
 
 
-def convert(text: str, *, skip_optional: bool) -> Converted:
+def convert_steps(text: str, *, skip_optional: bool) -> ImportedChecklist:
     found = plan_steps.read(text)
     steps, left_out = found.steps, found.left_out
     checkboxes = plan_steps.count_checkboxes(text) + sum(each.reason == plan_steps.ODD_MARK for each in left_out)
     limits.require_within(len(steps), limits.CHECKLIST_ITEMS, "The plan", "steps")
     order = Order(steps, found.other_text.values())
-    skipped = [step for step in steps if skip_optional and _is_open_option(step)]
+    skipped = [step for step in steps if skip_optional and _is_pending_and_optional(step)]
     left_out += (LeftOut(step.line, step.title, "optional") for step in skipped)
     remarks = defaultdict[str, list[int]](list)
     labels = _labels([step for step in steps if step not in skipped], remarks)
@@ -61,7 +61,7 @@ def convert(text: str, *, skip_optional: bool) -> Converted:
         remarks[_REPEATED_NUMBER] = lines
     if found.boxes_in_detail:
         remarks[_IN_DETAIL] = found.boxes_in_detail
-    return Converted(items, details, sorted(left_out), remarks, warnings, checkboxes, list(found.other_text))
+    return ImportedChecklist(items, details, sorted(left_out), remarks, warnings, checkboxes, list(found.other_text))
 
 
 def _repeated_numbers(steps: list[PlanStep]) -> list[int]:
@@ -70,7 +70,7 @@ def _repeated_numbers(steps: list[PlanStep]) -> list[int]:
     return [step.line for step in steps if step.number.startswith("T") and first[step.number] is not step]
 
 
-def _is_open_option(step: PlanStep) -> bool:
+def _is_pending_and_optional(step: PlanStep) -> bool:
     return step.is_optional and step.status is ItemStatus.PENDING
 
 
@@ -103,9 +103,9 @@ def _detail(step: PlanStep, remarks: dict[str, list[int]]) -> str:
 def _remarks_on_state(step: PlanStep) -> list[str]:
     is_under_ticked = step.parent is not None and step.parent.status is ItemStatus.DONE
     applies = {
-        _OPTIONAL: _is_open_option(step),
+        _OPTIONAL: _is_pending_and_optional(step),
         _STARTED: step.status is ItemStatus.IN_PROGRESS,
         _UNKNOWN_MARK: bool(step.unknown_mark),
         _UNDER_TICKED: is_under_ticked and step.status is not ItemStatus.DONE and not step.is_optional,
     }
-    return [remark for remark, is_so in applies.items() if is_so]
+    return [remark for remark, is_true in applies.items() if is_true]
