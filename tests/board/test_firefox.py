@@ -8,11 +8,17 @@ pytestmark = pytest.mark.anyio
 ANSWERS = "[...document.querySelectorAll('article')].map(card => [card.id, card.querySelector('textarea').value])"
 
 
-@pytest.fixture
-def firefox(board, tmp_path_factory):
+@pytest.fixture(scope="module")
+def shared_firefox(tmp_path_factory):
     with started(tmp_path_factory.mktemp("firefox")) as firefox:
-        firefox.goto(board.link)
         yield firefox
+
+
+@pytest.fixture
+def firefox(board, shared_firefox):
+    """Each board has its own port and project, so no test sees another's token or drafts."""
+    shared_firefox.goto(board.link)
+    return shared_firefox
 
 
 async def test_a_double_tap_answers_one_question_and_removes_one_comment(agent, board, firefox):

@@ -9,9 +9,9 @@ from starlette.applications import Starlette
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from taskflow.board import actions, pages, running, state
+from taskflow.board import actions, pages, running
 from taskflow.board.auth import AuthMiddleware, board_token, project_key
-from taskflow.board.feed import Feed
+from taskflow.board.feed import Feed, sync_endpoint
 from taskflow.board.rendering import Renderer
 from taskflow.board.watcher import Watcher
 from taskflow.store.workspace import Workspace
@@ -25,8 +25,8 @@ def open_running(
     """Open this project's board, if one is running with the `wanted` parts of its address, and with our token."""
     token = board_token()
     for board in running.boards_of(workspace):
-        fits = all(board["address"].get(key) == value for key, value in wanted.items())
-        if fits and board["token_fingerprint"] == fingerprint(token.secret):
+        matches = all(board["address"].get(key) == value for key, value in wanted.items())
+        if matches and board["token_fingerprint"] == fingerprint(token.secret):
             link = _link(board["url"], token)
             say(f"The board of {workspace.root} is already running, at {link}")
             if browse:
@@ -43,17 +43,18 @@ def serve(workspace: Workspace, address: running.Address, say: Callable[[str], N
         Route("/actions/{name}", actions.endpoint(workspace, listener.stopping), methods=["POST"]),
         Route("/events", feed.stream),
         Route("/version", feed.version),
-        Route("/sync", state.endpoint(workspace)),
+        Route("/sync", sync_endpoint(workspace)),
         Mount("/static", StaticFiles(packages=[("taskflow.board", "static")])),
     ]
     hosts = Hosts(address["host"], address["allowed_hosts"])
     app = AuthMiddleware(Starlette(routes=routes), token, hosts, project_key(workspace))
     with (
         Watcher(workspace, feed.publish),
-        running.announced(workspace, {**address, "port": listener.port}, listener.url, token.secret),
+        running.registered(workspace, {**address, "port": listener.port}, listener.url, token.secret),
     ):
         link = _link(listener.url, token)
-        say("\n".join(filter(None, [f"The board of {workspace.root} is at {link}", listener.warning])))
+        message = f"The board of {workspace.root} is at {link}"
+        say(f"{message}\n{listener.warning}" if listener.warning else message)
         if browse:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         listener.serve(app)

@@ -1,7 +1,7 @@
 """Every request passes here first.
 
 A browser sends a cookie to every port of a host, so the board sets none. A page keeps the token in `localStorage`,
-which is the port's own, and sends it in a header. A navigation can't, so it gets a loader, which fetches the page.
+which is per port, and sends it in a header. A navigation can't, so it gets a loader, which fetches the page.
 """
 
 from importlib.resources import files
@@ -16,7 +16,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.text import fingerprint
 from taskflow.web import Hosts, Token, agent_token
 
-_REQUEST_BYTES = 2_000_000
+_MAX_REQUEST_BYTES = 2_000_000
 _TOKEN_HEADER = "x-taskflow-token"  # A proxy in front may use Authorization for its own password.
 _SIGN_IN = "This board needs its token. For its link, run 'taskflow board' in the project's folder."
 _OTHER_PROJECT = "Another project's board has this address now. Start this page's board again, or reload for the other."
@@ -41,7 +41,7 @@ def board_token() -> Token:
 
 
 def project_key(workspace: Workspace) -> str:
-    """A page sends this with each request: another project's board may come to have its port."""
+    """A page sends this with each request, since another project's board may take over its port."""
     return fingerprint(str(workspace.root))
 
 
@@ -55,22 +55,24 @@ class AuthMiddleware:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        instead = self._intercept(Request(scope)) if scope["type"] == "http" else None
-        await (instead or self._app)(scope, receive, send_with_headers)
+        response = self._intercept(Request(scope)) if scope["type"] == "http" else None
+        await (response or self._app)(scope, receive, send_with_headers)
 
     def _intercept(self, request: Request) -> Response | None:
-        if denial := self._hosts.denial(request.headers):
-            return PlainTextResponse(denial[1], denial[0])
+        """The response to send in place of the app's, if the request may not pass."""
         headers = request.headers
+        if denial := self._hosts.denial(headers):
+            status, reason = denial
+            return PlainTextResponse(reason, status)
         if headers.get("x-taskflow-project", self._project) != self._project:
             return PlainTextResponse(_OTHER_PROJECT, 409)
         is_public = request.method == "GET" and request.scope["path"].startswith("/static/")
         if not (is_public or self._token.is_bearer_of(headers) or self._token.matches(headers.get(_TOKEN_HEADER))):
             return _without_token(request)
-        if "transfer-encoding" in request.headers:
+        if "transfer-encoding" in headers:
             return PlainTextResponse("Send a Content-Length.", 411)
-        if int(request.headers.get("content-length", 0)) > _REQUEST_BYTES:
-            return PlainTextResponse(f"A request may have up to {_REQUEST_BYTES:,} bytes.", 413)
+        if int(headers.get("content-length", 0)) > _MAX_REQUEST_BYTES:
+            return PlainTextResponse(f"A request may have up to {_MAX_REQUEST_BYTES:,} bytes.", 413)
         return None
 
 

@@ -45,20 +45,20 @@ class BoardWording(PersonWording):
         return []
 
 
-def in_address(task_id: str) -> str:
+def quote_path(task_id: str) -> str:
     return quote(task_id, errors="replace")
 
 
-def page_of(task_id: str) -> str:
-    return f"/tasks/{in_address(task_id)}"
+def task_url(task_id: str) -> str:
+    return f"/tasks/{quote_path(task_id)}"
 
 
 def control_for(outcome: Result | Exception) -> dict[str, str] | None:
     if isinstance(outcome, CheckFailed) and outcome.task_id:
-        return {"label": "See its output", "href": f"{page_of(outcome.task_id)}#checks"}
+        return {"label": "See its output", "href": f"{task_url(outcome.task_id)}#checks"}
     steps = [outcome.next] if isinstance(outcome, Result) else [notice.step for notice in notices_of(outcome)]
     for step in filter(None, steps):
         if control := _CONTROLS.get(step.action):
             task_id = step.task_id.removeprefix("_archive/") if step.action is Action.UNARCHIVE else step.task_id
-            return {"label": control.label, "href": control.href.format(in_address(task_id))}
+            return {"label": control.label, "href": control.href.format(quote_path(task_id))}
     return None

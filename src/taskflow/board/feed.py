@@ -1,17 +1,27 @@
-"""The stream of changes at /events."""
+"""The state as data: all of it at /sync, and its changes at /events."""
 
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from sse_starlette import EventSourceResponse
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, Response
 
-_BACKLOG = 1_000
+from taskflow.model.errors import TaskflowError, explain
+from taskflow.model.shapes import View
+from taskflow.store.workspace import Workspace
+from taskflow.tracker import preferences, projects, timers
+from taskflow.tracker.periods import Period
+from taskflow.tracker.state import activity, messages, notifications, sessions
+from taskflow.tracker.state.database import reading
+from taskflow.workflow.finding import views
+from taskflow.workflow.tasks.catalog import Catalog
+
+_MAX_BACKLOG = 1_000
 
 
 class Event(NamedTuple):
@@ -37,7 +47,7 @@ class Feed:
             self._version += 1
         for queue, loop in self._listeners.copy().items():
             with suppress(RuntimeError):  # The board is shutting down.
-                loop.call_soon_threadsafe(_offer, queue, events)
+                loop.call_soon_threadsafe(_enqueue, queue, events)
 
     async def stream(self, request: Request) -> EventSourceResponse:
         return EventSourceResponse(self._messages(is_page="page" in request.query_params), send_timeout=30, sep="\n")
@@ -61,11 +71,39 @@ class Feed:
             del self._listeners[queue]
 
 
-def _offer(queue: asyncio.Queue[Event], events: list[Event]) -> None:
+def _enqueue(queue: asyncio.Queue[Event], events: list[Event]) -> None:
     """A listener that is too far behind is told to start again from /sync."""
-    if queue.qsize() + len(events) > _BACKLOG:
+    if queue.qsize() + len(events) > _MAX_BACKLOG:
         while not queue.empty():
             queue.get_nowait()
         events = [RESET]
     for event in events:
         queue.put_nowait(event)
+
+
+def sync_endpoint(workspace: Workspace) -> Callable[[Request], Response]:
+    def sync(_request: Request) -> Response:
+        catalog = Catalog(workspace)
+        state: View = {
+            "tasks": [views.summary(catalog, task) for task in catalog.tasks],
+            "projects": projects.overview(workspace, catalog.tasks),
+        }
+        try:
+            state |= local_records(workspace) | {"settings": preferences.everything(workspace)}
+        except TaskflowError as error:
+            state |= {"sessions": [], "messages": [], "notifications": [], "activity": [], "settings": {}}
+            state["problem"] = explain(error)
+        return Response(json.dumps(state), media_type="application/json")
+
+    return sync
+
+
+def local_records(workspace: Workspace, activity_limit: int | None = None) -> dict[str, list[View]]:
+    """Newest first."""
+    with reading(workspace) as database:
+        return {
+            "sessions": [timers.view(session) for session in sessions.between(database, *Period())],
+            "messages": messages.everything(database),
+            "notifications": notifications.everything(database),
+            "activity": activity.newest(database, activity_limit),
+        }

@@ -12,8 +12,8 @@ from markupsafe import Markup, escape
 from taskflow.text import normalize_text
 
 # Past this, rendering takes seconds.
-_RENDERED_CHARACTERS = 200_000
-_MOST_BLOCK_TOKENS = 100_000
+_MAX_CHARACTERS = 200_000
+_MAX_BLOCK_TOKENS = 100_000
 
 
 class _TooMuchOutput(Exception):
@@ -35,12 +35,12 @@ class _LimitedTokens(list[Token]):
 
 def render(text: str) -> Markup:
     """Text that is too long, or that would multiply in size, is shown as it was typed."""
-    html = _rendered(normalize_text(text)) if len(text) <= _RENDERED_CHARACTERS else None
+    html = _to_html(normalize_text(text)) if len(text) <= _MAX_CHARACTERS else None
     return Markup('<pre class="source">{}</pre>').format(normalize_text(text)) if html is None else html
 
 
 @lru_cache(maxsize=64)
-def _rendered(text: str) -> Markup | None:
+def _to_html(text: str) -> Markup | None:
     try:
         tokens = _parser().parse(text)
     except (_TooMuchOutput, RecursionError):
@@ -55,7 +55,7 @@ def _rendered(text: str) -> Markup | None:
 
 
 def _limit_blocks(state: StateCore) -> None:
-    state.tokens = _LimitedTokens(min(3 * len(state.src) + 100, _MOST_BLOCK_TOKENS))
+    state.tokens = _LimitedTokens(min(3 * len(state.src) + 100, _MAX_BLOCK_TOKENS))
 
 
 def _limit_links(state: StateCore) -> None:

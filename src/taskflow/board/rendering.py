@@ -13,7 +13,7 @@ from starlette.responses import HTMLResponse
 
 from taskflow.board import diff_rows, markup, waiting
 from taskflow.board.auth import project_key
-from taskflow.board.controls import BoardWording, control_for, in_address
+from taskflow.board.controls import BoardWording, control_for, quote_path
 from taskflow.model.errors import NotFound, TaskflowError
 from taskflow.model.status import Priority
 from taskflow.store.workspace import Workspace
@@ -36,15 +36,23 @@ class Renderer:
             loader=jinja2.PackageLoader("taskflow.board"), autoescape=True, trim_blocks=True, lstrip_blocks=True
         )
         filters: dict[str, Any] = self._templates.filters
-        filters |= {"markdown": markup.render, "duration": duration, "counted": count, "ago": _ago, "path": in_address}
-        filters |= {"diff_rows": diff_rows.rows}
+        filters |= {
+            "ago": _ago,
+            "counted": count,
+            "diff_rows": diff_rows.rows,
+            "duration": duration,
+            "markdown": markup.render,
+            "quote_path": quote_path,
+        }
+        constants: dict[str, Any] = self._templates.globals
+        constants |= {"root": workspace.root, "project_key": project_key(workspace), "priorities": Priority}
 
     def endpoint(self, page: PageFunction) -> Callable[[Request], HTMLResponse]:
         def respond(request: Request) -> HTMLResponse:
             try:
                 return self._render(request, page(self._workspace, request), 200)
             except (TaskflowError, OSError) as error:
-                # A page that follows its task into the archive has not failed, and browsers would log that it had.
+                # A live page whose task has been archived has not failed, but browsers would log an error status.
                 status = 200 if "x-refresh" in request.headers else _status_for(error)
                 values = {"message": BoardWording(self._workspace).describe(error), "control": control_for(error)}
                 return self._render(request, Content("error.html", values), status)
@@ -52,28 +60,26 @@ class Renderer:
         return respond
 
     def _render(self, request: Request, content: Content, status: int) -> HTMLResponse:
-        def address_with(**changed: object) -> str:
+        def url_with(**changed: object) -> str:
             return "?" + urlencode({key: value for key, value in {**request.query_params, **changed}.items() if value})
 
-        shared = {
-            "root": self._workspace.root,
-            "project_key": project_key(self._workspace),
-            "request": request,
-            "address_with": address_with,
-            "priorities": Priority,
-        }
-        html = self._templates.get_template(content.template).render(shared | self._masthead(request) | content.values)
-        return HTMLResponse(html.encode(errors="replace"), status)
-
-    def _masthead(self, request: Request) -> dict[str, object]:
         theme = preferences.Theme.SYSTEM
         with suppress(TaskflowError):
             theme = preferences.get(self._workspace, "theme")
-        return {"theme": theme, "waiting_count": len(waiting.for_request(self._workspace, request))}
+        shared = {
+            "request": request,
+            "url_with": url_with,
+            "theme": theme,
+            "waiting_count": len(waiting.for_request(self._workspace, request)),
+        }
+        html = self._templates.get_template(content.template).render(shared | content.values)
+        return HTMLResponse(html.encode(errors="replace"), status)
 
 
 def _status_for(error: Exception) -> int:
-    return 404 if isinstance(error, NotFound) else 400 if isinstance(error, TaskflowError) else 500
+    if isinstance(error, NotFound):
+        return 404
+    return 400 if isinstance(error, TaskflowError) else 500
 
 
 def _ago(moment: str) -> str:

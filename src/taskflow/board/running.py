@@ -21,7 +21,7 @@ class Address(TypedDict):
     allowed_hosts: list[str]
 
 
-class Running(TypedDict):
+class RunningBoard(TypedDict):
     address: Address
     url: str
     token_fingerprint: str
@@ -29,18 +29,18 @@ class Running(TypedDict):
     process_started: float
 
 
-def boards_of(workspace: Workspace) -> Iterator[Running]:
-    """While its process lives, it has its port, so the link with the token can't reach another program."""
+def boards_of(workspace: Workspace) -> Iterator[RunningBoard]:
+    """Only live ones: a dead board's port may be another program's now, which must not get the token."""
     for path in sorted(home.home_folder().glob(f"{_prefix(workspace)}-*.json")):
-        if (board := files.read_optional_json(path, Running)) and _is_alive(board):
+        if (board := files.read_optional_json(path, RunningBoard)) and _is_alive(board):
             yield board
         else:
             path.unlink(missing_ok=True)
 
 
 @contextmanager
-def announced(workspace: Workspace, address: Address, url: str, token: str) -> Generator[None]:
-    board = Running(
+def registered(workspace: Workspace, address: Address, url: str, token: str) -> Generator[None]:
+    board = RunningBoard(
         address=address,
         url=url,
         token_fingerprint=fingerprint(token),
@@ -61,9 +61,9 @@ def _prefix(workspace: Workspace) -> str:
     return f"boards/{project_key(workspace)}"
 
 
-def _is_alive(board: Running) -> bool:
+def _is_alive(board: RunningBoard) -> bool:
     with suppress(psutil.Error):
         process = psutil.Process(board["process_id"])
-        # The time of a start is worked out from that of the boot, which may be corrected by a second.
+        # A start time is derived from the boot time, which can shift by a second.
         return abs(process.create_time() - board["process_started"]) < 2 and process.status() != psutil.STATUS_ZOMBIE
     return False

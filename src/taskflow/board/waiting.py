@@ -32,7 +32,7 @@ class Question(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """It may hide something that waits."""
+    """A source that can't be read, and so may hide an entry."""
 
     text: str
 
@@ -45,7 +45,8 @@ def for_request(workspace: Workspace, request: Request) -> list[Entry]:
     found: list[Entry] = []
     try:
         checks = workspace.config().checks
-        found += [UntrustedChecks(checks)] if checks and trust.untrusted(workspace, checks) else []
+        if checks and trust.untrusted(workspace, checks):
+            found.append(UntrustedChecks(checks))
     except (TaskflowError, OSError) as error:
         found.append(Problem(BoardWording(workspace).describe(error)))
     with suppress(TaskflowError), reading(workspace) as database:  # The inbox says what is wrong with the database.
@@ -58,7 +59,7 @@ def for_request(workspace: Workspace, request: Request) -> list[Entry]:
 
 
 def catalog_for(workspace: Workspace, request: Request) -> Catalog:
-    """One look at all tasks serves both a page and its count."""
+    """Cached on the request, so that a page and its inbox count share one scan of the tasks."""
     if not hasattr(request.state, "catalog"):
         request.state.catalog = Catalog(workspace)
     return request.state.catalog

@@ -1,26 +1,32 @@
-"""Noticing changes, whoever makes them. While nothing happens, no task file is looked at."""
+"""Noticing changes, whoever makes them. While nothing happens, no task file is read."""
 
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
+from typing import Any
 
 import watchfiles
 
-from taskflow.board.differences import Differences
-from taskflow.board.feed import LOGGED, RUN_OR_CLAIM, Event
+from taskflow.board.feed import LOGGED, RUN_OR_CLAIM, Event, local_records
 from taskflow.model.errors import TaskflowError
+from taskflow.model.pages import MAX_LIMIT
 from taskflow.queues.folder import MCP_TASKS
+from taskflow.queues.overview import overview
 from taskflow.store.links import LOG_FILE
-from taskflow.store.workspace import LOCAL, Workspace
+from taskflow.store.workspace import CONFIG_FILE, LOCAL, Workspace
+from taskflow.tracker import preferences, projects
 from taskflow.tracker.state import database
+from taskflow.workflow.finding import views
 from taskflow.workflow.proving import runs
+from taskflow.workflow.tasks.catalog import Catalog
 from taskflow.workflow.tasks.task import LEASES_FILE
 
 _TICK_MILLISECONDS = 250
+_ENTITIES = {"sessions": "session", "messages": "message", "notifications": "notification", "activity": "activity"}
 logger = logging.getLogger(__name__)
 
 
@@ -30,15 +36,15 @@ class _Changed(Enum):
     LOG = auto()
 
 
-_HINTS = {_Changed.RUN_OR_CLAIM: RUN_OR_CLAIM, _Changed.LOG: LOGGED}
+_PAGE_EVENTS = {_Changed.RUN_OR_CLAIM: RUN_OR_CLAIM, _Changed.LOG: LOGGED}
 
 
 class Watcher:
-    """Entering waits for the first look at the store, which also warms the cache for the first page."""
+    """Entering waits for the first scan of the store, which also warms the cache for the first page."""
 
     def __init__(self, workspace: Workspace, publish: Callable[[list[Event]], None]) -> None:
         self._workspace, self._publish = workspace, publish
-        self._differences = Differences(workspace)
+        self._detector = _ChangeDetector(workspace)
         self._ready, self._stopped = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -55,12 +61,12 @@ class Watcher:
         try:
             for changed in self._ticks():
                 if _Changed.TASKS in changed:
-                    self._report(self._differences.in_files)
-                if hints := [event for kind, event in _HINTS.items() if kind in changed]:
-                    self._publish(hints)
+                    self._report(self._detector.in_files)
+                if events := [event for kind, event in _PAGE_EVENTS.items() if kind in changed]:
+                    self._publish(events)
                 if (signature := self._database_signature()) != seen:
                     seen = signature
-                    self._report(self._differences.in_database)
+                    self._report(self._detector.in_database)
                 self._ready.set()
         finally:
             self._ready.set()
@@ -111,7 +117,7 @@ class Watcher:
         )
         for batch in batches:
             yield {kind for _, path in batch if (kind := self._kind_of(path))}
-            # Its watch went with it, and a folder that is made at once in its place may get the same inode.
+            # A deleted folder loses its watch, and its replacement may get the same inode, so start again.
             if any((watchfiles.Change.deleted, str(folder)) in batch for folder in folders):
                 return
 
@@ -128,7 +134,7 @@ class Watcher:
         return _Changed.RUN_OR_CLAIM if is_shown else None
 
     def _folders(self) -> dict[Path, int]:
-        """Each with its inode."""
+        """The folders to watch, each with its inode."""
         found: dict[Path, int] = {}
         for folder in (self._workspace.store, (self._workspace.root / MCP_TASKS).resolve()):
             with suppress(OSError):
@@ -141,5 +147,51 @@ class Watcher:
         for name in (database.FILE, f"{database.FILE}-wal"):
             with suppress(OSError):
                 stat = os.stat(self._workspace.store / LOCAL / name)
-                signature += [(stat.st_mtime_ns, stat.st_size, stat.st_ino)] if stat.st_size else []
+                if stat.st_size:
+                    signature.append((stat.st_mtime_ns, stat.st_size, stat.st_ino))
         return signature
+
+
+class _ChangeDetector:
+    """Compares the store with how it was last time, and yields the differences as events."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._previous: dict[str, Mapping[Any, Any]] = {}
+
+    def in_files(self) -> Iterator[Event]:
+        catalog = Catalog(self._workspace)
+        # Flags are compared too: closing one task changes those of another.
+        tasks = {task.id: (task, task.details, catalog.flags(task)) for task in catalog.tasks}
+        yield from self._compare("task", tasks, lambda entry: views.summary(catalog, entry[0]))
+        yield from self._compare(
+            "project", {view["id"]: view for view in projects.overview(self._workspace, catalog.tasks)}
+        )
+        yield from self._compare("queue", {queue["category"]: queue for queue in overview(self._workspace)})
+        config = self._workspace.read(CONFIG_FILE)
+        yield from self._compare(
+            "config", {} if config is None else {CONFIG_FILE: config}, lambda _: {"id": CONFIG_FILE}
+        )
+
+    def in_database(self) -> Iterator[Event]:
+        records = local_records(self._workspace, activity_limit=MAX_LIMIT)
+        for name, entity in _ENTITIES.items():
+            # A running timer's duration grows by itself, which is not a change.
+            current = {view["id"]: view | {"duration_seconds": None} for view in reversed(records[name])}
+            shown = {view["id"]: view for view in records[name]}
+            for event in self._compare(entity, current, lambda view, shown=shown: shown[view["id"]]):
+                # Old activity that merely left the page was not deleted.
+                if event.action != "deleted" or entity != "activity" or not current:
+                    yield event
+        settings = preferences.everything(self._workspace)
+        yield from self._compare("setting", {key: {"id": key, "value": value} for key, value in settings.items()})
+
+    def _compare(
+        self, entity: str, current: Mapping[Any, Any], payload: Callable[[Any], object] = lambda value: value
+    ) -> Iterator[Event]:
+        """The first call for an entity only sets the baseline."""
+        before, self._previous[entity] = self._previous.get(entity, current), current
+        for key, value in current.items():
+            if value != before.get(key):
+                yield Event(entity, "updated" if key in before else "created", payload(value))
+        yield from (Event(entity, "deleted", {"id": key}) for key in before if key not in current)

@@ -10,10 +10,10 @@ from anyio import to_thread
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 
-from taskflow.board.actions import handlers, questions
-from taskflow.board.actions.form import Done, Form
+from taskflow.board.actions import confirmations, handlers
+from taskflow.board.actions.handlers import Redirect
 from taskflow.board.controls import BoardWording, control_for
-from taskflow.board.task_form import Conflict
+from taskflow.board.forms import Conflict, Form
 from taskflow.host.progress import Progress
 from taskflow.model.errors import NotFound, TaskflowError
 from taskflow.model.shapes import load_json, parse_as
@@ -29,23 +29,31 @@ logger = logging.getLogger(__name__)
 def endpoint(workspace: Workspace, stopping: threading.Event) -> Callable[[Request], Awaitable[JSONResponse]]:
     wording, progress = BoardWording(workspace), Progress(cancelled=stopping)
 
-    @audited(
-        workspace, "board", lambda outcome: wording.describe(outcome.result if isinstance(outcome, Done) else outcome)
-    )
-    def act(name: str, sent: Mapping[str, Any]) -> Done:
+    def describe(outcome: object) -> str:
+        return wording.describe(outcome.result if isinstance(outcome, Redirect) else outcome)
+
+    @audited(workspace, "board", describe)
+    def act(name: str, sent: Mapping[str, Any]) -> Redirect | Result:
         if name not in handlers.BY_NAME:
             raise NotFound(f"Unknown action: {quote_list([name])}.")
-        done = handlers.BY_NAME[name](workspace, Form(sent, progress))
-        return done if isinstance(done, Done) else Done(Result(done) if isinstance(done, str) else done)
+        outcome = handlers.BY_NAME[name](workspace, Form(sent, progress))
+        return Result(outcome) if isinstance(outcome, str) else outcome
 
     def ask_or_act(name: str, sent: dict[str, object]) -> dict[str, object]:
-        # The page sends the question that the person has agreed to, or none. A program sends no such key.
-        agreed, form = sent.pop("agreed", None), Form(sent, progress)
-        if agreed is not None and (question := questions.before(name, workspace, form)) not in ("", agreed):
-            return {"question": question}
-        result, go_to = act(name, sent)
-        reply = {"message": wording.describe(result), "has_warning": bool(result.warnings)}
-        return {**reply, "go_to": go_to, "control": control_for(result)}
+        # A page sends the question that the person has agreed to, or "". A program sends no such key, and isn't asked.
+        agreed = sent.pop("agreed", None)
+        if agreed is not None:
+            question = confirmations.question_for(name, workspace, Form(sent, progress))
+            if question and question != agreed:
+                return {"question": question}
+        outcome = act(name, sent)
+        result, go_to = outcome if isinstance(outcome, Redirect) else (outcome, None)
+        return {
+            "message": wording.describe(result),
+            "has_warning": bool(result.warnings),
+            "go_to": go_to,
+            "control": control_for(result),
+        }
 
     async def respond(request: Request) -> JSONResponse:
         try:

@@ -1,11 +1,11 @@
-"""One function for each action. Its name is the end of its address, and what the audit log shows."""
+"""One function for each action. Its name is the end of its URL, and what the audit log shows."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
-from taskflow.board import task_form
-from taskflow.board.actions.form import Done, Form
-from taskflow.board.controls import page_of
+from taskflow.board.controls import task_url
+from taskflow.board.forms import Form, require_unchanged
 from taskflow.host import trust
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
@@ -27,7 +27,13 @@ from taskflow.workflow.gates import approval, completion
 from taskflow.workflow.tasks import comments
 from taskflow.workflow.tasks.task import Task, editing, load
 
-Handler = Callable[[Workspace, Form], Done | Result | str]
+
+class Redirect(NamedTuple):
+    result: Result
+    url: str
+
+
+Handler = Callable[[Workspace, Form], Redirect | Result | str]
 BY_NAME: dict[str, Handler] = {}
 
 
@@ -37,21 +43,21 @@ def _action(handler: Handler) -> Handler:
 
 
 @_action
-def create_task(workspace: Workspace, form: Form) -> Done:
-    wanted = form.task_fields()
-    wanted["title"] = form["title"]
-    (task,) = creation.create(workspace, [creation.NewTask(**wanted)], form.progress)
-    return Done(Result(f"Created '{task.id}'"), page_of(task.id))
+def create_task(workspace: Workspace, form: Form) -> Redirect:
+    fields = form.task_fields()
+    fields["title"] = form["title"]
+    (task,) = creation.create(workspace, [creation.NewTask(**fields)], form.progress)
+    return Redirect(Result(f"Created '{task.id}'"), task_url(task.id))
 
 
 @_action
 def update_task(workspace: Workspace, form: Form) -> str:
-    wanted, was = form.task_fields(), form.get("was", dict[str, str], {})
+    fields, was = form.task_fields(), form.get("was", dict[str, str], {})
 
-    def require_unchanged(task: Task) -> None:
-        task_form.require_unchanged(task, was, wanted)
+    def precondition(task: Task) -> None:
+        require_unchanged(task, was, fields)
 
-    task = tasks.update(workspace, form["task_id"], Changes(**wanted), form.progress, precondition=require_unchanged)
+    task = tasks.update(workspace, form["task_id"], Changes(**fields), form.progress, precondition=precondition)
     return f"Updated '{task['id']}'"
 
 
@@ -62,15 +68,16 @@ def update_task_status(workspace: Workspace, form: Form) -> Result | str:
         workspace, form["task_id"], Changes(), form.progress, status, reason, person=approval.user_name(workspace)
     )
     if status.is_closed:
-        return _keeping_words(workspace, task["id"], reason, task["message"])
+        return _keep_unused_reason(workspace, task["id"], reason, task["message"])
     return task.get("message") or f"'{task['id']}' is now {task['status']}"
 
 
 @_action
 def complete_unproved(workspace: Workspace, form: Form) -> Result:
-    closing = completion.Closing(None, form.get("reason", str, ""), person=approval.user_name(workspace))
+    reason = form.get("reason", str, "")
+    closing = completion.Closing(None, reason, person=approval.user_name(workspace))
     result = completion.complete(workspace, form["task_id"], closing, form.progress)
-    return _keeping_words(workspace, form["task_id"], form.get("reason", str, ""), result)
+    return _keep_unused_reason(workspace, form["task_id"], reason, result)
 
 
 @_action
@@ -121,14 +128,14 @@ def add_comment(workspace: Workspace, form: Form) -> Result:
 
 
 @_action
-def review(workspace: Workspace, form: Form) -> Done:
+def review(workspace: Workspace, form: Form) -> Redirect:
     task_id, reason, remarks = form["task_id"], form.get("reason", str, ""), form.get("remarks", list[Remark], [])
-    given = (workspace, task_id, approval.Via.BOARD, reason, remarks, form["seen"])
+    arguments = (workspace, task_id, approval.Via.BOARD, reason, remarks, form["seen"])
     match form["verdict"]:
         case "approve":
-            return Done(approval.approve(*given), page_of(task_id))
+            return Redirect(approval.approve(*arguments), task_url(task_id))
         case "reject":
-            return Done(approval.reject(*given, form.optional("kept", list[Remark])), page_of(task_id))
+            return Redirect(approval.reject(*arguments, form.optional("kept", list[Remark])), task_url(task_id))
         case _:
             raise InvalidInput("verdict must be approve or reject.")
 
@@ -139,15 +146,15 @@ def restore(workspace: Workspace, form: Form) -> Result:
 
 
 @_action
-def archive_task(workspace: Workspace, form: Form) -> Done:
+def archive_task(workspace: Workspace, form: Form) -> Redirect:
     archived = Archive(workspace).put(form["task_id"])
-    return Done(Result(f"Archived as '{archived}'"), page_of(archived))
+    return Redirect(Result(f"Archived as '{archived}'"), task_url(archived))
 
 
 @_action
-def unarchive_task(workspace: Workspace, form: Form) -> Done:
+def unarchive_task(workspace: Workspace, form: Form) -> Redirect:
     task_id = Archive(workspace).bring_back(form["task_id"])
-    return Done(Result(f"Brought back '{task_id}'"), page_of(task_id))
+    return Redirect(Result(f"Brought back '{task_id}'"), task_url(task_id))
 
 
 @_action
@@ -195,15 +202,15 @@ def set_theme(workspace: Workspace, form: Form) -> str:
     return f"The theme is now {preferences.update(workspace, 'theme', form['theme'])}"
 
 
-def _keeping_words(workspace: Workspace, task_id: str, words: str, result: Result) -> Result:
-    """An agent may have closed the task first, with words of its own."""
+def _keep_unused_reason(workspace: Workspace, task_id: str, reason: str, result: Result) -> Result:
+    """If an agent closed the task first, the person's reason was not recorded, so it becomes a comment."""
     closure = load(workspace, task_id).record.get("closed", {})
-    reason = closure.get("proof", {}).get("unproved_reason", "")
-    if words.strip() == closure.get("summary") or words.strip() in reason:
+    unproved_reason = closure.get("proof", {}).get("unproved_reason", "")
+    if reason.strip() == closure.get("summary") or reason.strip() in unproved_reason:
         return result
     person = approval.user_name(workspace)
     with editing(workspace, task_id) as task:
-        comments.append(task, person, words)
+        comments.append(task, person, reason)
     return replace(result, warnings=[*result.warnings, Notice("Your text was kept as a comment.")])
 
 

@@ -1,4 +1,4 @@
-"""The board's front page: tasks in columns by phase, a page of each."""
+"""The front page, with tasks in a column for each phase, and a queue's own page."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -29,7 +29,7 @@ from taskflow.workflow.tasks.task import Task, load
 
 Member = TypeVar("Member", bound=StrEnum)
 
-_CARDS = 25
+_CARDS_PER_COLUMN = 25
 _FILTERS = ("q", "priority", "status", "project", "tag")
 
 
@@ -46,34 +46,35 @@ class Column(NamedTuple):
 
 
 def board(workspace: Workspace, request: Request) -> Content:
-    asked = request.query_params
-    archived = bool(asked.get("archived"))
+    query = request.query_params
+    archived = bool(query.get("archived"))
     catalog = Catalog(workspace, archived=True) if archived else waiting.catalog_for(workspace, request)
-    status, priority = _choice(Status, asked, "status"), _choice(Priority, asked, "priority")
-    filters = Filters(status, None, asked.get("project"), priority, asked.get("tag"))
+    status, priority = _choice(Status, query, "status"), _choice(Priority, query, "priority")
+    filters = Filters(status, None, query.get("project"), priority, query.get("tag"))
     tasks = catalog.select(filters)
-    found, search_problem = _search(workspace, asked.get("q", "").strip())
-    tasks = tasks if found is None else [task for task in tasks if task.id in found]
+    found, search_problem = _search(workspace, query.get("q", "").strip())
+    if found is not None:
+        tasks = [task for task in tasks if task.id in found]
     shown = tasks if status or archived or found else [task for task in tasks if task.status is not Status.DROPPED]
     columns: list[Column] = []
     for phase in Phase:
-        page = paginate([task for task in shown if task.details.phase is phase], _CARDS, asked.get(phase))
+        page = paginate([task for task in shown if task.details.phase is phase], _CARDS_PER_COLUMN, query.get(phase))
         drift.mark(catalog, page.entries)
         columns.append(Column(phase, page, [_card(catalog, task) for task in page.entries]))
-    in_archive: list[Summary] = []
+    archived_matches: list[Summary] = []
     if found and not archived and any(map(ids.is_archived, found)):
-        in_archive = [task for task in Catalog(workspace, archived=True).select(filters) if task.id in found]
+        archived_matches = [task for task in Catalog(workspace, archived=True).select(filters) if task.id in found]
     has_archive = next(folders.scan(workspace, archived=True), None) is not None
     values = {
         "columns": columns,
         "archived": archived,
         "search_problem": search_problem,
-        "archived_matches": in_archive,
-        "archived_cards": in_archive[:_CARDS],
+        "archived_matches": archived_matches,
+        "archived_cards": archived_matches[:_CARDS_PER_COLUMN],
         "filters": filters,
         "has_archive": has_archive,
         "is_empty": not (catalog.tasks or archived or has_archive),
-        "is_filtered": any(asked.get(name) for name in _FILTERS),
+        "is_filtered": any(query.get(name) for name in _FILTERS),
         "first_pages": dict.fromkeys(phase.value for phase in Phase),
         "dropped": len(tasks) - len(shown),
         "warning": catalog.warning,
@@ -86,9 +87,9 @@ def board(workspace: Workspace, request: Request) -> Content:
 
 
 def queue(workspace: Workspace, request: Request) -> Content:
-    whole = overview(workspace, request.path_params["category"])[0]
-    page = paginate(whole["items"], MAX_LIMIT, request.query_params.get("cursor"))
-    return Content("queue.html", {"queue": whole, "page": page})
+    queue_view = overview(workspace, request.path_params["category"])[0]
+    page = paginate(queue_view["items"], MAX_LIMIT, request.query_params.get("cursor"))
+    return Content("queue.html", {"queue": queue_view, "page": page})
 
 
 def _search(workspace: Workspace, words: str) -> tuple[set[str] | None, str]:
@@ -100,26 +101,34 @@ def _search(workspace: Workspace, words: str) -> tuple[set[str] | None, str]:
 
 
 def _card(catalog: Catalog, task: Summary) -> Card:
-    waits = ["not proved, needs you"] if not task.status.is_closed and views.awaits_completion(task) else []
     flags = catalog.flags(task)
     if task.details.proof and (proof := Task(task.folder).proof):
-        word = standing(proof, task.id in catalog.out_of_date)
-        said = (proof["verdict"], "out of date", ConcernKind.TESTS_WEAKENED, *([extent(proof)] * (word != "proved")))
-        flags = [word, *(flag for flag in flags if flag not in said)]
-    return Card(task, [*_run_flags(task), *waits, *flags], _claims(catalog.workspace, task))
+        # One badge stands for the proof, in place of the flags that would repeat it.
+        badge = standing(proof, task.id in catalog.out_of_date)
+        redundant = {proof["verdict"], "out of date", ConcernKind.TESTS_WEAKENED}
+        if badge != "proved":
+            redundant.add(extent(proof))
+        flags = [badge, *(flag for flag in flags if flag not in redundant)]
+    if not task.status.is_closed:
+        if views.awaits_completion(task):
+            flags = ["not proved, needs you", *flags]
+        if check_flag := _check_flag(task):
+            flags = [check_flag, *flags]
+    return Card(task, flags, _claims(catalog.workspace, task))
 
 
-def _run_flags(task: Summary) -> list[str]:
+def _check_flag(task: Summary) -> str | None:
     with suppress(TaskflowError):
-        if not task.status.is_closed and runs.exists_for(task.folder) and (run := runs.latest(Task(task.folder))):
+        if runs.exists_for(task.folder) and (run := runs.latest(Task(task.folder))):
             if run["state"] is runs.State.RUNNING:
-                return ["checks running"]
-            return ["check failed"] * any(not result["passed"] for result in run["results"])
-    return []
+                return "checks running"
+            if not all(result["passed"] for result in run["results"]):
+                return "check failed"
+    return None
 
 
-def _choice(choices: type[Member], asked: Mapping[str, str], name: str) -> Member | None:
-    return parse_choice(choices, asked[name], name) if asked.get(name) else None
+def _choice(choices: type[Member], query: Mapping[str, str], name: str) -> Member | None:
+    return parse_choice(choices, query[name], name) if query.get(name) else None
 
 
 def _claims(workspace: Workspace, task: Summary) -> dict[str, Lease]:

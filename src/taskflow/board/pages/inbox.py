@@ -17,19 +17,20 @@ from taskflow.workflow.finding.views import Need
 from taskflow.workflow.proving import runs
 from taskflow.workflow.tasks.task import Task
 
-_EARLIER = 30
+_HISTORY_LIMIT = 30
 
 
 def inbox(workspace: Workspace, request: Request) -> Content:
-    everything, asked = waiting.for_request(workspace, request), request.query_params
-    page = paginate(everything, None, asked.get("cursor"))
-    page = page if page.entries else paginate(everything, None, None)  # That page has been worked off.
+    everything, query = waiting.for_request(workspace, request), request.query_params
+    page = paginate(everything, None, query.get("cursor"))
+    if not page.entries:  # Everything on that page has been dealt with.
+        page = paginate(everything, None, None)
     values: dict[str, Any] = {"page": page, "cards": [_card(each) for each in page.entries]}
     try:
         with reading(workspace) as database:
-            values["unread"] = notifications.latest(database, unread_only=True, cursor=asked.get("unread"))
-            values["read"] = notifications.already_read(database, _EARLIER)
-            values["settled"] = messages.settled(database, _EARLIER)
+            values["unread"] = notifications.latest(database, unread_only=True, cursor=query.get("unread"))
+            values["read"] = notifications.already_read(database, _HISTORY_LIMIT)
+            values["settled"] = messages.settled(database, _HISTORY_LIMIT)
     except TaskflowError as error:
         values["problem"] = BoardWording(workspace).describe(error)
     return Content("inbox.html", values)

@@ -1,13 +1,17 @@
 // A form with data-action is sent as JSON to /actions/<name>, and the outcome is shown without leaving the page.
+// Its options:
+//   data-quiet         Show no message on success.
+//   data-changes-only  Send only the changed fields.
+//   data-clears        Empty the field at once, for the next entry. With "lines", each line is an entry.
+//   data-ask-notes     Prompt for notes first.
 
-import { saveDraft, unsent } from "./drafts.js";
-import { isChanged, original, setOriginal, typedFields } from "./fields.js";
-import { refresh } from "./live.js";
-import { request } from "./request.js";
-import { holdAll, isHeldAt, steadily } from "./steady.js";
-import { tell } from "./toast.js";
+import { guardClick, holdAll, withClickGuard } from "./click-guard.js";
+import { isChanged, original, saveDraft, setOriginal, editableFields, unsent } from "./drafts.js";
+import { refresh, request } from "./live.js";
+import { showToast } from "./toast.js";
 
-const CARRIED = "notice";
+// Where a reply waits for the page that it redirects to.
+const FLASH_KEY = "notice";
 
 export function handleForms() {
   document.addEventListener("submit", (event) => {
@@ -27,23 +31,12 @@ export function handleForms() {
   });
   document.addEventListener("click", guardClick, { capture: true });
 
-  const carried = JSON.parse(sessionStorage.getItem(CARRIED));
-  sessionStorage.removeItem(CARRIED);
-  if (carried) {
-    tell(carried.message, carried.has_warning ? "warn" : "good");
+  const flash = JSON.parse(sessionStorage.getItem(FLASH_KEY));
+  sessionStorage.removeItem(FLASH_KEY);
+  if (flash) {
+    showToast(flash.message, flash.has_warning ? "warn" : "good");
     holdAll();
   }
-}
-
-let lastClicked;
-
-function guardClick(event) {
-  const { detail, target } = event;
-  // The second half of a double click is no second decision. On a touch screen, the next item's box is that close.
-  const isNextTick = target.matches(".tick") && target !== lastClicked;
-  if (detail > 1 && target.closest("main form button") && !isNextTick) event.preventDefault();
-  if (detail === 1 && isHeldAt(event)) tell("The page changed just then, so nothing was done. Press it again.", "warn");
-  lastClicked = target;
 }
 
 async function send(form, button) {
@@ -52,7 +45,7 @@ async function send(form, button) {
     values.notes = prompt("This project needs notes on a done item. What was done, and how was it checked?");
     if (!values.notes) return;
   }
-  const sent = new Map(typedFields(form).map((field) => [field, field.value]));
+  const sent = new Map(editableFields(form).map((field) => [field, field.value]));
   form.ariaBusy = "true";
   const reply = await act(button?.dataset.action ?? form.dataset.action, values);
   form.ariaBusy = null;
@@ -62,14 +55,14 @@ async function send(form, button) {
     for (const [name, text] of Object.entries(reply.current ?? {})) setOriginal(form.elements[name], text);
     saveDraft(form);
   } else {
-    finish(form, sent);
+    resetAfterSave(form, sent);
   }
   report(form, button, reply);
 }
 
-// A field for one entry after another is emptied at once, so that the person can go on typing. What isn't saved returns.
+// The field is emptied at once, so that the person can go on typing. Entries that aren't saved are put back.
 async function sendEntries(form, button) {
-  const [field] = typedFields(form);
+  const [field] = editableFields(form);
   const isSending = unsent.has(form);
   const queue = unsent.get(form) ?? [];
   const texts = form.dataset.clears === "lines" ? field.value.split("\n") : [field.value];
@@ -104,32 +97,32 @@ function putBack(field, text) {
   field.rows = Math.min(field.value.split("\n").length, 10);
 }
 
-function finish(form, sent) {
-  const typedOn = [...sent].filter(([field, value]) => field.value !== value);
-  if (typedOn.length && "changesOnly" in form.dataset) {
+function resetAfterSave(form, sent) {
+  const editedSince = [...sent].filter(([field, value]) => field.value !== value);
+  if (editedSince.length && "changesOnly" in form.dataset) {
     for (const [field, value] of sent) setOriginal(field, value);
     return saveDraft(form);
   }
   // A draft answer would keep its question on the page, even after Dismiss has settled that.
   for (const each of form.closest("article")?.querySelectorAll("form") ?? [form]) {
-    if (each !== form || !typedOn.length) each.reset();
+    if (each !== form || !editedSince.length) each.reset();
     saveDraft(each);
   }
 }
 
 function report(form, button, reply) {
   if (reply.go_to) {
-    sessionStorage.setItem(CARRIED, JSON.stringify(reply));
+    sessionStorage.setItem(FLASH_KEY, JSON.stringify(reply));
     return location.assign(reply.go_to);
   }
-  steadily(() => {
+  withClickGuard(() => {
     if (reply.error) {
-      tell(reply.error, "bad", reply.control);
+      showToast(reply.error, "bad", reply.control);
       button?.scrollIntoView({ block: "nearest" });
     } else if (reply.has_warning) {
-      tell(reply.message, "warn", reply.control);
+      showToast(reply.message, "warn", reply.control);
     } else {
-      tell("quiet" in form.dataset ? "" : reply.message, "good");
+      showToast("quiet" in form.dataset ? "" : reply.message, "good");
     }
   });
   refresh();
@@ -156,7 +149,7 @@ async function post(action, values) {
 function valuesOf(form, button) {
   // Sending only what was changed leaves alone what an agent has changed meanwhile.
   const changesOnly = "changesOnly" in form.dataset;
-  const typed = typedFields(form).filter((field) => !changesOnly || isChanged(field));
+  const typed = editableFields(form).filter((field) => !changesOnly || isChanged(field));
   const fields = [...form.querySelectorAll("[type=hidden]"), ...typed, ...(button?.name ? [button] : [])];
   const values = Object.fromEntries(fields.map((field) => [field.name, valueOf(field)]));
   for (const box of form.querySelectorAll("[type=checkbox]")) {

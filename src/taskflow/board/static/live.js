@@ -1,33 +1,41 @@
-// Keeping the page current: any event makes it fetch itself again.
+// The connection to the board. Any event makes the page fetch itself again.
 
 import { morph } from "./morph.js";
-import { request } from "./request.js";
-import { steadily } from "./steady.js";
+import { withClickGuard } from "./click-guard.js";
 
 const RETRY_MS = 1000;
-const HIDDEN_MS = 2000;
+const HIDDEN_POLL_MS = 2000;
 const CLOCK_MS = 30000; // Leases and timers move on without any event.
 
-let fetching = false;
-let wanted = false;
+let isFetching = false;
+let isStale = false;
 let version;
 
+// Every request carries the token, and names the project that the page shows.
+export function request(url, options = {}) {
+  const access = {
+    "X-Taskflow-Token": localStorage.getItem("token"),
+    "X-Taskflow-Project": document.documentElement.dataset.project,
+  };
+  return fetch(url, { ...options, headers: { ...options.headers, ...access } });
+}
+
 export async function refresh() {
-  wanted = true;
-  if (fetching) return;
-  fetching = true;
+  isStale = true;
+  if (isFetching) return;
+  isFetching = true;
   try {
-    while (wanted) {
-      wanted = false;
-      const address = location.href;
-      const response = await request(address, { headers: { "X-Refresh": "1" } });
+    while (isStale) {
+      isStale = false;
+      const url = location.href;
+      const response = await request(url, { headers: { "X-Refresh": "1" } });
       const html = await response.text();
-      if (address === location.href && response.headers.get("content-type")?.startsWith("text/html")) show(html);
+      if (url === location.href && response.headers.get("content-type")?.startsWith("text/html")) show(html);
     }
   } catch {
-    // The board is away. The event stream notices that too, and refreshes when it is back.
+    // The board is unreachable. The event stream notices that too, and refreshes when it is back.
   } finally {
-    fetching = false;
+    isFetching = false;
   }
 }
 
@@ -36,15 +44,15 @@ function show(html) {
   document.title = page.title;
   document.documentElement.dataset.theme = page.documentElement.dataset.theme;
   const restoreFocus = rememberFocus();
-  steadily(() => {
+  withClickGuard(() => {
     for (const id of ["masthead", "main"]) morph(document.getElementById(id), page.getElementById(id));
     document.dispatchEvent(new Event("refreshed"));
   });
   restoreFocus();
 }
 
-// Cards change places, and rows go. Then the focus goes to the row in that place, and not to a button, which a
-// repeated key would press.
+// If the focused element is removed, the row that takes its place gets the focus. A button must not: a repeated key
+// would press it.
 function rememberFocus() {
   const focused = document.activeElement;
   const places = [];
@@ -71,13 +79,13 @@ async function readEvents(response) {
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop();
     const events = lines.filter((line) => line.startsWith("data: ")).map((line) => JSON.parse(line.slice(6)));
-    // Every call is logged, but only these two pages can change by that alone.
+    // Every call is logged, but that alone changes only the audit trail and a request for trust.
     if (events.some(({ entity }) => entity !== "log" || document.querySelector("#log, [id^=trust-]"))) refresh();
   }
 }
 
 function showConnection(isOpen, refusal = "") {
-  steadily(() => {
+  withClickGuard(() => {
     document.getElementById("offline").hidden = isOpen || !!refusal;
     Object.assign(document.getElementById("refused"), { textContent: refusal, hidden: !refusal });
   });
@@ -104,7 +112,7 @@ export function followChanges() {
         refusal = await response.text();
       }
     } catch {
-      // The board is away.
+      // The board is unreachable.
     }
     if (signal.aborted) return;
     showConnection(false, refusal);
@@ -114,7 +122,7 @@ export function followChanges() {
   connect();
   document.addEventListener("visibilitychange", connect);
   setInterval(() => !document.hidden && document.querySelector(".claim, time, #running") && refresh(), CLOCK_MS);
-  setInterval(() => document.hidden && refreshIfChanged(), HIDDEN_MS);
+  setInterval(() => document.hidden && refreshIfChanged(), HIDDEN_POLL_MS);
 }
 
 // This keeps the count in a hidden tab's title true.

@@ -1,20 +1,20 @@
 // Bringing the page up to date in place, so that focus, scrolling, selections and typed text survive.
 
-import { isChanged } from "./fields.js";
+import { isChanged } from "./drafts.js";
 
 // These belong to the browser or the scripts.
-const KEPT = ["open", "aria-busy", "style", "tabindex"];
+const KEPT_ATTRIBUTES = ["open", "aria-busy", "style", "tabindex"];
 
 export function morph(current, fresh) {
   if (!(current instanceof Element)) {
     if (current.nodeValue !== fresh.nodeValue) current.nodeValue = fresh.nodeValue;
   } else if (!current.isEqualNode(fresh) && !current.matches("[data-frozen]") && !isDraft(current)) {
-    // The next box to tick stays where it is when a claim's line goes.
+    // Keep the item's height when its claim disappears, so that the next checkbox doesn't move.
     if (current.matches(".items > li:has(.claim)") && !fresh.querySelector(".claim")) {
       current.style.minHeight = `${current.getBoundingClientRect().height}px`;
     }
     copyAttributes(current, fresh);
-    if (current.matches("[data-steady]") && (fresh.querySelector("article") || holdsDraft(current))) morphCards(current, fresh);
+    if (current.matches("[data-keep-places]") && (fresh.querySelector("article") || holdsDraft(current))) morphCards(current, fresh);
     else morphChildren(current, fresh);
     // A field that was typed in and put back ignores its new default, and would save the old value over it.
     if (current instanceof HTMLFormElement) current.reset();
@@ -31,7 +31,7 @@ function holdsDraft(node) {
 
 function copyAttributes(current, fresh) {
   for (const name of current.getAttributeNames()) {
-    if (!fresh.hasAttribute(name) && !KEPT.includes(name)) current.removeAttribute(name);
+    if (!fresh.hasAttribute(name) && !KEPT_ATTRIBUTES.includes(name)) current.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (name !== "open" && current.getAttribute(name) !== value) current.setAttribute(name, value);
@@ -55,7 +55,9 @@ function morphChildren(current, fresh) {
   const wanted = keyed(fresh);
   const drafts = new Set();
   for (const [key, node] of present) {
-    if (!wanted.has(key)) holdsDraft(node) ? drafts.add(node) : node.remove();
+    if (wanted.has(key)) continue;
+    if (holdsDraft(node)) drafts.add(node);
+    else node.remove();
   }
   let previous = null;
   for (const [key, node] of wanted) {
@@ -85,7 +87,7 @@ function morphCards(current, fresh) {
   current.append(...wanted.values());
 }
 
-// Its draft stays, to be copied.
+// The card stays, so that its draft can be copied.
 function markSettled(card) {
   if (card.querySelector("[aria-busy], .notice")) return;
   const textContent = "This question is no longer open, so your text was not sent.";

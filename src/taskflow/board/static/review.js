@@ -1,17 +1,17 @@
 // Commenting on passages of a plan. The draft outlives a reload, since a changed plan calls for one.
 
 import { draftKey } from "./drafts.js";
-import { steadily } from "./steady.js";
+import { withClickGuard } from "./click-guard.js";
 
 const byId = (id) => document.getElementById(id);
 
 export function handleReviews() {
-  let known;
+  let currentForm;
   // A live update can bring the form, as when a branch with the plan is checked out.
   function update() {
     const form = byId("verdict");
     if (!form) return;
-    if (form !== known) setUp((known = form));
+    if (form !== currentForm) setUp((currentForm = form));
     byId("outdated").hidden = byId("latest-plan")?.dataset.fingerprint === form.elements.seen.value;
     byId("your-review").hidden = byId("latest-plan")?.hasAttribute("data-closed");
   }
@@ -19,7 +19,7 @@ export function handleReviews() {
   update();
   document.addEventListener("refreshed", update);
   document.addEventListener("selectionchange", () => {
-    if (known?.isConnected) byId("comment-on-selection").hidden = !selectedPassage() || byId("your-review").hidden;
+    if (currentForm?.isConnected) byId("comment-on-selection").hidden = !selectedPassage() || byId("your-review").hidden;
   });
 }
 
@@ -48,7 +48,7 @@ function setUp(form) {
     row.querySelector(".quote").value = quote;
     row.querySelector(".text").value = text;
     row.querySelector("button").onclick = () => {
-      steadily(() => row.remove());
+      withClickGuard(() => row.remove());
       save();
       byId("add-remark").focus({ preventScroll: true });
     };
@@ -61,7 +61,7 @@ function setUp(form) {
     button.onmousedown = (event) => event.preventDefault(); // Or the click would clear the selection first.
     button.onclick = () => {
       const quote = selectedPassage();
-      steadily(() => add({ quote, text: "" }).querySelector(quote ? ".text" : ".quote").focus());
+      withClickGuard(() => add({ quote, text: "" }).querySelector(quote ? ".text" : ".quote").focus());
       floating.hidden = true;
     };
   }

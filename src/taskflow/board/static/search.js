@@ -1,6 +1,6 @@
 // The board's search and filters.
 
-import { setOriginal, typedFields } from "./fields.js";
+import { setOriginal, editableFields } from "./drafts.js";
 import { refresh } from "./live.js";
 
 export function handleSearch() {
@@ -19,8 +19,8 @@ export function handleSearch() {
 // In place: an arrow key changes a select, and loading a page would take the focus out of it.
 function filter(form) {
   const query = String(new URLSearchParams([...new FormData(form)].filter(([, value]) => value)));
-  // What was applied is no draft any more, and whatever differs from it is one.
-  for (const field of typedFields(form)) setOriginal(field, field.value);
+  // Once applied, the values no longer count as a draft, which a refresh would leave alone.
+  for (const field of editableFields(form)) setOriginal(field, field.value);
   history.replaceState(null, "", query ? `/?${query}` : "/");
   refresh();
 }

@@ -3,7 +3,7 @@
 const NOTICE_MS = 5000;
 let fading;
 
-export function tell(text, tone, control) {
+export function showToast(text, tone, control) {
   clearTimeout(fading);
   if (!text) return show();
   const notice = Object.assign(document.createElement("div"), { className: `notice ${tone}` });

@@ -6,7 +6,7 @@ The server decides, from the task as it is now: the page may not show yet that a
 from collections.abc import Iterator
 from contextlib import suppress
 
-from taskflow.board.actions.form import Form
+from taskflow.board.forms import Form
 from taskflow.model.checklist import ItemStatus
 from taskflow.model.documents import Document
 from taskflow.model.errors import TaskflowError
@@ -22,25 +22,25 @@ from taskflow.workflow.tasks.catalog import Catalog
 from taskflow.workflow.tasks.task import Task, load
 
 
-def before(action: str, workspace: Workspace, form: Form) -> str:
+def question_for(action: str, workspace: Workspace, form: Form) -> str:
     """The question, or "" if nothing is at stake. Bad input is left for the action to refuse."""
     with suppress(TaskflowError):
-        if "task_id" in form.sent and (facts := list(_at_stake(action, load(workspace, form["task_id"]), form))):
+        if "task_id" in form.sent and (facts := list(_consequences(action, load(workspace, form["task_id"]), form))):
             return printable(" ".join([*facts, "Go ahead?"]))
     return ""
 
 
-def _at_stake(action: str, task: Task, form: Form) -> Iterator[str]:
+def _consequences(action: str, task: Task, form: Form) -> Iterator[str]:
     label, status = form.get("task_label", str, ""), form.sent.get("status")
     match action:
         case "archive_task":
             yield from _dependents(task)
-            yield from _work_under_way(task)
+            yield from _work_in_progress(task)
         case "update_task_status" | "complete_unproved" if status in (None, Status.DONE):
-            yield from _unseen_code(task, form.get("seen_code", str, ""))
+            yield from _code_changed(task, form.get("seen_code", str, ""))
             yield from _open_questions(task)
         case "update_task_status" if status == Status.DROPPED:
-            yield from _work_under_way(task)
+            yield from _work_in_progress(task)
         case "update_task_status" | "add_checklist_item" | "send_back":
             yield from _reopening(task)
         case "set_checklist_item_status" if status != ItemStatus.DONE:
@@ -72,7 +72,7 @@ def _dependents(task: Task) -> Iterator[str]:
             yield f"It is not finished, and {quote_list(waiting)} will stop waiting for it."
 
 
-def _work_under_way(task: Task) -> Iterator[str]:
+def _work_in_progress(task: Task) -> Iterator[str]:
     yield from _claims(task)
     with suppress(DatabaseUnavailable):
         if timers.time_spent(task)["running"]:
@@ -92,7 +92,7 @@ def _open_questions(task: Task) -> Iterator[str]:
             yield f"This dismisses {count(waiting, 'unanswered question')} about the task."
 
 
-def _unseen_code(task: Task, seen: str) -> Iterator[str]:
+def _code_changed(task: Task, seen: str) -> Iterator[str]:
     if seen and (change := observation.look(task).change):
         with observing():
             if change.code_id() != seen:

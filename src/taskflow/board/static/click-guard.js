@@ -1,15 +1,30 @@
 // A tap must land on what the person was looking at. So a button that has just appeared, moved, or come to mean
 // something else ignores the pointer for a moment: about as long as a double tap or a person's reaction takes.
 
-const MOMENT_MS = 600;
-const PIXELS = 8;
+import { showToast } from "./toast.js";
 
-export function steadily(change) {
+const HOLD_MS = 600;
+const TOLERANCE_PX = 8;
+
+let lastClicked;
+
+export function guardClick(event) {
+  const { detail, target } = event;
+  // The second half of a double click is not a second decision.
+  // But on a touch screen, a tap on the next checkbox can be counted as that second half.
+  const isNextTick = target.matches(".tick") && target !== lastClicked;
+  if (detail > 1 && target.closest("main form button") && !isNextTick) event.preventDefault();
+  if (detail === 1 && isHeldAt(event)) showToast("The page changed just then, so nothing was done. Press it again.", "warn");
+  lastClicked = target;
+}
+
+// Runs a change to the page, and holds the buttons that it affects.
+export function withClickGuard(change) {
   const before = visibleButtons();
   change();
   for (const [button, now] of visibleButtons()) {
     const was = before.get(button);
-    if (!was || was.meaning !== now.meaning || Math.hypot(was.x - now.x, was.y - now.y) > PIXELS) hold(button);
+    if (!was || was.meaning !== now.meaning || Math.hypot(was.x - now.x, was.y - now.y) > TOLERANCE_PX) hold(button);
   }
 }
 
@@ -18,7 +33,7 @@ export function holdAll() {
   for (const button of visibleButtons().keys()) hold(button);
 }
 
-export function isHeldAt({ clientX, clientY }) {
+function isHeldAt({ clientX, clientY }) {
   return [...visibleButtons().keys()].some((button) => {
     const { left, right, top, bottom } = button.getBoundingClientRect();
     return left <= clientX && clientX <= right && top <= clientY && clientY <= bottom && button.getAnimations().length;
@@ -26,7 +41,7 @@ export function isHeldAt({ clientX, clientY }) {
 }
 
 function hold(button) {
-  button.animate({ pointerEvents: ["none", "none"] }, MOMENT_MS);
+  button.animate({ pointerEvents: ["none", "none"] }, HOLD_MS);
 }
 
 function visibleButtons() {
