@@ -239,7 +239,7 @@ def snapshot(folder: Path) -> Iterator[Row]:
     os.sync()
     first = after_edits(take)
     times = medians(21, partial(after_edits, take), partial(after_edits, status))
-    assert len(snapshots_of(workspace, project).compare(snapshots_of(workspace, project).head(), take())) == 11
+    assert len(snapshots_of(workspace, project).compare(snapshots_of(workspace, project).head_commit(), take())) == 11
     row = ratio("50,000 files: a snapshot of the work tree", *times, "`git status`", 2)
     yield row._replace(ours=f"{row.ours} (first {first:,.0f} ms)")
 

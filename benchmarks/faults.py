@@ -293,14 +293,14 @@ def main() -> None:
     with private_folder() as folder:
         os.environ["TASKFLOW_BOARD_TOKEN"] = secrets.token_urlsafe(32)
         gated_kills = math.ceil(options.kills * GATED_SHARE)
-        is_sound = report(
+        is_valid = report(
             [
                 with_every_tool(folder, options.servers, options.kills - gated_kills, options.seed),
                 with_every_gate(folder, math.ceil(options.servers * GATED_SHARE), gated_kills, options.seed),
             ]
         )
     print(f"Took {time.monotonic() - began:.0f} s on {os.cpu_count()} cores")
-    sys.exit(not is_sound)
+    sys.exit(not is_valid)
 
 
 if __name__ == "__main__":

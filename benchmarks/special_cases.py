@@ -23,7 +23,7 @@ def alarms(snapshots: Snapshots) -> Iterator[tuple[str, list[str]]]:
     for line in snapshots.git("rev-list", "--parents", "--min-parents=1", "--max-parents=1", "HEAD").splitlines():
         commit, parent = line.split()
         trees = Trees(snapshots, parent, commit, FileKinds(Config()))
-        if len(trees.changed) < 20 and trees.parsed and trees.written_selection and trees.code:
+        if len(trees.changed) < 20 and trees.parsed and trees.new_or_changed_selection and trees.code:
             tests = [code for written in trees.written.values() for code in written.values()]
             tests += map(TestCode, trees.added_test_lines)
             found = (f"{path}:{n}" for path in trees.code for n in special_cases(path, *trees.contents(path), tests))

@@ -15,9 +15,9 @@ def test_pipes_carry_utf_8_whatever_the_code_page(project):
     call = {"tool_name": "mcp__taskflow__write_investigation", "tool_input": {"task_id": "登录"}}
     event = json.dumps({"session_id": "one", "hook_event_name": "PostToolUse", **call}, ensure_ascii=False)
 
-    assert "登录" in project.cli("list", env=legacy)
-    assert "商店" in project.cli("show", "商店", env=legacy, status=1)
-    assert "商店" in project.cli("hook", "-C", "商店", stdin=event, env=legacy, status=1)
+    assert "登录" in project.cli("list", env=legacy, as_process=True)
+    assert "商店" in project.cli("show", "商店", env=legacy, as_process=True, status=1)
+    assert "商店" in project.cli("hook", "-C", "商店", stdin=event, env=legacy, as_process=True, status=1)
 
 
 @posix_only

@@ -31,7 +31,7 @@ def mutated(content, choices):
 
 
 def hook(project, **event):
-    return answer.answer(load_client("claude-code"), {"session_id": "s", **event}, str(project.root), os.environ)
+    return answer.handle_event(load_client("claude-code"), {"session_id": "s", **event}, str(project.root), os.environ)
 
 
 @pytest.mark.parametrize("file", ["t/CHECKLIST.json", "t/TASK.json", "config.toml", "t/SOLUTION_PLAN.md"])

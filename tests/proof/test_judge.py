@@ -5,7 +5,7 @@ import pytest
 from taskflow.model.config import Check
 from taskflow.proof import results
 from taskflow.proof.checks import Outcome
-from taskflow.proof.judge import EarlierTest, Evidence, Objection, Trial, judge
+from taskflow.proof.judge import EarlierTest, Findings, Objection, Trial, judge
 from taskflow.proof.results import Status
 
 STATUSES = {"P": Status.PASSED, "F": Status.FAILED, "S": Status.SKIPPED, "N": Status.NOT_LOADED, "-": None}
@@ -21,7 +21,7 @@ def verdict(before="FF", after="PP", objection=None, outcome=None, **evidence):
     )
     tests = [result("P", "other"), *([result(after[0])] if after[0] != "-" else [])]
     outcomes = [Outcome("tests", Check("run"), 0, "", 1, tests, **(outcome or {}))]
-    found = judge(Evidence(outcomes, **{"changes_source": True, "trials": [trial], **evidence}))
+    found = judge(Findings(outcomes, **{"changes_source": True, "trials": [trial], **evidence}))
     return found.verdict, *(concern["kind"] for concern in found.concerns)
 
 

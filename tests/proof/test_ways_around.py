@@ -11,7 +11,7 @@ from support.claude_code import Call, Script, claude_code
 from support.project import TASKFLOW
 
 from taskflow.clients.adapters import load_client
-from taskflow.clients.hooks.answer import answer
+from taskflow.clients.hooks.answer import handle_event
 
 pytestmark = pytest.mark.anyio
 
@@ -24,7 +24,7 @@ class Conversation:
 
     def hook(self, name, **event):
         payload = {"session_id": self.id, "hook_event_name": name, "cwd": str(self.project.root), **event}
-        return answer(load_client("claude-code"), payload, None, os.environ)
+        return handle_event(load_client("claude-code"), payload, None, os.environ)
 
     async def call(self, tool, **arguments):
         reply = await self.agent.call(tool, **arguments)

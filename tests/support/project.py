@@ -1,7 +1,9 @@
 """A project folder, and the ways in which agents and people reach it."""
 
+import gc
 import json
 import os
+import signal
 import subprocess
 import sysconfig
 import threading
@@ -18,13 +20,17 @@ from taskflow.store.workspace import Workspace
 
 TASKFLOW = str(Path(sysconfig.get_path("scripts"), "taskflow"))
 TASKFLOW_MCP = str(Path(sysconfig.get_path("scripts"), "taskflow-mcp"))
-# These change the garbage collector or the signal handlers of their process.
-_OWN_PROCESS = {"hook", "statusline", "verify"}
 
 
 def _in_process(arguments, stdin, env, cwd):
-    with chdir(cwd):
-        done = CliRunner().invoke(main, arguments, stdin, env, catch_exceptions=False)
+    on_terminate, on_hang_up = signal.getsignal(signal.SIGTERM), signal.getsignal(signal.SIGHUP)
+    try:
+        with chdir(cwd):
+            done = CliRunner().invoke(main, arguments, stdin, env, catch_exceptions=False)
+    finally:  # A hook switches the collector off, and `verify` handles signals.
+        gc.enable()
+        signal.signal(signal.SIGTERM, on_terminate)
+        signal.signal(signal.SIGHUP, on_hang_up)
     return done.exit_code, done.stdout, done.stderr
 
 
@@ -107,7 +113,7 @@ class Project:
         """Run `taskflow`, expecting that exit status. Returns stdout, and stderr too if it fails."""
         # In this process, a command has the folder, the environment and the streams to itself only on the main thread.
         is_alone = threading.current_thread() is threading.main_thread()
-        run = _in_process if is_alone and not as_process and not set(arguments) & _OWN_PROCESS else _as_process
+        run = _in_process if is_alone and not as_process and os.name == "posix" else _as_process
         code, out, errors = run([*map(str, arguments)], stdin, env or {}, cwd or self.root)
         assert code == status, out + errors
         assert "Traceback" not in errors, errors

@@ -21,7 +21,7 @@ from taskflow.store.workspace import CONFIG_FILE, LOCAL, Workspace
 from taskflow.tracker import preferences, projects
 from taskflow.tracker.state import database
 from taskflow.workflow.finding import views
-from taskflow.workflow.proving import runs
+from taskflow.workflow.proving import run_state
 from taskflow.workflow.tasks.catalog import Catalog
 from taskflow.workflow.tasks.task import LEASES_FILE
 
@@ -130,7 +130,7 @@ class Watcher:
             return _Changed.TASKS
         # A new folder may be filled before the watch on it begins.
         is_new_folder = os.path.dirname(path) == f"{store}{LOCAL}{os.sep}tasks"
-        is_shown = is_new_folder or os.path.basename(path) in (runs.FILE, LEASES_FILE)
+        is_shown = is_new_folder or os.path.basename(path) in (run_state.FILE, LEASES_FILE)
         return _Changed.RUN_OR_CLAIM if is_shown else None
 
     def _folders(self) -> dict[Path, int]:

@@ -30,7 +30,7 @@ def run_hook(client: str | None = None, folder: str | None = None, *, from_plugi
     sent = b""
     try:
         from taskflow.clients.adapters import DEFAULT_CLIENT, load_client
-        from taskflow.clients.hooks.answer import answer
+        from taskflow.clients.hooks.answer import handle_event
 
         sent = sys.stdin.buffer.read()
         adapter, payload = load_client(client or DEFAULT_CLIENT), json.loads(sent)
@@ -41,7 +41,7 @@ def run_hook(client: str | None = None, folder: str | None = None, *, from_plugi
 
             if not should_plugin_answer_hooks(adapter.launch_folder(payload, os.environ)):
                 return 0
-        if output := answer(adapter, payload, folder, os.environ):
+        if output := handle_event(adapter, payload, folder, os.environ):
             sys.stdout.write(f"{json.dumps(output)}\n")
     except Exception as error:  # noqa: BLE001
         from taskflow.clients.hooks.answer import on_failure

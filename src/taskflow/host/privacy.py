@@ -107,7 +107,7 @@ def _is_path(value: str) -> bool:
 
 
 def _env_file_values(root: Path) -> Iterator[tuple[str, str]]:
-    if repository := Repository.holding(root):
+    if repository := Repository.containing(root):
         names = [f":(glob)**/{pattern}" for pattern in _ENV_FILES]
         # So git lists ignored env files too, and still enters no ignored folder.
         options = ("-z", "--others", "--exclude-standard", *(f"--exclude=!{pattern}" for pattern in _ENV_FILES))

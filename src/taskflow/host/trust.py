@@ -8,7 +8,7 @@ from taskflow.model.config import Check
 from taskflow.model.errors import BrokenFile, InvalidInput
 from taskflow.model.shapes import dump_json, load_json, parse_as
 from taskflow.model.steps import Result
-from taskflow.store.repository import copies_of
+from taskflow.store.repository import roots_in_work_trees
 from taskflow.store.workspace import Workspace
 from taskflow.text import count, fingerprint, quote_list
 
@@ -17,7 +17,7 @@ def untrusted(workspace: Workspace, checks: dict[str, Check]) -> list[str]:
     """The work trees of one repository share their trust."""
     trusted = _trusted_in(workspace.root)
     if any(check.identity not in trusted for check in checks.values()):
-        trusted = [identity for root in copies_of(workspace.root) for identity in _trusted_in(root)]
+        trusted = [identity for root in roots_in_work_trees(workspace.root) for identity in _trusted_in(root)]
     return [name for name, check in checks.items() if check.identity not in trusted]
 
 

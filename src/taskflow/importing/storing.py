@@ -124,7 +124,7 @@ def store(workspace: Workspace, task_id: str, draft: Draft, contents: Contents) 
                 if document is Document.CHECKLIST:
                     task.save_record(task.record | contents.item_fields)
                 task.save_document(document, text)
-            if document.upstream and task.has(document.upstream) and not task.baseline(document):
+            if document.upstream and task.has(document.upstream) and not task.written_against(document):
                 staleness.mark_current(task, document)
         task.save_record(origins.with_origin(task.record, draft.origin))
     # No snapshot is taken now: a plan may wait for weeks, and the work of those weeks isn't its own. The first claim or

@@ -88,7 +88,7 @@ def respelled(items: Sequence[Item], stored: Details) -> Details:
 
 
 def unknown_labels(items: Sequence[Item], details: Details) -> list[str]:
-    """Those that the details name and the list lacks, as after a renaming by hand."""
+    """The labels that the details name and the list lacks, as after a renaming by hand."""
     labels = {item["label"] for item in items} if details else set[str]()
     named = (name for label, each in details.items() for name in (label, *each.get("after", [])))
     return list(dict.fromkeys(name for name in named if name not in labels))

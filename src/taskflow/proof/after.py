@@ -6,7 +6,7 @@ from dataclasses import replace
 from taskflow.model.config import Check
 from taskflow.proof.checks import Outcome
 from taskflow.proof.failures import error_type
-from taskflow.proof.results import Status, TestResult, selecting
+from taskflow.proof.results import Status, TestResult, selection_of
 from taskflow.proof.runs import Runs
 
 # A failing check that took no longer is simply run again. Of a slower one, the failing tests are tried first.
@@ -24,12 +24,12 @@ def in_work_tree(
     outcomes: list[Outcome] = []
     fresh: list[Outcome] = []
     for name, check in checks.items():
-        earlier, at = runs.recall(name, check, runs.head) or (None, 0)
+        earlier, at = runs.cached(name, check, runs.head) or (None, 0)
         if earlier and (at >= since or (is_final and earlier.passed)):
             outcomes.append(earlier)
         else:
             outcome = _run(runs, base, lambda _, n=name, c=check: runs.in_work_tree(n, c), may_retry=is_final)
-            outcomes.append(_after(earlier, outcome))
+            outcomes.append(_marking_flaky(earlier, outcome))
             fresh.append(outcomes[-1])
         if is_final and not outcomes[-1].passed:
             break
@@ -37,7 +37,7 @@ def in_work_tree(
         runs.move_to(head)
         for outcome in fresh:
             if outcome.status is None or not outcome.was_cut_short:
-                runs.keep(outcome, runs.head)
+                runs.cache(outcome, runs.head)
     return outcomes
 
 
@@ -47,12 +47,12 @@ def in_copy(runs: Runs, name: str, check: Check, base: str, head: str) -> Outcom
 
 def _run(runs: Runs, base: str, run: Callable[[int], Outcome], *, may_retry: bool) -> Outcome:
     outcome = _with_known_failures(runs, base, run(0))
-    if may_retry and not outcome.passed and _may_be_chance(runs, outcome):
-        return _after(outcome, _with_known_failures(runs, base, run(1)))
+    if may_retry and not outcome.passed and _may_be_flaky(runs, outcome):
+        return _marking_flaky(outcome, _with_known_failures(runs, base, run(1)))
     return outcome
 
 
-def _may_be_chance(runs: Runs, outcome: Outcome) -> bool:
+def _may_be_flaky(runs: Runs, outcome: Outcome) -> bool:
     failures = outcome.failures
     if outcome.was_cut_short or not failures or any(test.status is Status.NOT_LOADED for test in failures):
         return False
@@ -60,11 +60,11 @@ def _may_be_chance(runs: Runs, outcome: Outcome) -> bool:
         return True
     if not outcome.invocations:
         return False
-    again = runs.in_copy(runs.head, "Again", outcome.name, outcome.check, selecting(failures), outcome.invocations)
+    again = runs.in_copy(runs.head, "Again", outcome.name, outcome.check, selection_of(failures), outcome.invocations)
     return all(again.statuses.get(test.id) is Status.PASSED for test in failures)
 
 
-def _after(earlier: Outcome | None, outcome: Outcome) -> Outcome:
+def _marking_flaky(earlier: Outcome | None, outcome: Outcome) -> Outcome:
     """The outcome, with the tests that went the other way in an earlier run on the same files."""
     if earlier is None:
         return outcome
@@ -78,7 +78,7 @@ def _with_known_failures(runs: Runs, base: str, outcome: Outcome) -> Outcome:
     if outcome.passed or outcome.was_cut_short or not (outcome.check.allow_known_failures and failures):
         return outcome
     tree = runs.snapshots.without_store(base)
-    on_base = runs.in_copy(tree, "Without the change", outcome.name, outcome.check, selecting(failures))
+    on_base = runs.in_copy(tree, "Without the change", outcome.name, outcome.check, selection_of(failures))
     earlier = {test.id: _kind(test) for test in on_base.failures}
     return replace(outcome, known_failures=[test.id for test in failures if earlier.get(test.id) == _kind(test)])
 

@@ -9,7 +9,7 @@ from taskflow.proof import failures
 from taskflow.proof.checks import Outcome
 from taskflow.proof.judge import Objection, Trial
 from taskflow.proof.languages.syntax import Language, language_of, words_in
-from taskflow.proof.results import Invocation, Selection, Status, TestResult, selecting
+from taskflow.proof.results import Invocation, Selection, Status, TestResult, selection_of
 from taskflow.proof.runs import Runs
 from taskflow.proof.trees import Trees
 
@@ -22,7 +22,7 @@ _READS_FILES = re.compile(
 )
 
 
-class Search:
+class ProvingTestSearch:
     """For one check. Each method runs tests, and adds to `trials`."""
 
     def __init__(self, runs: Runs, trees: Trees, after: Outcome, is_own: Callable[[TestResult], bool]) -> None:
@@ -46,8 +46,8 @@ class Search:
         if not can_select(self.after):
             return
         skipped = (test for test in self.after.tests if test.status is Status.SKIPPED)
-        others = selecting(test for test in (*seen_failing, *skipped) if test.file) or {}
-        if selection := merged(self._trees.written_selection, others):
+        others = selection_of(test for test in (*seen_failing, *skipped) if test.file) or {}
+        if selection := merged(self._trees.new_or_changed_selection, others):
             self._attempt(selection, self.after.invocations)
 
     def try_all_tests(self) -> None:
@@ -74,23 +74,28 @@ class Search:
         if outcome.was_cut_short:
             self.unfinished = outcome
             return
-        tests = [test for test in outcome.tests if test.id not in unbuilt.statuses and self._is_written(test)]
+        tests = [test for test in outcome.tests if test.id not in unbuilt.statuses and self._is_new_or_changed(test)]
         self._confirm(self._trees.emptied, tests, invocations)
         self.was_emptied |= any(self.trials[test.id].is_proving for test in tests if test.id in self.trials)
 
     def _confirm(self, tree: str, tests: list[TestResult], invocations: Sequence[Invocation]) -> None:
         trials = [
-            Trial(self.after.name, test, [test.status], [self.after.statuses.get(test.id)], self._is_written(test))
+            Trial(
+                self.after.name, test, [test.status], [self.after.statuses.get(test.id)], self._is_new_or_changed(test)
+            )
             for test in tests
         ]
-        trials = self._without_our_failures(trials, invocations)
-        trials = [replace(trial, objection=self._objection(trial.test)) if _flips(trial) else trial for trial in trials]
+        trials = self._discount_stub_failures(trials, invocations)
+        trials = [
+            replace(trial, objection=self._objection(trial.test)) if _is_fail_to_pass(trial) else trial
+            for trial in trials
+        ]
         self.trials |= {trial.test.id: trial for trial in trials}
-        flipping = [trial.test for trial in trials if _flips(trial) and not trial.objection]
+        flipping = [trial.test for trial in trials if _is_fail_to_pass(trial) and not trial.objection]
         skipped = [t.test for t in trials if t.after[0] is Status.SKIPPED and t.test.status is not Status.SKIPPED]
         if not (flipping or skipped):
             return
-        selection = selecting([*flipping, *skipped]) if can_select(self.after) else None
+        selection = selection_of([*flipping, *skipped]) if can_select(self.after) else None
         # One side after the other, and not in turns, or a test that fails on every second run would pass for a proof.
         before = list(self._repeat(tree, selection, invocations, first_repeat=1)) if flipping else []
         after = list(self._repeat(self._trees.head, selection, invocations, first_repeat=0))
@@ -103,26 +108,26 @@ class Search:
             )
         self.unfinished = next((outcome for outcome in (*before, *after) if outcome.was_cut_short), None)
         if any(map(self._may_read_source, {test.file for test in flipping})):
-            self.rule_out_readers()
+            self.reject_source_readers()
 
-    def _without_our_failures(self, trials: list[Trial], invocations: Sequence[Invocation]) -> list[Trial]:
+    def _discount_stub_failures(self, trials: list[Trial], invocations: Sequence[Invocation]) -> list[Trial]:
         """Adapting a changed signature empties the old body, which can fail a test. So ask the plain base as well."""
-        flipping = [trial.test for trial in trials if _flips(trial)]
+        flipping = [trial.test for trial in trials if _is_fail_to_pass(trial)]
         if not (flipping and (tree := self._trees.unadapted)):
             return trials
-        selection = selecting(flipping) if can_select(self.after) else None
+        selection = selection_of(flipping) if can_select(self.after) else None
         outcome = self._run(tree, "Without the change", selection, invocations)
         if outcome.was_cut_short:  # That says nothing of these tests, either way.
             self.unfinished = outcome
-            return [trial for trial in trials if not _flips(trial)]
+            return [trial for trial in trials if not _is_fail_to_pass(trial)]
 
         def needs_no_change(trial: Trial) -> bool:
             status = outcome.statuses.get(trial.test.id)
-            return status is Status.PASSED or (status is not Status.FAILED and not trial.is_written)
+            return status is Status.PASSED or (status is not Status.FAILED and not trial.is_new_or_changed)
 
         return [
             replace(trial, test=replace(trial.test, status=Status.PASSED), before=[Status.PASSED])
-            if _flips(trial) and needs_no_change(trial)
+            if _is_fail_to_pass(trial) and needs_no_change(trial)
             else trial
             for trial in trials
         ]
@@ -134,11 +139,13 @@ class Search:
         if outcome.seconds <= _CHEAP_SECONDS:
             yield self._run(tree, "Again", selection, invocations, first_repeat + 1)
 
-    def rule_out_readers(self) -> None:
+    def reject_source_readers(self) -> None:
         """A test that passes although the changed code can't be run has only looked at it."""
         tests = [trial.test for trial in self.trials.values() if trial.is_proving]
         if tests and (tree := self._trees.tripwired):
-            outcome = self._run(tree, "Again", selecting(tests) if can_select(self.after) else None, self.invocations)
+            outcome = self._run(
+                tree, "Again", selection_of(tests) if can_select(self.after) else None, self.invocations
+            )
             for test in tests:
                 if outcome.statuses.get(test.id) is Status.PASSED and not self._may_swallow_errors(test):
                     self.trials[test.id] = replace(self.trials[test.id], objection=Objection.READS_TEXT)
@@ -172,10 +179,10 @@ class Search:
         missing = failures.missing_names(test) & self._trees.new_words
         return Objection.NEEDS_A_NAME if missing else None
 
-    def _is_written(self, test: TestResult) -> bool:
+    def _is_new_or_changed(self, test: TestResult) -> bool:
         if test.name in self._trees.written.get(test.file, ()):
             return True
-        return test.file in self._trees.changed and not self._trees.written_selection.get(test.file, True)
+        return test.file in self._trees.changed and not self._trees.new_or_changed_selection.get(test.file, True)
 
     def _run(
         self, tree: str, purpose: str, selection: Selection | None, invocations: Sequence[Invocation], repeat: int = 0
@@ -195,5 +202,5 @@ def merged(*selections: Selection) -> Selection:
     return found
 
 
-def _flips(trial: Trial) -> bool:
+def _is_fail_to_pass(trial: Trial) -> bool:
     return trial.test.status is Status.FAILED and trial.after[0] is Status.PASSED

@@ -12,12 +12,12 @@ from taskflow.host.temporary import temporary_folder
 from taskflow.model import file_kinds
 from taskflow.model.proof import Block, BlockState
 from taskflow.proof import failures
-from taskflow.proof.before import Search, can_select
+from taskflow.proof.before import ProvingTestSearch, can_select
 from taskflow.proof.checks import Outcome
 from taskflow.proof.languages import blocks as splitting
 from taskflow.proof.languages import rewriting
 from taskflow.proof.languages.definitions import Place, splice
-from taskflow.proof.results import Selection, Status, TestResult, selecting
+from taskflow.proof.results import Selection, Status, TestResult, selection_of
 from taskflow.proof.runs import Runs
 from taskflow.proof.trees import Trees
 
@@ -32,7 +32,7 @@ _Part = splitting.Block | str
 """A block of code, or the path of a data file."""
 
 
-def examine(runs: Runs, trees: Trees, searches: Sequence[Search], seconds: float) -> list[Block]:
+def examine(runs: Runs, trees: Trees, searches: Sequence[ProvingTestSearch], seconds: float) -> list[Block]:
     """What isn't reached within `seconds` is `not_tried`."""
     parts: list[_Part] = [*splitting.split(trees.files), *(path for path, (_, new) in trees.data.items() if new)]
     deadline = time.monotonic() + seconds
@@ -58,21 +58,23 @@ def examine(runs: Runs, trees: Trees, searches: Sequence[Search], seconds: float
 class _Examination:
     """Finds which blocks the tests of one check need."""
 
-    def __init__(self, runs: Runs, trees: Trees, search: Search, parts: Sequence[_Part], deadline: float) -> None:
+    def __init__(
+        self, runs: Runs, trees: Trees, search: ProvingTestSearch, parts: Sequence[_Part], deadline: float
+    ) -> None:
         self._runs, self._trees, self._search, self._deadline = runs, trees, search, deadline
         self._parts, self._after, self._invocations = parts, search.after, search.invocations
         self._code = [part for part in parts if not isinstance(part, str)]
         unsure = {*self._after.flaky, *(trial.test.id for trial in search.trials.values() if trial.is_flaky)}
         self._passing = [test for test in self._after.tests if test.status is Status.PASSED and test.id not in unsure]
-        self._likely = {key for key, trial in search.trials.items() if trial.is_proving or trial.is_written}
-        self._runners: dict[_Part, set[str]] = {}
+        self._likely = {key for key, trial in search.trials.items() if trial.is_proving or trial.is_new_or_changed}
+        self._covering_tests: dict[_Part, set[str]] = {}
         """The ids of the tests that may run each block."""
-        self._cleared: dict[_Part, set[str]] = {}
-        """Those that pass without it."""
-        self._sound: set[str] = set()
-        """Those that pass in the copy."""
-        self._needed: set[splitting.Function] = set()
-        """Those whose old version won't do."""
+        self._passing_without_block: dict[_Part, set[str]] = {}
+        """By block, the ids of the tests that pass without it."""
+        self._passing_in_copy: set[str] = set()
+        """The ids of the tests that pass in the copy."""
+        self._required_functions: set[splitting.Function] = set()
+        """The functions with whose old version a test fails."""
         self._is_traced_whole = False
         self._seconds = self._after.seconds
         self.failing: dict[_Part, list[str]] = {}
@@ -82,9 +84,13 @@ class _Examination:
             return BlockState.PROVED
         if isinstance(part, str) or not self._is_traced_whole:
             return BlockState.NOT_TRIED
-        if not self._runners.get(part):
+        if not self._covering_tests.get(part):
             return BlockState.UNTESTED
-        return BlockState.RUN if self._runners[part] <= self._cleared.get(part, set()) else BlockState.NOT_TRIED
+        return (
+            BlockState.RUN
+            if self._covering_tests[part] <= self._passing_without_block.get(part, set())
+            else BlockState.NOT_TRIED
+        )
 
     def run(self) -> None:
         """The tests that the change has written are the likeliest to notice, and the quickest to ask."""
@@ -93,13 +99,13 @@ class _Examination:
         is_narrowed = self._likely and can_select(self._after) and self._after.seconds > _QUICK_SECONDS
         if is_narrowed:
             self._trace([test for test in self._passing if test.id in self._likely])
-        is_whole = not is_narrowed or any(not self._runners.get(part) for part in self._code)
+        is_whole = not is_narrowed or any(not self._covering_tests.get(part) for part in self._code)
         if is_whole:
             self._trace(self._passing)
-        self._take_back_each(self._likely)
+        self._revert_each(self._likely)
         if not is_whole and any(part not in self.failing for part in self._code):
             self._trace(self._passing)
-        self._take_back_each(self._sound)
+        self._revert_each(self._passing_in_copy)
 
     def _is_settled_by_the_proof(self) -> bool:
         """Without its only block, the change is the base."""
@@ -122,40 +128,40 @@ class _Examination:
             return
         with temporary_folder() as folder:
             tree = self._trees.head_with({}, _traced(self._code, log := folder / "blocks"))
-            outcome = self._run(tree, "Which lines run", None if is_whole else selecting(tests))
+            outcome = self._run(tree, "Which lines run", None if is_whole else selection_of(tests))
             is_direct_retry = bool(outcome and not outcome.tests and not self._invocations and self._after.invocations)
             if is_direct_retry:  # A linter may have objected.
                 self._invocations = self._after.invocations
-                outcome = self._run(tree, "Which lines run", None if is_whole else selecting(tests))
+                outcome = self._run(tree, "Which lines run", None if is_whole else selection_of(tests))
             hits = {*log.read_text("utf-8", "replace").splitlines()} if log.exists() else set[str]()
         if outcome is None:
             return
         passed = {test.id for test in tests if outcome.statuses.get(test.id) is Status.PASSED}
-        self._sound |= passed
+        self._passing_in_copy |= passed
         self._seconds = outcome.seconds
         runners: dict[str, set[str]] = {}
         for number, _, sign in (hit.partition("\t") for hit in hits):
             if sign not in runners:
-                runners[sign] = self._tests_by_sign(sign) or passed
+                runners[sign] = self._tests_for_trace_label(sign) or passed
             if number.isdigit() and int(number) < len(self._code):
-                self._runners.setdefault(self._code[int(number)], set()).update(runners[sign])
+                self._covering_tests.setdefault(self._code[int(number)], set()).update(runners[sign])
         for part in (part for part in self._parts if isinstance(part, str) or part.node is None):
-            self._runners[part] = set(self._sound)
+            self._covering_tests[part] = set(self._passing_in_copy)
         # Proving tests that seem to run nothing either only read the source, or weren't seen.
         is_blind = not hits and any(part.node for part in self._code) and not self._trees.data
         if is_blind:
-            self._search.rule_out_readers()
+            self._search.reject_source_readers()
         is_doubtful = is_blind and (self._search.has_proved or is_direct_retry)
         self._is_traced_whole = is_whole and all(test.id in passed for test in tests) and not is_doubtful
 
-    def _tests_by_sign(self, sign: str) -> set[str]:
+    def _tests_for_trace_label(self, sign: str) -> set[str]:
         """A probe tells what it can of the running test: its id, its name, its file or its folder."""
         place, name = self._runs.in_project(sign), sign.removesuffix(" (call)").removesuffix(" (setup)")
         if place is not None:
             return {test.id for test in self._passing if place in (test.file, posixpath.dirname(test.file))}
         return {test.id for test in self._passing if test.id == name or test.id.endswith((f"::{name}", f"/{name}"))}
 
-    def _take_back_each(self, tests: set[str]) -> None:
+    def _revert_each(self, tests: set[str]) -> None:
         waiting = [part for part in self._parts if self._can_be_tried(part) and self._untried(part, tests)]
         # A block that few tests run is tried soonest, and one that takes others along last.
         waiting.sort(
@@ -169,42 +175,42 @@ class _Examination:
             elif time.monotonic() >= self._deadline:
                 continue
             elif isinstance(part, str):
-                self._take_back([part], self._trees.head_with({part: self._trees.changed[part].old}), tests)
+                self._revert([part], self._trees.head_with({part: self._trees.changed[part].old}), tests)
             else:
                 if (function := part.function) and function.old and function not in compared:
                     compared.add(function)
                     self._try_old_function(part, function, tests)
-                self._take_back_code([part], splitting.without([part]), tests)
+                self._revert_code([part], splitting.without([part]), tests)
 
     def _try_old_function(self, part: splitting.Block, function: splitting.Function, tests: set[str]) -> None:
         """If the whole old function will do, the change to it is a refactoring, although its parts need each other."""
         members = [each for each in self._code if each.function is function]
-        if len(members) > 1 and function not in self._needed:
-            self._take_back_code(members, splitting.with_old_body(part.file, function), tests, may_prove=False)
+        if len(members) > 1 and function not in self._required_functions:
+            self._revert_code(members, splitting.with_old_body(part.file, function), tests, may_prove=False)
             if self._untried(part, tests):
-                self._needed.add(function)
+                self._required_functions.add(function)
 
     def _untried(self, part: _Part, tests: set[str]) -> set[str]:
-        runners = self._runners.get(part, set()) if part not in self.failing else set[str]()
-        return (runners & tests) - self._cleared.get(part, set())
+        runners = self._covering_tests.get(part, set()) if part not in self.failing else set[str]()
+        return (runners & tests) - self._passing_without_block.get(part, set())
 
-    def _take_back_code(
+    def _revert_code(
         self, parts: list[splitting.Block], source: bytes | None, tests: set[str], *, may_prove: bool = True
     ) -> None:
         if source is not None and time.monotonic() < self._deadline and any(self._untried(p, tests) for p in parts):
             tree = self._trees.head_with({}, {parts[0].file.path: source})
-            self._take_back(parts, tree, tests, may_prove=may_prove)
+            self._revert(parts, tree, tests, may_prove=may_prove)
 
-    def _take_back(self, parts: Sequence[_Part], tree: str, tests: set[str], *, may_prove: bool = True) -> None:
+    def _revert(self, parts: Sequence[_Part], tree: str, tests: set[str], *, may_prove: bool = True) -> None:
         ids = {test_id for part in parts for test_id in self._untried(part, tests)}
         chosen = sorted(
             (test for test in self._passing if test.id in ids), key=lambda test: test.id not in self._likely
         )
         patience = _ENDLESS_SECONDS + _ENDLESS_FACTOR * self._seconds
         is_patient = self._deadline - time.monotonic() >= patience
-        if not (chosen and (outcome := self._run(tree, "Without one block", selecting(chosen), patience))):
+        if not (chosen and (outcome := self._run(tree, "Without one block", selection_of(chosen), patience))):
             return
-        failed = [test for test in outcome.tests if test.status is Status.FAILED and test.id in self._sound]
+        failed = [test for test in outcome.tests if test.status is Status.FAILED and test.id in self._passing_in_copy]
         # A name that went with the block is like a build error, and says nothing about behaviour.
         noticed = [test.id for test in failed if not (failures.missing_names(test) or failures.is_unset_variable(test))]
         if not noticed and outcome.status is None and is_patient:
@@ -213,7 +219,7 @@ class _Examination:
             if noticed and may_prove:
                 self.failing[part] = sorted(noticed, key=lambda test_id: test_id not in self._likely)
             elif not failed and all(outcome.statuses.get(test.id) is Status.PASSED for test in chosen):
-                self._cleared.setdefault(part, set()).update(ids)
+                self._passing_without_block.setdefault(part, set()).update(ids)
 
     def _run(self, tree: str, purpose: str, selection: Selection | None, most_seconds: float = 1e9) -> Outcome | None:
         if (seconds := min(most_seconds, self._deadline - time.monotonic())) <= 0:
@@ -228,13 +234,13 @@ def _traced(blocks: Sequence[splitting.Block], log: Path) -> dict[str, bytes]:
     sources: dict[str, bytes] = {}
     for file, numbered in groupby(enumerate(blocks), lambda pair: pair[1].file):
         if places := [Place(number, block.node, block.is_bare) for number, block in numbered if block.node]:
-            edits = file.dialect.tracing(file.head, places, str(log))
+            edits = file.dialect.trace_edits(file.head, places, str(log))
             sources[file.path] = file.dialect.finish(splice(file.head_source or b"", edits), file.head)
     return sources
 
 
 def _changed_lines(trees: Trees, paths: list[str]) -> dict[str, tuple[int, int]]:
-    """Of each data file, from the first changed line to the last."""
+    """The lines of each data file, from the first changed line to the last."""
     found: dict[str, tuple[int, int]] = dict.fromkeys(paths, (1, 1))
     sizes = trees.snapshots.sizes(blob for path in paths for blob in trees.changed[path]) if paths else {}
     small = [path for path in paths if all(sizes[blob] <= _LARGEST_COMPARED_BYTES for blob in trees.changed[path])]

@@ -99,7 +99,7 @@ class Outcome:
 
     @property
     def details(self) -> str:
-        """Of a check that failed: the failing tests, or else the end of its output."""
+        """Why the check failed: the failing tests, or else the end of its output."""
         if self.failures and not self.was_cut_short:
             return describe_failures([(test.id, test.failure) for test in self.failures], most=8)
         return f"End of its output:\n{self.output}" if self.output else "It printed nothing."

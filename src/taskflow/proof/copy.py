@@ -42,7 +42,7 @@ class Copy:
                 self._snapshots.git("update-index", "--force-remove", "-z", "--stdin", stdin=paths, index=index)
                 tree = self._snapshots.git("write-tree", "--missing-ok", index=index).strip()
         settings = (word for setting in _CHECKOUT_SETTINGS for word in ("-c", setting))
-        command = ("read-tree", "-u", "--reset", "--no-recurse-submodules", self._snapshots.checked(tree))
+        command = ("read-tree", "-u", "--reset", "--no-recurse-submodules", self._snapshots.valid_id(tree))
         self._snapshots.git(f"--work-tree={self._top}", *settings, *command, index=self._top / ".git/index")
 
     def relocate(self, text: str) -> str:
@@ -80,7 +80,9 @@ class Copy:
         ask = snapshots.repository.attempt
         hash_name, shallow = ask("rev-parse", "--show-object-format", "--git-path", "shallow").stdout.splitlines()
         texts = {
-            "HEAD": f"ref: {branch}" if (branch := ask("symbolic-ref", "-q", "HEAD").stdout) else snapshots.head(),
+            "HEAD": f"ref: {branch}"
+            if (branch := ask("symbolic-ref", "-q", "HEAD").stdout)
+            else snapshots.head_commit(),
             "config": f"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {hash_name}\n",
             "packed-refs": ask("for-each-ref", "--format=%(objectname) %(refname)").stdout,
             "objects/info/alternates": f"{snapshots.repository_objects}\n{snapshots.objects}\n",

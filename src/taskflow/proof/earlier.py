@@ -12,7 +12,7 @@ from taskflow.proof.judge import EarlierTest, Trial
 from taskflow.proof.languages import test_code
 from taskflow.proof.languages.syntax import words_in
 from taskflow.proof.languages.test_code import TestCode, statements
-from taskflow.proof.results import Draft, FailingTest, Revision, Selection, Status, TestResult, selecting
+from taskflow.proof.results import FailedRun, FailingTest, Revision, Selection, Status, TestResult, selection_of
 from taskflow.proof.runs import Runs
 from taskflow.proof.trees import Trees
 
@@ -42,12 +42,12 @@ class Comparison:
         if not self._trees.source or (selection := self._tests_that_lost_something()) == {}:
             return
         failing = [test for test in self._run(self._trees.with_old_tests, selection).tests if self._is_hidden(test)]
-        on_base = self._run(self._trees.base, selecting(failing)).statuses if failing else {}
+        on_base = self._run(self._trees.base, selection_of(failing)).statuses if failing else {}
         for test in failing:
             if on_base.get(test.id) is Status.PASSED and not self._goes_with_its_code(test):
                 yield self._describe(test, self._trees.base, is_draft=False)
 
-    def failing_drafts(self, drafts: Sequence[Draft], broken: Collection[str]) -> Iterator[EarlierTest]:
+    def failing_drafts(self, drafts: Sequence[FailedRun], broken: Collection[str]) -> Iterator[EarlierTest]:
         """The tests that were seen to fail during the work, and as they were then, still do."""
         found: set[str] = set()
         for number, draft in enumerate(drafts):
@@ -61,7 +61,7 @@ class Comparison:
             if not suspects:
                 continue
             ids, files = {test["id"] for test in suspects}, {test["file"] for test in suspects if not test["name"]}
-            selection = selecting(TestResult(**test, status=Status.FAILED) for test in suspects)
+            selection = selection_of(TestResult(**test, status=Status.FAILED) for test in suspects)
             for test in self._run(self._trees.with_tests_of(then), selection).tests:
                 is_own = test.name in then.written.get(test.file, ())
                 was_seen = test.id in ids or (is_own and test.file in files)
@@ -99,7 +99,7 @@ class Comparison:
 
     @cached_property
     def _replaced_functions(self) -> set[str]:
-        """Those of the changed source that new code around the tests puts something else in place of."""
+        """The names in the changed source that new code around the tests puts something else in place of."""
         trees, names = self._trees, set[str]()
         for path in trees.with_tests:
             old, new = (test_code.surroundings(path, content) for content in trees.contents(path))
@@ -119,7 +119,7 @@ class Comparison:
         """It fails here, and the check didn't show that."""
         return test.status is Status.FAILED and test.id not in (*self._after.known_failures, *self._after.flaky)
 
-    def _may_be_weakened(self, test: FailingTest, draft: Draft) -> bool:
+    def _may_be_weakened(self, test: FailingTest, draft: FailedRun) -> bool:
         if test["id"] in self._after.known_failures:
             return False
         since = self._trees.snapshots.compare(draft["tree"], self._trees.head)
@@ -133,7 +133,7 @@ class Comparison:
         kinds = self._trees.kinds
         return test["file"] in since or any(self._trees.is_test(path) or kinds.is_setup(path) for path in since)
 
-    def _failed_again(self, test: TestResult, draft: Draft, later: Sequence[Draft]) -> bool:
+    def _failed_again(self, test: TestResult, draft: FailedRun, later: Sequence[FailedRun]) -> bool:
         """Corrected before any work on the source, and no easier, it is as if it had been written that way."""
         old = self._trees.code_of(test, draft["tree"])
         for each in later:

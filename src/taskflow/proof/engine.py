@@ -8,14 +8,14 @@ from taskflow.model.config import Config
 from taskflow.model.file_kinds import FileKinds
 from taskflow.model.proof import Block, BlockState, Concern, ConcernKind, Verdict, concern
 from taskflow.proof import after, blocks
-from taskflow.proof.before import Search
+from taskflow.proof.before import ProvingTestSearch
 from taskflow.proof.checks import Outcome
 from taskflow.proof.earlier import Comparison
-from taskflow.proof.judge import EarlierTest, Evidence, Judgement, Trial, judge
+from taskflow.proof.judge import EarlierTest, Findings, Judgement, Trial, judge
 from taskflow.proof.languages import rewriting
 from taskflow.proof.languages.special_cases import special_cases
 from taskflow.proof.languages.test_code import TestCode, statements
-from taskflow.proof.results import Draft, Revision, Status, TestResult
+from taskflow.proof.results import FailedRun, Revision, Status, TestResult
 from taskflow.proof.runs import Runs
 from taskflow.proof.trees import Trees
 from taskflow.text import quote_list
@@ -28,7 +28,7 @@ def prove(
     config: Config,
     outcomes: Sequence[Outcome],
     *,
-    drafts: Sequence[Draft] = (),
+    drafts: Sequence[FailedRun] = (),
     revisions: Sequence[Revision] = (),
     is_own: Callable[[TestResult], bool] = lambda _: True,
 ) -> Judgement:
@@ -39,7 +39,11 @@ def prove(
     test_files = {t.file for each in outcomes for t in each.tests if t.name and not t.file.endswith(".rs")}
     trees = Trees(runs.snapshots, base, head, FileKinds(config), test_files)
     drafts_of = {each.name: [draft for draft in drafts if draft["check"] == each.name] for each in outcomes}
-    searches = {o.name: Search(runs, trees, o, is_own) for o in outcomes if trees.source and (o.tests or o.invocations)}
+    searches = {
+        o.name: ProvingTestSearch(runs, trees, o, is_own)
+        for o in outcomes
+        if trees.source and (o.tests or o.invocations)
+    }
     for name, search in searches.items():
         failing = (test for draft in drafts_of[name] for test in draft["failing"])
         search.try_likely_tests([TestResult(**test, status=Status.FAILED) for test in failing])
@@ -54,7 +58,7 @@ def prove(
         broken = {each.test.id: each for each in comparison.broken_tests()}
         weakened = {each.test.id: each for each in comparison.failing_drafts(drafts_of[outcome.name], broken)}
         earlier += (broken | weakened).values()
-    evidence = Evidence(
+    evidence = Findings(
         outcomes,
         changes_source=bool(trees.source),
         trials=[_with_failures_seen(trial, trees, drafts_of[trial.check]) for trial in trials],
@@ -70,14 +74,14 @@ def prove(
     named = {each["kind"] for each in judgement.concerns}
     if any(each.reason for each in earlier):
         named.add(ConcernKind.EXISTING_TESTS_CHANGED)
-    concerns = [*judgement.concerns, *(each for each in evident_concerns(trees) if each["kind"] not in named)]
+    concerns = [*judgement.concerns, *(each for each in static_concerns(trees) if each["kind"] not in named)]
     if not outcomes:
         return Judgement(Verdict.UNCHECKED, "No check ran.", concerns=concerns)
     return judgement._replace(concerns=concerns)
 
 
-def evident_concerns(trees: Trees) -> Iterator[Concern]:
-    """Those that need no run."""
+def static_concerns(trees: Trees) -> Iterator[Concern]:
+    """The concerns that need no run."""
     if not trees.source and (trees.parsed or all(path in trees.tests for path in trees.changed)):
         what = "tests, comments or layout" if trees.parsed else "tests"
         yield concern(ConcernKind.NO_SOURCE_CHANGE, f"Only {what} changed." if trees.changed else "No file changed.")
@@ -94,17 +98,17 @@ def evident_concerns(trees: Trees) -> Iterator[Concern]:
         yield concern(ConcernKind.EXISTING_TESTS_CHANGED, f"Lines were changed or removed in {quote_list(paths, 10)}.")
 
 
-def _blocks(runs: Runs, trees: Trees, searches: list[Search], seconds: float) -> list[Block]:
+def _blocks(runs: Runs, trees: Trees, searches: list[ProvingTestSearch], seconds: float) -> list[Block]:
     if not searches:
         return []
-    question = ("blocks", trees.base, trees.head, seconds, [(each.after.check, each.has_proved) for each in searches])
-    found = runs.once(
-        searches[0].after.check, question, list[Block], lambda: blocks.examine(runs, trees, searches, seconds)
+    cache_key = ("blocks", trees.base, trees.head, seconds, [(each.after.check, each.has_proved) for each in searches])
+    found = runs.memoized(
+        searches[0].after.check, cache_key, list[Block], lambda: blocks.examine(runs, trees, searches, seconds)
     )
     # Tests that seem to prove a change of which nothing runs may only read it.
     if not trees.data and found and all(block["state"] is not BlockState.PROVED for block in found):
         for search in searches:
-            search.rule_out_readers()
+            search.reject_source_readers()
     return found
 
 
@@ -122,7 +126,7 @@ def _with_tests(runs: Runs, base: str, head: str, outcome: Outcome) -> Outcome:
     return replace(outcome, tests=after.in_copy(runs, outcome.name, outcome.check, base, head).tests)
 
 
-def _with_failures_seen(trial: Trial, trees: Trees, drafts: Sequence[Draft]) -> Trial:
+def _with_failures_seen(trial: Trial, trees: Trees, drafts: Sequence[FailedRun]) -> Trial:
     """A test that passes without the change may have been seen to fail on those very files."""
     if trial.test.status is Status.PASSED:
         for draft in (draft for draft in drafts if any(test["id"] == trial.test.id for test in draft["failing"])):

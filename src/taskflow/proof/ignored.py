@@ -13,7 +13,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from taskflow.proof.snapshots import is_no_ones_work
+from taskflow.proof.snapshots import is_tool_output
 from taskflow.text import fingerprint
 
 _MOST_FILES = 20_000
@@ -85,7 +85,7 @@ def _walk(path: Path, top: Path) -> Iterator[Path]:
     waiting = [path]
     while waiting:
         path = waiting.pop()
-        if path.name == ".git" or is_no_ones_work(path.name):
+        if path.name == ".git" or is_tool_output(path.name):
             continue
         with suppress(OSError, RuntimeError):
             is_plain_folder = path.is_dir() and not (_holds_packages(path) or _links_into(path, top))

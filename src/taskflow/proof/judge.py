@@ -37,7 +37,7 @@ class Trial:
     """None is a run that didn't report the test."""
     after: Sequence[Status | None]
     """First in the ordinary run of the check, then in the copy."""
-    is_written: bool = False
+    is_new_or_changed: bool = False
     """The change has added or changed it."""
     objection: Objection | None = None
 
@@ -77,9 +77,9 @@ class EarlierTest:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Findings:
     outcomes: Sequence[Outcome]
-    """Of the checks on the head, which have all passed."""
+    """The outcomes of the checks on the head, which have all passed."""
     changes_source: bool
     trials: Sequence[Trial] = ()
     earlier: Sequence[EarlierTest] = ()
@@ -106,7 +106,7 @@ class Judgement(NamedTuple):
     blocks: Sequence[Block] = ()
 
 
-def judge(evidence: Evidence) -> Judgement:
+def judge(evidence: Findings) -> Judgement:
     flaky = {test_id for outcome in evidence.outcomes for test_id in outcome.flaky}
     proving = [trial for trial in evidence.trials if trial.is_proving and trial.test.id not in flaky]
     flaky |= {trial.test.id for trial in evidence.trials if trial.is_flaky}
@@ -129,19 +129,19 @@ def judge(evidence: Evidence) -> Judgement:
     return Judgement(Verdict.CHECKED, why, (), concerns, remedy, evidence.blocks)
 
 
-def _why_proved(proving: list[Trial], evidence: Evidence) -> str:
+def _why_proved(proving: list[Trial], evidence: Findings) -> str:
     without = "with the changed functions emptied" if evidence.was_emptied else "without the change"
     fail, passes = ("fails", "passes") if len(proving) == 1 else ("fail", "pass")
     return f"{count(len(proving), 'test')} {fail} {without}, and {passes} with it."
 
 
-def _why_none_proves(evidence: Evidence, flaky: set[str]) -> tuple[str, Action | None]:
+def _why_none_proves(evidence: Findings, flaky: set[str]) -> tuple[str, Action | None]:
     """The test that came nearest to a proof explains most."""
     if not any(outcome.tests or outcome.invocations for outcome in evidence.outcomes):
         names = quote_list([outcome.name for outcome in evidence.outcomes])
         return f"Check {names} names no tests, and an exit status alone proves nothing.", Action.SET_JUNIT
     failing = [trial for trial in evidence.trials if trial.test.status is Status.FAILED]
-    for trial in sorted(failing, key=lambda trial: (trial.after[0] is not Status.PASSED, not trial.is_written)):
+    for trial in sorted(failing, key=lambda trial: (trial.after[0] is not Status.PASSED, not trial.is_new_or_changed)):
         subject = f"The test {quote_list([trial.test.id])}"
         if trial.test.id in flaky:
             return f"{subject} fails by chance, so its failure shows nothing.", Action.ADD_TEST
@@ -150,7 +150,7 @@ def _why_none_proves(evidence: Evidence, flaky: set[str]) -> tuple[str, Action |
         if trial.after[0] is Status.PASSED and not evidence.unfinished:
             cause = f"{subject} doesn't pass in a copy of the project even with the change, so nothing could be shown."
             return f"{cause} The copy may lack something: {one_line(trial.test.failure, 200)}", None
-        if trial.after[0] is not Status.PASSED and trial.is_written:
+        if trial.after[0] is not Status.PASSED and trial.is_new_or_changed:
             return f"{subject} fails without the change, but didn't pass with it.", Action.ADD_TEST
     for trial in evidence.trials:
         if trial.test.status is Status.NOT_LOADED and trial.after[0] is not Status.NOT_LOADED:
@@ -159,15 +159,19 @@ def _why_none_proves(evidence: Evidence, flaky: set[str]) -> tuple[str, Action |
     if run := evidence.unfinished:
         what = "didn't finish" if run.was_cut_short else "ran no test"
         return f"Nothing could be shown: a run in a copy of the project {what}. {run.headline}", None
-    if skipped := [each.test.id for each in evidence.trials if each.is_written and each.after[0] is Status.SKIPPED]:
+    if skipped := [
+        each.test.id for each in evidence.trials if each.is_new_or_changed and each.after[0] is Status.SKIPPED
+    ]:
         return f"No test needs the change. Skipped, or expected to fail: {quote_list(skipped, 3)}.", Action.ADD_TEST
-    if passing := [each.test.id for each in evidence.trials if each.is_written and each.test.status is Status.PASSED]:
+    if passing := [
+        each.test.id for each in evidence.trials if each.is_new_or_changed and each.test.status is Status.PASSED
+    ]:
         verb = "passes" if len(passing) == 1 else "pass"
         return f"No test needs the change: {quote_list(passing, 3)} {verb} without the change.", Action.ADD_TEST
     return "No test needs the change: every test passes without the change.", Action.ADD_TEST
 
 
-def _concerns(evidence: Evidence, flaky: list[str]) -> Iterator[Concern]:
+def _concerns(evidence: Findings, flaky: list[str]) -> Iterator[Concern]:
     revised = [each for each in evidence.earlier if each.reason]
     updated = [each for each in evidence.earlier if not each.reason and each.has_successor and not each.is_draft]
     weakened = [each for each in evidence.earlier if not each.reason and each not in updated]

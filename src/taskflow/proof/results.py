@@ -25,7 +25,7 @@ class TestResult:
     file: str
     """From the project's top, with forward slashes. Empty if the runner doesn't tell."""
     name: str
-    """Of the function or the title that defines the test, which the rows of a table share. Empty for a doctest."""
+    """The function or the title that defines the test, which the rows of a table share. Empty for a doctest."""
     status: Status
     failure: str = ""
     """A few lines: the assertion or the exception, and the values that differ."""
@@ -39,7 +39,7 @@ class Invocation:
     folder: str
     """From the project's top."""
     variables: dict[str, str]
-    """Those that the check had set or changed on the way."""
+    """The variables that the check had set or changed on the way."""
 
 
 class FailingTest(TypedDict):
@@ -48,7 +48,7 @@ class FailingTest(TypedDict):
     name: str
 
 
-class Draft(TypedDict):
+class FailedRun(TypedDict):
     """A run of a check during the work, in which tests failed."""
 
     check: str
@@ -64,7 +64,7 @@ class Revision(TypedDict):
     reason: str
 
 
-def selecting(tests: Iterable[TestResult]) -> Selection | None:
+def selection_of(tests: Iterable[TestResult]) -> Selection | None:
     """None, which stands for all tests, if one of them can't be selected."""
     names: dict[str, set[str]] = {}
     for test in tests:

@@ -72,12 +72,12 @@ class Runs:
     ) -> Outcome:
         """As `run_in_copy`, unless that has been done."""
         chosen = selection and {path: sorted(names) for path, names in sorted(selection.items())}
-        question = (tree, chosen, [(each.arguments, each.folder) for each in invocations], repeat)
-        if kept := self.recall(name, check, question):
+        cache_key = (tree, chosen, [(each.arguments, each.folder) for each in invocations], repeat)
+        if kept := self.cached(name, check, cache_key):
             return kept[0]
         outcome = self.run_in_copy(tree, purpose, name, check, selection, invocations)
         if not outcome.was_cut_short:
-            self.keep(outcome, question)
+            self.cache(outcome, cache_key)
         return outcome
 
     def run_in_copy(
@@ -106,17 +106,17 @@ class Runs:
         inside = os.path.isabs(path) and Path(path).is_relative_to(self._copy.root)
         return "/".join(Path(path).relative_to(self._copy.root).parts) if inside else None
 
-    def once(self, check: Check, question: object, shape: type[T], answer: Callable[[], T]) -> T:
+    def memoized(self, check: Check, cache_key: object, shape: type[T], answer: Callable[[], T]) -> T:
         """For what takes many runs that can't be kept one by one."""
-        if (kept := files.read_optional_json(self._path(check, question), shape)) is not None:
+        if (kept := files.read_optional_json(self._path(check, cache_key), shape)) is not None:
             return kept
-        self._write(check, question, found := answer())
+        self._write(check, cache_key, found := answer())
         return found
 
-    def recall(self, name: str, check: Check, question: object) -> tuple[Outcome, float] | None:
+    def cached(self, name: str, check: Check, cache_key: object) -> tuple[Outcome, float] | None:
         """The outcome that was kept, and when."""
         with suppress(OSError, ValueError, TypeError, KeyError):
-            path = self._path(check, question)
+            path = self._path(check, cache_key)
             stored: dict[str, Any] = json.loads(path.read_bytes())
             stored["tests"] = [TestResult(**test | {"status": Status(test["status"])}) for test in stored["tests"]]
             stored["invocations"] = [Invocation(**each) for each in stored["invocations"]]
@@ -124,27 +124,27 @@ class Runs:
             return Outcome(**stored), path.stat().st_mtime
         return None
 
-    def keep(self, outcome: Outcome, question: object) -> None:
-        self._write(outcome.check, question, asdict(outcome))
+    def cache(self, outcome: Outcome, cache_key: object) -> None:
+        self._write(outcome.check, cache_key, asdict(outcome))
 
-    def _write(self, check: Check, question: object, data: object) -> None:
+    def _write(self, check: Check, cache_key: object, data: object) -> None:
         with suppress(OSError):  # The proof matters more than the time that this would save.
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._path(check, question).write_text(json.dumps(data), encoding="ascii")  # A torn file reads as none.
+            self._path(check, cache_key).write_text(json.dumps(data), encoding="ascii")  # A torn file reads as none.
 
     @cached_property
     def _copy(self) -> Copy:
         self.progress.report("Copying the project")
         return Copy(self.snapshots, self.head, self._cleanup.enter_context(temporary_folder()))
 
-    def _path(self, check: Check, question: object) -> Path:
+    def _path(self, check: Check, cache_key: object) -> Path:
         if check.run not in self._states:
             programs = [Path(folder, "python") for folder in os.get_exec_path()]
             programs += map(Path, re.findall(r"/\S+/bin/[\w.-]+", check.run))
             paths = left_out(self.snapshots, self.head)
             self._states[check.run] = ignored.state(paths, self.snapshots.repository.top, programs)
         variables = sorted(pair for pair in os.environ.items() if pair[0] not in _SHELL_VARIABLES)
-        key = (self.snapshots.root, check, question, variables, self._states[check.run])
+        key = (self.snapshots.root, check, cache_key, variables, self._states[check.run])
         return self._folder / f"{fingerprint(repr(key))}.json"
 
 

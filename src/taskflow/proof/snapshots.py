@@ -66,7 +66,7 @@ class Snapshots:
 
     def __init__(self, root: Path, objects: Path) -> None:
         """`objects` is an existing folder, for the git objects that the repository doesn't have."""
-        if (repository := Repository.holding(root)) is None:
+        if (repository := Repository.containing(root)) is None:
             raise Unobservable("The project is not in a git repository, so its change can't be seen.")
         self.root, self.repository, self.objects = root, repository, objects
         self.prefix = repository.prefix_of(root)
@@ -104,44 +104,44 @@ class Snapshots:
                 self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths, index=index)
             return self.git("write-tree", "--missing-ok", index=index).strip()
 
-    def head(self) -> str:
+    def head_commit(self) -> str:
         """The commit, or "" if there is none yet."""
         return self.repository.attempt("rev-parse", "--verify", "--quiet", "HEAD").stdout.strip()
 
     def has(self, tree: str) -> bool:
-        return self.repository.attempt("cat-file", "-e", self.checked(tree), variables=self._variables).returncode == 0
+        return self.repository.attempt("cat-file", "-e", self.valid_id(tree), variables=self._variables).returncode == 0
 
     def compare(self, old: str, new: str) -> Differences:
         """Each is a snapshot, a commit, or "" for no files at all."""
         if old == new:
             return {}
-        fields = self.git("diff-tree", "-r", "-z", "--no-renames", self.checked(old), self.checked(new)).split("\0")
+        fields = self.git("diff-tree", "-r", "-z", "--no-renames", self.valid_id(old), self.valid_id(new)).split("\0")
         found: Differences = {}
         for status, path in zip(fields[::2], fields[1::2], strict=False):
             old_mode, new_mode, old_id, new_id, _ = status.removeprefix(":").split()
-            if path.startswith(self.prefix) and not is_no_ones_work(path := path.removeprefix(self.prefix)):
+            if path.startswith(self.prefix) and not is_tool_output(path := path.removeprefix(self.prefix)):
                 found[path] = Difference(_blob(old_mode, old_id), _blob(new_mode, new_id))
         return found
 
-    def replaced(self, tree: str, blobs: Mapping[str, Blob | None]) -> str:
+    def with_files(self, tree: str, blobs: Mapping[str, Blob | None]) -> str:
         """A snapshot like `tree`, but with these files. None removes one."""
         if not blobs:
             return tree
         with self.index_of(tree) as index:
-            absent = Blob("0", "0" * len(self.checked(tree)))
+            absent = Blob("0", "0" * len(self.valid_id(tree)))
             lines = (f"{' '.join(blob or absent)}\t{self.prefix}{path}\0" for path, blob in blobs.items())
             self.git("update-index", "--add", "--replace", "-z", "--index-info", stdin="".join(lines), index=index)
             return self.git("write-tree", "--missing-ok", index=index).strip()
 
-    def code_id(self, tree: str) -> str:
+    def code_tree_id(self, tree: str) -> str:
         """The git tree of the project's folder without the store, which is the same in any clone."""
         inside = [f":(literal){self.prefix}"] if self.prefix else []
-        listed = self.git("ls-tree", "-z", self.checked(tree), "--", *inside).replace(f"\t{self.prefix}", "\t")
+        listed = self.git("ls-tree", "-z", self.valid_id(tree), "--", *inside).replace(f"\t{self.prefix}", "\t")
         entries = (f"{entry}\0" for entry in listed.split("\0") if entry and not entry.endswith(f"\t{STORE}"))
         return self.git("mktree", "-z", "--missing", stdin="".join(entries)).strip()
 
     def without_store(self, tree: str) -> str:
-        """So that a change to a task is no change to the code."""
+        """The tree without the store, so that editing a task doesn't change its id."""
 
         def without(tree: str, name: str, *below: str) -> str:
             entries = {
@@ -153,13 +153,13 @@ class Snapshots:
                 entries[name] = f"040000 tree {without(entry.split()[2], *below)}\t{name}"
             return self.git("mktree", "-z", "--missing", stdin="".join(f"{e}\0" for e in entries.values())).strip()
 
-        return without(self.checked(tree), *f"{self.prefix}{STORE}".split("/"))
+        return without(self.valid_id(tree), *f"{self.prefix}{STORE}".split("/"))
 
     def files(self, tree: str, paths: Collection[str] = ()) -> dict[str, Blob]:
         """At least those of `paths`, or else all."""
         names = [f":(literal){self.prefix}{path}" for path in paths] if len(paths) < _MOST_ARGUMENTS else []
         entries = re.findall(
-            r"(\d+) \w+ (\w+)\t([^\0]+)", self.git("ls-tree", "-r", "-z", self.checked(tree), "--", *names)
+            r"(\d+) \w+ (\w+)\t([^\0]+)", self.git("ls-tree", "-r", "-z", self.valid_id(tree), "--", *names)
         )
         inside = (entry for entry in entries if entry[2].startswith(self.prefix))
         return {path.removeprefix(self.prefix): Blob(mode, blob_id) for mode, blob_id, path in inside}
@@ -174,7 +174,7 @@ class Snapshots:
             return []
         options = ("-z", "-l", "-I", "-w", "-F", "--no-color", "--no-recurse-submodules", "-f", "-")
         inside = [f":(literal){self.prefix}"] if self.prefix else []
-        command = ("grep", *options, self.checked(tree), "--", *inside)
+        command = ("grep", *options, self.valid_id(tree), "--", *inside)
         # It exits with 1 if nothing matches.
         found = self.repository.attempt(*command, stdin="\n".join(words), variables=self._variables).stdout
         return [name.removeprefix(f"{tree}:{self.prefix}") for name in found.split("\0") if name]
@@ -224,10 +224,10 @@ class Snapshots:
     @contextmanager
     def index_of(self, tree: str) -> Generator[Path]:
         with temporary_folder() as folder:
-            self.git("read-tree", self.checked(tree), index=folder / "index")
+            self.git("read-tree", self.valid_id(tree), index=folder / "index")
             yield folder / "index"
 
-    def checked(self, name: str) -> str:
+    def valid_id(self, name: str) -> str:
         """An id from a file must not reach git as an option."""
         if not name:
             return self.git("mktree").strip()
@@ -239,8 +239,8 @@ class Snapshots:
         """The deleted tracked files, and the other changed ones. `git add --update` would write the index once more."""
         listed = self.git("diff-files", "-z", "--name-status", "--ignore-submodules=dirty", index=index).split("\0")
         statuses = dict(zip(listed[1::2], listed[::2], strict=False))
-        deleted = _listed(path for path, status in statuses.items() if status == "D")
-        return deleted, _listed(path for path, status in statuses.items() if status != "D")
+        deleted = _nul_terminated(path for path, status in statuses.items() if status == "D")
+        return deleted, _nul_terminated(path for path, status in statuses.items() if status != "D")
 
     def _unwatched(self) -> tuple[str, str]:
         """The untracked files, and the tracked ones whose edits git has been told to overlook."""
@@ -253,7 +253,7 @@ class Snapshots:
             raise Unobservable(f"Over {_MOST_UNTRACKED_FILES:,} files are untracked. Commit or ignore them.")
         # One that a sparse checkout leaves out is not deleted.
         overlooked = (path for tag, path in entries if tag == "h" or (tag != "?" and os.path.lexists(top / path)))
-        return _listed(path for path in untracked if _is_small_file(top / path)), _listed(overlooked)
+        return _nul_terminated(path for path in untracked if _is_small_file(top / path)), _nul_terminated(overlooked)
 
 
 @contextmanager
@@ -265,7 +265,7 @@ def observing() -> Generator[None]:
         raise Unobservable(f"The change can't be seen: {error}") from None
 
 
-def _listed(paths: Iterable[str]) -> str:
+def _nul_terminated(paths: Iterable[str]) -> str:
     return "".join(f"{path}\0" for path in paths)
 
 
@@ -278,7 +278,7 @@ def short_id(blob: Blob | None) -> str:
     return blob.id[:12] if blob else ""
 
 
-def is_no_ones_work(path: str) -> bool:
+def is_tool_output(path: str) -> bool:
     return any(map(_NO_ONES_WORK.fullmatch, path.split("/")))
 
 

@@ -68,7 +68,7 @@ class Trees:
 
     @cached_property
     def code(self) -> Differences:
-        """Those of them in which more has changed than comments, layout and tests."""
+        """The source files in which more has changed than comments, layout and tests."""
         return self._only(path for path in self.parsed if not rewriting.is_same_code(path, *self.contents(path)))
 
     @cached_property
@@ -107,7 +107,7 @@ class Trees:
 
     @cached_property
     def new_words(self) -> set[str]:
-        """Those that the changed source has only in the head. Unlike `new_names`, this needs no parser."""
+        """The words that the changed source has only in the head. Unlike `new_names`, this needs no parser."""
         paths = [path for path in self.source if file_kinds.is_code(path)]
         texts = self.snapshots.texts(_blobs(self._only(paths)))
         old, new = (
@@ -135,7 +135,7 @@ class Trees:
         return {path: test_code.changed_tests(path, *self.contents(path)[::-1]) for path in self.with_tests}
 
     @cached_property
-    def written_selection(self) -> Selection:
+    def new_or_changed_selection(self) -> Selection:
         """Where a table, a fixture or a doctest has changed, that is the whole file."""
         found: dict[str, Collection[str]] = {}
         for path in (path for path in self.with_tests if self.changed[path].new):
@@ -157,7 +157,7 @@ class Trees:
         return old != new
 
     def contents(self, path: str) -> tuple[bytes, bytes]:
-        """Of a changed file: in the base, and in the head."""
+        """A changed file: in the base, and in the head."""
         found, (old, new) = self.snapshots.contents(self.changed[path]), self.changed[path]
         return found[old], found[new]
 
@@ -259,7 +259,7 @@ class Trees:
         for path, blob_id in ids.items():
             old, new = self.changed.get(path, Difference(None, None))
             written[path] = Blob(model.mode if (model := new or old) else _FILE_MODE, blob_id)
-        return self.snapshots.replaced(self.head, {**blobs, **written})
+        return self.snapshots.with_files(self.head, {**blobs, **written})
 
     def _versions(self, files: Differences, *, reverse: bool = False) -> rewriting.Versions:
         versions: dict[str, tuple[bytes | None, bytes | None]] = {}
@@ -269,7 +269,7 @@ class Trees:
         return versions
 
     def _words_of_tests(self, wanted: set[str]) -> set[str]:
-        """Those of the changed tests, and of older ones that have one of these words."""
+        """The files of the changed tests, and of older ones that have one of these words."""
         files = {*filter(self.is_test, self._files_with(wanted)), *self.tests}
         texts = self.snapshots.texts(self.snapshots.blobs_at(self.head, files).values()).values()
         inline = (self._inline_tests(path) for path in self.with_tests if path in self.parsed)

@@ -207,7 +207,7 @@ def _move_to_archive(snapshot: _Snapshot, entry: Entry, notes: str | None) -> No
 def _commit(queue: Queue, title: str) -> View:
     """Commit only the queue's two files, in whichever repository holds them. Other staged work stays staged."""
     paths = [queue.path(QueueFile.TASKS), queue.path(QueueFile.COMPLETE)]
-    repository = Repository.holding(paths[0].parent)
+    repository = Repository.containing(paths[0].parent)
     try:
         if repository is None:
             raise TaskflowError("They are not in a git repository.")
@@ -230,7 +230,7 @@ def _run_checks(workspace: Workspace, progress: Progress) -> list[str]:
     """Run every check, since an item's change isn't tracked. Hold no lock. Returns their names, or refuses."""
     wanted = workspace.config().checks
     checks.require_trust(workspace, wanted, _ATTEMPT)
-    outcomes = checks.run_untracked(workspace, wanted, work_trees.of_caller(workspace), progress)
+    outcomes = checks.run_without_baseline(workspace, wanted, work_trees.of_caller(workspace), progress)
     checks.require_passing(workspace, outcomes, _ATTEMPT, None)
     checks.require_unchanged(workspace, wanted, _ATTEMPT)
     return list(wanted)

@@ -45,7 +45,7 @@ class Parameter:
 
 
 def parameters_of(function: Any) -> dict[str, Parameter]:
-    """Of a function, a dataclass or a TypedDict. `**fields: Unpack[SomeTypedDict]` stands for each of its keys.
+    """Read a function, a dataclass or a TypedDict. `**fields: Unpack[SomeTypedDict]` stands for each of its keys.
 
     In `Annotated`, text is a description and a dict is added to the schema.
     """

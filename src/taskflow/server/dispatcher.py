@@ -23,7 +23,7 @@ from taskflow.store import locks
 from taskflow.store.audit import audited
 from taskflow.store.workspace import Workspace
 from taskflow.wording import AgentWording
-from taskflow.workflow.proving import runs
+from taskflow.workflow.proving import run_state
 from taskflow.workflow.proving.checks import CheckFailed
 from taskflow.workflow.tasks import calls
 from taskflow.workflow.tasks.calls import Caller
@@ -188,5 +188,5 @@ def _without_nulls(fields: dict[str, object]) -> dict[str, object]:
 
 
 def _has_failed_check(workspace: Workspace, task_id: str) -> bool:
-    run = runs.latest(load(workspace, task_id))
+    run = run_state.latest(load(workspace, task_id))
     return run is not None and not all(result["passed"] for result in run["results"])

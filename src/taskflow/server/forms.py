@@ -134,12 +134,17 @@ def lay_out(question: Question, client_name: str) -> types.ElicitRequestFormPara
 
 def _plan(workspace: Workspace, task_id: str) -> Question:
     task = load(workspace, task_id)
-    seen = approval.review_fingerprint(task)
+    reviewed_fingerprint = approval.review_fingerprint(task)
 
     def decide(approves: bool, reason: str) -> None:
         name, record = ("approve", approval.approve) if approves else ("reject", approval.reject)
         arguments: dict[str, object] = {"task_id": task.id, "message": reason}
-        _logged(workspace, name, arguments, lambda: record(workspace, task.id, Via.FORM, reason, seen=seen))
+        _logged(
+            workspace,
+            name,
+            arguments,
+            lambda: record(workspace, task.id, Via.FORM, reason, reviewed_fingerprint=reviewed_fingerprint),
+        )
 
     text = f"{approval.describe_plan(task).strip()}\n{approval.describe_proposal(task)}"
     return Question(printable(f"Approve the plan of '{task.id}'?"), printable(text).strip(), decide)

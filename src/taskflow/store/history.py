@@ -46,7 +46,7 @@ def replace(folder: TaskFolder, file: str, content: bytes) -> None:
         copies.keep(io.BytesIO(content), durable=False)
 
 
-def remember(folder: TaskFolder, file: str) -> None:
+def save_version(folder: TaskFolder, file: str) -> None:
     """Keep the file as it is now, unless that is the latest version already."""
     _Copies(folder, file).keep_current()
 
@@ -58,12 +58,12 @@ def keep_description(folder: TaskFolder, text: str) -> None:
 
 def versions(folder: TaskFolder, file: str) -> list[Version]:
     """Oldest first."""
-    return list(_whole_versions(folder, file))[::-1]
+    return list(_intact_versions(folder, file))[::-1]
 
 
 def texts(folder: TaskFolder, file: str) -> Iterator[str]:
     """The versions that can be read as text, newest first."""
-    for version in _whole_versions(folder, file):
+    for version in _intact_versions(folder, file):
         with suppress(BrokenFile):
             if (text := files.read_text(version.path, file)) is not None:
                 yield text
@@ -84,12 +84,12 @@ def digest_of(content: _Content) -> str:
 
 
 class _Copies:
-    """Those of one file, for use under the lock."""
+    """The kept versions of one file, for use under the lock."""
 
     def __init__(self, folder: TaskFolder, file: str) -> None:
         self._current, self._directory = Path(folder.file(file)), folder.local(file)
         self._names = _names_in(self._directory)
-        while self._names and not _is_whole(self._directory / self._names[-1].file, self._names[-1].digest):
+        while self._names and not _matches_digest(self._directory / self._names[-1].file, self._names[-1].digest):
             with suppress(OSError):
                 (self._directory / self._names.pop().file).unlink()
 
@@ -110,15 +110,15 @@ class _Copies:
             self._names = [*self._names[-REPLACED_VERSIONS_KEPT:], name]
 
 
-def _whole_versions(folder: TaskFolder, file: str) -> Iterator[Version]:
+def _intact_versions(folder: TaskFolder, file: str) -> Iterator[Version]:
     """Newest first."""
     directory = folder.local(file)
     for name in reversed(_names_in(directory)):
-        if _is_whole(path := directory / name.file, name.digest):
+        if _matches_digest(path := directory / name.file, name.digest):
             yield Version(name.number, name.digest, path)
 
 
-def _is_whole(path: Path, digest: str) -> bool:
+def _matches_digest(path: Path, digest: str) -> bool:
     """A link is no copy of ours."""
     with suppress(FileNotFoundError):  # A writer may be pruning the oldest.
         if stat.S_ISREG(path.lstat().st_mode):

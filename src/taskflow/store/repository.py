@@ -33,7 +33,7 @@ class Repository(NamedTuple):
     """The top of the work tree."""
 
     @classmethod
-    def holding(cls, folder: Path) -> "Repository | None":
+    def containing(cls, folder: Path) -> "Repository | None":
         """The nearest one at or above a resolved path."""
         return next((cls(top) for top in (folder, *folder.parents) if os.path.lexists(f"{top}/.git")), None)
 
@@ -105,16 +105,16 @@ def _program() -> str:
     return str(next((place for place in places if place.is_file()), os.devnull))
 
 
-def copies_of(root: Path) -> list[Path]:
+def roots_in_work_trees(root: Path) -> list[Path]:
     """A project's folder, and the same folder in the other work trees of its repository."""
-    if (repository := Repository.holding(root)) is None:
+    if (repository := Repository.containing(root)) is None:
         return [root]
     return [copy for top in repository.work_trees() if (copy := top / root.relative_to(repository.top)).is_dir()]
 
 
 def is_tracked(path: Path) -> bool:
     """Whether the file, or any below it, may have come with a clone. The path's folder must be resolved."""
-    repository = Repository.holding(path.parent)  # Some disks ignore letter case, so this does too.
+    repository = Repository.containing(path.parent)  # Some disks ignore letter case, so this does too.
     return repository is not None and bool(
         repository.run("ls-files", "--", repository.pathspec(path).replace("(", "(icase,", 1))
     )

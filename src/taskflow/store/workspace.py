@@ -168,7 +168,7 @@ def _upgrade_ignore_file(path: Path) -> None:
         if (
             may_be_ours
             and path.read_bytes() == _EARLIER_IGNORE_FILE
-            and Repository.holding(path)
+            and Repository.containing(path)
             and not is_tracked(path)
         ):
             files.write(path, _IGNORE_FILES[".gitignore"])

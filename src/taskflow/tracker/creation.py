@@ -49,7 +49,7 @@ def create(workspace: Workspace, wanted: Sequence[NewTask], progress: Progress) 
     completion_fields = Record()
     if any(new.get("status") is Status.DONE for new in wanted):
         _draft_all(workspace, wanted, journal.ids())  # Report invalid input before the slow checks run.
-        completion_fields = completion.check_small_work(workspace, progress)
+        completion_fields = completion.check_created_as_done(workspace, progress)
     with journal.locked():
         while True:
             drafts = _draft_all(workspace, wanted, journal.ids())
@@ -62,7 +62,7 @@ def create(workspace: Workspace, wanted: Sequence[NewTask], progress: Progress) 
     for feature in features_of(workspace):
         feature.on_created(created)
     if len(created) == 1 and created[0].status is Status.IN_PROGRESS:
-        milestones.record_start(created[0], afresh=True)
+        milestones.record_start(created[0], reset=True)
     return created
 
 
@@ -107,8 +107,8 @@ def _draft_all(workspace: Workspace, wanted: Sequence[NewTask], earlier_ids: lis
                 earlier_id or new.get("task_id") or unique_slug(new["title"], lambda slug: caseless_key(slug) in taken)
             )
             task = load(workspace, name)
-            is_written = bool(earlier_id) and task.title == " ".join(new["title"].split())
-            if (task.folder.exists and not is_written) or task.id in drafts:
+            is_new_or_changed = bool(earlier_id) and task.title == " ".join(new["title"].split())
+            if (task.folder.exists and not is_new_or_changed) or task.id in drafts:
                 raise Refused(f"Task '{task.id}' already exists. Change that one, or choose another id.")
             folders.check_new(task.folder, spellings)
             taken.add(caseless_key(task.id))

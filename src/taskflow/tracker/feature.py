@@ -69,7 +69,7 @@ class TrackerFeature(Feature):
     def on_status_changed(self, task: Task, was: Status) -> list[Notice]:
         return self._try_write(lambda database: _record_status_change(database, task, was))
 
-    def on_freed(self, task_ids: Sequence[str], reason: str) -> None:
+    def on_unblocked(self, task_ids: Sequence[str], reason: str) -> None:
         def write(database: Database) -> None:
             for task_id in task_ids:
                 message = f"'{task_id}' waits for nothing any more: {reason}."

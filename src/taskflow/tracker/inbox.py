@@ -81,7 +81,7 @@ def _add_to_journal(workspace: Workspace, message: View, response: str) -> None:
     if message["task_id"]:
         entry = journal.entry(journal.Kind.ANSWERED, f"{message['question']}\nA: {response}", by=user_name(workspace))
         with suppress(TaskflowError), editing(workspace, message["task_id"]) as task:  # It may be gone or archived.
-            task.save_record(journal.extended(task, task.require_existing().record, entry))
+            task.save_record(journal.with_entries(task, task.require_existing().record, entry))
 
 
 def _notification_prefix(number: int) -> str:

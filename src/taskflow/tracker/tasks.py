@@ -15,7 +15,7 @@ from taskflow.tracker.state.database import DatabaseUnavailable
 from taskflow.workflow.changes import milestones
 from taskflow.workflow.finding import views
 from taskflow.workflow.gates import completion
-from taskflow.workflow.gates.completion import Closing
+from taskflow.workflow.gates.completion import CloseRequest
 from taskflow.workflow.rules import blockers
 from taskflow.workflow.tasks import comments
 from taskflow.workflow.tasks.task import Task, editing, load
@@ -62,7 +62,10 @@ def update(
 
     if status and status.is_closed:
         task = load(workspace, task_id)
-        proposed, closing = task.with_record(validate(task)), Closing(reason, person=person, change=updated_record)
+        proposed, closing = (
+            task.with_record(validate(task)),
+            CloseRequest(reason, person=person, update_record=updated_record),
+        )
         if status is Status.DONE:
             completion.check_completable(proposed)
             result = completion.complete(workspace, task_id, closing, progress)

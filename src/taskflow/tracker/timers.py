@@ -35,7 +35,7 @@ def start(workspace: Workspace, task_id: str) -> View:
         if session and task.status is Status.IN_PROGRESS:
             raise Refused(f"The timer of '{task.id}' is already running, since {timestamp(session.started)}. Carry on.")
         change_status(task, Status.IN_PROGRESS)
-        history.remember(task.folder, RECORD_FILE)  # Analytics needs its project on other branches too.
+        history.save_version(task.folder, RECORD_FILE)  # Analytics needs its project on other branches too.
         if not session:
             with writing(workspace) as database:
                 sessions.start(database, task.id)
@@ -82,7 +82,7 @@ def _stop_as(workspace: Workspace, task_id: str, wanted: Status, progress: Progr
                 raise TaskflowError(f"'{task.id}' is {task.status}. {warning.text}", step=warning.step)
             return _timer_reply(task)
     try:
-        result = completion.complete(workspace, task_id, completion.Closing(), progress)
+        result = completion.complete(workspace, task_id, completion.CloseRequest(), progress)
         return _timer_reply(load(workspace, task_id)) | {"message": result}
     except Refused as refusal:
         alternative = Notice("Nothing changed.", for_agent("To stop for now, use final_status partial_done."))

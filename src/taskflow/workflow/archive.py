@@ -19,7 +19,7 @@ from taskflow.workflow.gates import holds
 from taskflow.workflow.tasks.catalog import Catalog
 from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task, editing, load
-from taskflow.workflow.tasks.transitions import announce_freed
+from taskflow.workflow.tasks.transitions import announce_unblocked
 
 
 class Archive:
@@ -100,7 +100,7 @@ class Archive:
             retention.release(self._workspace, [target.id])
         catalog.forget(task.id)
         if was_open:
-            announce_freed(catalog, task.id, "was archived")
+            announce_unblocked(catalog, task.id, "was archived")
         return target.id
 
     def _move(self, source: TaskFolder, target: TaskFolder) -> None:
@@ -120,7 +120,7 @@ class Archive:
 
 
 def _forget_missing_dependencies(task: Task) -> None:
-    """Those that were deleted while it was away, as the live tasks forgot them then."""
+    """Drop dependencies that were deleted while it was away, as the live tasks forgot them then."""
     with suppress(BrokenFile, InvalidInput):  # `taskflow check` reports a damaged record.
         remaining = [name for name in task.record.get("dependencies", []) if load(task.workspace, name).folder.exists]
         if remaining != task.record.get("dependencies", []):

@@ -93,7 +93,7 @@ def _open_questions(task: Task) -> Iterator[str]:
 
 
 def _code_changed(task: Task, seen: str) -> Iterator[str]:
-    if seen and (change := observation.look(task).change):
+    if seen and (change := observation.observe_change(task).change):
         with observing():
-            if change.code_id() != seen:
+            if change.code_tree_id() != seen:
                 yield "The code has changed since this page showed it."

@@ -75,7 +75,7 @@ def update_task_status(workspace: Workspace, form: Form) -> Result | str:
 @_action
 def complete_unproved(workspace: Workspace, form: Form) -> Result:
     reason = form.get("reason", str, "")
-    closing = completion.Closing(None, reason, person=approval.user_name(workspace))
+    closing = completion.CloseRequest(None, reason, person=approval.user_name(workspace))
     result = completion.complete(workspace, form["task_id"], closing, form.progress)
     return _keep_unused_reason(workspace, form["task_id"], reason, result)
 

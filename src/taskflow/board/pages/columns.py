@@ -23,7 +23,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.tracker import projects
 from taskflow.workflow.changes import drift
 from taskflow.workflow.finding import search, views
-from taskflow.workflow.proving import runs
+from taskflow.workflow.proving import run_state
 from taskflow.workflow.tasks.catalog import Catalog, Filters, Summary
 from taskflow.workflow.tasks.task import Task, load
 
@@ -119,8 +119,8 @@ def _card(catalog: Catalog, task: Summary) -> Card:
 
 def _check_flag(task: Summary) -> str | None:
     with suppress(TaskflowError):
-        if runs.exists_for(task.folder) and (run := runs.latest(Task(task.folder))):
-            if run["state"] is runs.State.RUNNING:
+        if run_state.exists_for(task.folder) and (run := run_state.latest(Task(task.folder))):
+            if run["state"] is run_state.State.RUNNING:
                 return "checks running"
             if not all(result["passed"] for result in run["results"]):
                 return "check failed"

@@ -14,7 +14,7 @@ from taskflow.store.workspace import Workspace
 from taskflow.tracker.state import messages, notifications
 from taskflow.tracker.state.database import reading
 from taskflow.workflow.finding.views import Need
-from taskflow.workflow.proving import runs
+from taskflow.workflow.proving import run_state
 from taskflow.workflow.tasks.task import Task
 
 _HISTORY_LIMIT = 30
@@ -50,4 +50,4 @@ def _card(entry: waiting.Entry) -> dict[str, Any]:
             }
         case waiting.Decision(need, summary):
             task = Task(summary.folder)
-            return {"kind": need, "task": task, "request": need is Need.COMPLETION and runs.request(task)}
+            return {"kind": need, "task": task, "request": need is Need.COMPLETION and run_state.pending_sign_off(task)}

@@ -12,7 +12,7 @@ from taskflow.model.proof import Block, BlockState, Proof, explanation, standing
 from taskflow.proof.snapshots import Unobservable, observing
 from taskflow.text import without_surrogates
 from taskflow.workflow.changes import drift, patches, tracking
-from taskflow.workflow.proving import observation, runs, verdict
+from taskflow.workflow.proving import observation, run_state, verdict
 from taskflow.workflow.tasks.task import Task
 
 _FILES_PER_PAGE = 200
@@ -31,10 +31,10 @@ class Patch(NamedTuple):
 
 def values(task: Task, query: Mapping[str, str]) -> dict[str, Any]:
     """An open task's diff costs as much as `git status`, so before the review phase it is shown only on request."""
-    request = None if ids.is_archived(task.id) else runs.request(task)
+    request = None if ids.is_archived(task.id) else run_state.pending_sign_off(task)
     proof = task.proof or (request and request["proof"])
     shown: dict[str, Any] = {
-        "run": runs.latest(task),
+        "run": run_state.latest(task),
         "awaits_completion": request,
         "out_of_date": drift.describe(task),
     }
@@ -57,9 +57,9 @@ def values(task: Task, query: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _open_change(task: Task, requested: Proof | None, query: Mapping[str, str]) -> dict[str, Any]:
-    seen = observation.look(task)
+    seen = observation.observe_change(task)
     if seen.change is None:
-        raise Unobservable(seen.unseen)
+        raise Unobservable(seen.unobservable_reason)
     with observing():
         current = verdict.describe(seen.change)
         is_current = requested is not None and requested.get("tree") == current.get("tree")

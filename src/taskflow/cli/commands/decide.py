@@ -13,7 +13,7 @@ from taskflow.model.documents import Document
 from taskflow.store.workspace import Workspace
 from taskflow.workflow.documents import flags, writing
 from taskflow.workflow.gates import approval, completion
-from taskflow.workflow.gates.completion import Closing
+from taskflow.workflow.gates.completion import CloseRequest
 from taskflow.workflow.tasks import transitions
 from taskflow.workflow.tasks.task import load
 
@@ -28,7 +28,7 @@ def approve(workspace: Workspace, task_id: str, yes: bool) -> None:
     At a terminal it shows the plan, or what has changed since your last verdict, and asks. Any later change to the
     text voids the approval.
     """
-    seen = None
+    reviewed_fingerprint = None
     if sys.stdin.isatty() and sys.stdout.isatty() and not yes:
         task = load(workspace, task_id)
         show = terminal.say_diff if approval.describe_changes(task) else terminal.say
@@ -36,8 +36,11 @@ def approve(workspace: Workspace, task_id: str, yes: bool) -> None:
         if steps := approval.describe_proposal(task):
             terminal.say(steps)
         click.confirm("\nApprove this plan?", abort=True)
-        seen = approval.review_fingerprint(task)
-    run_logged(workspace, lambda: approval.approve(workspace, task_id, approval.Via.COMMAND, seen=seen))
+        reviewed_fingerprint = approval.review_fingerprint(task)
+    run_logged(
+        workspace,
+        lambda: approval.approve(workspace, task_id, approval.Via.COMMAND, reviewed_fingerprint=reviewed_fingerprint),
+    )
 
 
 @click.command()
@@ -98,7 +101,9 @@ def complete(workspace: Workspace, task_ids: tuple[str, ...], force: bool, **giv
 
     Unlike an agent, you may complete one that isn't proved, whatever gates.proof says.
     """
-    closing = Closing(given["summary"], given["unproved_reason"], given["work_tree"], approval.user_name(workspace))
+    closing = CloseRequest(
+        given["summary"], given["unproved_reason"], given["work_tree"], approval.user_name(workspace)
+    )
     gate = partial(completion.complete, progress=Progress(partial(terminal.say, err=True)))
     close = completion.force if force else gate
     for_each_task(workspace, task_ids, lambda task_id: close(workspace, task_id, closing))
@@ -110,7 +115,7 @@ def complete(workspace: Workspace, task_ids: tuple[str, ...], force: bool, **giv
 @with_workspace
 def drop(workspace: Workspace, task_ids: tuple[str, ...], summary: str) -> None:
     """Close tasks that shouldn't be finished."""
-    closing = Closing(summary, person=approval.user_name(workspace))
+    closing = CloseRequest(summary, person=approval.user_name(workspace))
     for_each_task(workspace, task_ids, lambda task_id: completion.drop(workspace, task_id, closing))
 
 

@@ -158,7 +158,7 @@ class _ClaudeCode(Client):
                 work_tree = _work_tree(paths[0] if paths else folder, launch_folder)
                 return events.EditRequested(conversation_id, paths, work_tree, agent, is_claude)
             case "PreToolUse" if tool in SHELLS and shell_lines.is_banned(text_in(arguments, "command")):
-                return events.CommandRequested(conversation_id)
+                return events.BannedCommandRequested(conversation_id)
             case "PreToolUse" | "PermissionRequest" if tool == EXIT_PLAN_MODE and not agent_id:
                 return events.PlanOffered(conversation_id, is_shown=event == "PermissionRequest")
             case "PostToolUse" if tool == EXIT_PLAN_MODE and not agent_id:

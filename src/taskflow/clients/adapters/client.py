@@ -173,7 +173,7 @@ def served_root(client: Client, launch: Launch, folder: Path, environment: Mappi
         return root
     places = (folder, *folder.parents)
     place = next((place for place in places if client.server_entry(place, environment, inherited=False)), folder)
-    repository = Repository.holding(place)
+    repository = Repository.containing(place)
     if (
         repository is None
         or any(map(root.is_relative_to, repository.work_trees()))

@@ -88,7 +88,7 @@ class _Codex(Client):
         file = str(home / "config.toml")
         personal = read_settings(home, file)
         # In a linked worktree, Codex goes by the trust and the hooks of the main checkout.
-        repository = Repository.holding(root)
+        repository = Repository.containing(root)
         top, work_trees = (repository.top, repository.work_trees()) if repository else (root, [root])
         main_top = next((tree for tree in work_trees if (tree / ".git").is_dir()), top)
         levels = (object_in(personal, "projects", str(folder)).get("trust_level") for folder in (root, top, main_top))

@@ -63,11 +63,11 @@ class EditRequested(NamedTuple):
     """Empty if the event doesn't say."""
     work_tree: Path
     agent: str
-    shows_tool_calls: bool = True
+    client_reports_calls: bool = True
     """False for a client that may not tell us of tool calls, so that we can't know whether it has taken a task."""
 
 
-class CommandRequested(NamedTuple):
+class BannedCommandRequested(NamedTuple):
     """The agent is about to run one of the person's own commands, where no rule of the client forbids that."""
 
     conversation_id: str
@@ -131,7 +131,7 @@ Event = (
     | ToolRequested
     | ToolCalled
     | EditRequested
-    | CommandRequested
+    | BannedCommandRequested
     | PlanningToolRequested
     | PlanOffered
     | PlanAccepted

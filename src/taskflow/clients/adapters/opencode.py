@@ -81,7 +81,7 @@ class _OpenCode(Client):
                 paths = [launch_folder / name for name in edited_files(arguments)]
                 return events.EditRequested(conversation_id, paths, find_project(None, {}, launch_folder).root, agent)
             case "before-tool" if tool == "bash" and shell_lines.is_banned(text_in(arguments, "command")):
-                return events.CommandRequested(conversation_id)
+                return events.BannedCommandRequested(conversation_id)
             case "before-tool" if tool.startswith(TOOL_PREFIX):
                 return events.ToolRequested(conversation_id, arguments, launch_folder, agent, call_id="")
             case "after-tool" if tool.startswith(TOOL_PREFIX):

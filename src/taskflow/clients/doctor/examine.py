@@ -118,7 +118,7 @@ def _checks(workspace: Workspace, progress: Progress) -> Iterator[Finding]:
     except TaskflowError:
         return  # That is reported with the settings.
     trusted = {name: check for name, check in declared.items() if not trust.untrusted(workspace, {name: check})}
-    for outcome in checks.run_untracked(workspace, trusted, workspace.root, progress, keep_going=True):
+    for outcome in checks.run_without_baseline(workspace, trusted, workspace.root, progress, keep_going=True):
         where = f"[checks.{outcome.name}] in {display_path(CONFIG_FILE)}"
         if not outcome.passed:
             otherwise = "add `allow_known_failures = true` to" if outcome.failures else "correct the command of"
@@ -177,7 +177,10 @@ def diagnose_client(workspace: Workspace, client: Client) -> Iterator[Finding]:
 
 def _installation(workspace: Workspace, client: Client) -> Finding:
     subject, init = client.title, _install_command(workspace, client.name)
-    commands, additions = client.hook_commands(workspace.root), installer.additions(client, workspace.root, force=False)
+    commands, additions = (
+        client.hook_commands(workspace.root),
+        installer.plan_install(client, workspace.root, force=False),
+    )
     if not commands:
         # A pasted entry is a complete set-up too, where that is all that plain `init` offers.
         is_pasted = client.name != DEFAULT_CLIENT and not changes.any_generated(additions)
@@ -203,7 +206,7 @@ def _git(workspace: Workspace, root: Path, clients: list[Client]) -> Iterator[Fi
     installed: list[str] = []
     for client in clients:
         with suppress(TaskflowError):  # That is reported with the client.
-            removal = installer.removals(client, root, force=True)
+            removal = installer.plan_uninstall(client, root, force=True)
             installed += (change.name for change in removal if change.old != change.new)
     yield from git.ignored_files(root, installed)
     attributes = git.attributes(workspace.root, git.MERGING, wanted=True)

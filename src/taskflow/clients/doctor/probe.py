@@ -42,7 +42,7 @@ def as_our_own(launch: Launch, folder: Path) -> Launch | None:
 
 
 def unusual_variables(launch: Launch) -> dict[str, str]:
-    """Those that could change what runs, such as PYTHONPATH, or where a secret goes."""
+    """The variables that could change what runs, such as PYTHONPATH, or where a secret goes."""
     changed = {name: value for name, value in launch.env.items() if os.environ.get(name, "") != value}
     return {name: value for name, value in changed.items() if name not in _HARMLESS_VARIABLES}
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from taskflow.clients.formats import shell_lines
-from taskflow.clients.formats.settings import Json, drop_empty, member
+from taskflow.clients.formats.settings import Json, drop_empty, get_or_create
 from taskflow.host.invocation import program
 from taskflow.model.shapes import parse_as
 
@@ -63,7 +63,7 @@ class HookGroups:
 
 
 def groups_of(settings: Json, event: str) -> list[Json]:
-    groups = member(member(settings, "hooks", dict), event, list)
+    groups = get_or_create(get_or_create(settings, "hooks", dict), event, list)
     parse_as(groups, list[dict[str, object]], f"hooks.{event}")
     return groups
 

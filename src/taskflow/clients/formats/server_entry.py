@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from taskflow.clients.formats.settings import Json, blaming, drop_empty, member, read_settings
+from taskflow.clients.formats.settings import Json, drop_empty, errors_as_broken_file, get_or_create, read_settings
 from taskflow.host.home import HOME_VARIABLE
 from taskflow.host.invocation import program
 from taskflow.model.shapes import parse_as
@@ -65,7 +65,7 @@ class EntryFormat:
         for place in (folder, *folder.parents) if inherited and self.parents is not Parents.NONE else (folder,):
             if "command" in (stored := self._stored(place, name := self.file_in(place))):
                 known = {key: value for key, value in stored.items() if key in ("command", "args", "env")}
-                with blaming(name):
+                with errors_as_broken_file(name):
                     launch = parse_as(known, Launch, f"{self.section}.{SERVER_NAME}")
                 fill = partial(self._filled, environment)
                 env = {key: fill(text) for key, text in launch.env.items()}
@@ -94,9 +94,9 @@ class EntryFormat:
             # Clients take an entry with a command for stdio, so a missing `type` is no reason to touch the file.
             new = old | {key: value for key, value in self.defaults.items() if key not in (*old, "type")}
         if "env" in self.defaults:
-            new["env"] = self.defaults["env"] | member(new, "env", dict)
+            new["env"] = self.defaults["env"] | get_or_create(new, "env", dict)
         if new != old:
-            member(data, self.section, dict)[SERVER_NAME] = self._spelt(new)
+            get_or_create(data, self.section, dict)[SERVER_NAME] = self._spelt(new)
         return None
 
     def remove(self, data: Json, *, force: bool) -> str | None:
@@ -113,7 +113,7 @@ class EntryFormat:
         return None
 
     def _stored(self, folder: Path, name: str) -> Json:
-        with blaming(name):
+        with errors_as_broken_file(name):
             return self._in(read_settings(folder, name, comments=self.allows_comments))
 
     def _in(self, data: Json) -> Json:

@@ -27,14 +27,14 @@ def read_settings(root: Path, name: str, *, comments: bool = False) -> Json:
 
 def parse_settings(text: str, name: str, *, comments: bool = False) -> Json:
     text = as_strict_json(normalize_text(text)) if comments else normalize_text(text)
-    with blaming(name):
+    with errors_as_broken_file(name):
         if name.endswith(".toml"):
             return tomllib.loads(text)
         return parse_as(load_json(text, name), dict[str, object]) if text.strip() else {}
 
 
 @contextmanager
-def blaming(name: str) -> Generator[None]:
+def errors_as_broken_file(name: str) -> Generator[None]:
     """Within this block, data of the wrong shape is a fault of that file."""
     try:
         yield
@@ -44,7 +44,7 @@ def blaming(name: str) -> Generator[None]:
         raise BrokenFile(f"{name}: {error}") from None
 
 
-def member(parent: Json, key: str, kind: type) -> Any:
+def get_or_create(parent: Json, key: str, kind: type) -> Any:
     """The list or object under `key`, added if it is missing."""
     parse_as(parent.setdefault(key, kind()), list[object] if kind is list else dict[str, object], key)
     return parent[key]

@@ -3,7 +3,6 @@
 import re
 import tomllib
 from contextlib import suppress
-from itertools import takewhile
 from typing import Any, cast
 
 import tomlkit
@@ -64,9 +63,10 @@ class _Editor:
 
 def _set(table: Any, key: str, value: object) -> None:
     """A new key goes below the last one, above the comments that follow."""
-    body = table.value.body if isinstance(table, Table) else []
-    closing = list(takewhile(lambda entry: isinstance(entry[1], Comment | Whitespace), reversed(body)))
-    del body[len(body) - len(closing) :]
+    body = table.value.body if isinstance(table, Table) else list[Any]()
+    closing: list[Any] = []
+    while body and isinstance(body[-1][1], Comment | Whitespace):
+        closing.append(body.pop())
     table[key] = _item(value)
     body += reversed(closing)
 

@@ -33,7 +33,7 @@ _TEXT_FIELD = re.compile(rb'"(\w+)"\s*:\s*("(?:[^"\\]|\\.)*")')
 _BRIEF_BYTES = 990
 
 
-def answer(
+def handle_event(
     client: Client, payload: Payload, named_folder: str | None, environment: Mapping[str, str]
 ) -> Payload | None:
     """Act on a hook event, and return what to tell the client, if anything."""
@@ -44,14 +44,14 @@ def answer(
         return None
     conversation = Conversation(workspace, event.conversation_id)
     conversation.take_over_if_forked(lambda: client.thread_of(payload))
-    news = None
+    plan_notice = None
     if plan_mode.was_cleared(conversation) and (plan := client.plan_carried_over(payload)):
         plan_mode.note_clearing(conversation, False)
-        news = plan_mode.accept(conversation, plan)
+        plan_notice = plan_mode.accept(conversation, plan)
     decision = _handle(conversation, event)
     if isinstance(event, events.ToolCalled):
         conversation.join_thread(client.thread_of(payload))
-    decision = decision or (None if isinstance(event, events.Stopping) else news)
+    decision = decision or (None if isinstance(event, events.Stopping) else plan_notice)
     return client.write_decision(payload, decision) if decision else None
 
 
@@ -99,14 +99,14 @@ def _handle(conversation: Conversation, event: Event) -> Decision | None:
             work_trees.note_caller(conversation.workspace, task, event.folder)
             bound = None if task else conversation.task()
             caller = calls.Caller(event.agent if event.agent in ROLES else "", bound.id if bound else "")
-            calls.announce(conversation.workspace, event.call_id, caller)
+            calls.save_caller(conversation.workspace, event.call_id, caller)
             return events.Allow() if event.needs_permission else None
         case events.ToolCalled():
-            _bind(conversation, event)
+            _after_tool_call(conversation, event)
             return None
         case events.EditRequested():
-            return _gate(conversation, event)
-        case events.CommandRequested():
+            return _check_edit(conversation, event)
+        case events.BannedCommandRequested():
             return events.Deny(
                 "This taskflow command is the user's own. Ask them to run it, and don't work around this."
             )
@@ -130,18 +130,18 @@ def _handle(conversation: Conversation, event: Event) -> Decision | None:
             )
 
 
-def _gate(conversation: Conversation, edit: events.EditRequested) -> events.Deny | None:
+def _check_edit(conversation: Conversation, edit: events.EditRequested) -> events.Deny | None:
     role = ROLES.get(edit.agent)
     agent = role and edit_gate.Agent(role.name, edits_source=not role.never_edits_source)
     # An edit whose file we can't make out may be of source.
     for path in edit.paths or [conversation.workspace.root / "an unnamed file"]:
         reason = edit_gate.denial(conversation, path, edit.work_tree, agent)
-        if reason and (edit.shows_tool_calls or not reason.step or reason.step.action is not Action.TAKE_WORK):
+        if reason and (edit.client_reports_calls or not reason.step or reason.step.action is not Action.TAKE_WORK):
             return events.Deny(AgentWording(conversation.workspace, role).notice(reason))
     return None
 
 
-def _bind(conversation: Conversation, call: events.ToolCalled) -> None:
+def _after_tool_call(conversation: Conversation, call: events.ToolCalled) -> None:
     if call.tool == "next_queue_item":
         try:
             item = json.loads(call.reply)
@@ -153,9 +153,9 @@ def _bind(conversation: Conversation, call: events.ToolCalled) -> None:
     subject = calls.take_subject(conversation.workspace, call.call_id, call.tool, call.arguments)
     task = _task_named(conversation.workspace, {"id": subject.task_id} if subject else call.arguments)
     if task and task.folder.exists:
-        conversation.see(task)
+        conversation.mark_seen(task)
         with suppress(BrokenFile):
-            holds.place(task)
+            holds.hold_if_rejected(task)
         if call.tool in BINDING_TOOLS:
             conversation.bind(task)
         if call.tool in (*BINDING_TOOLS, "complete_task"):

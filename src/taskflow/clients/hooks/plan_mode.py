@@ -61,7 +61,7 @@ def _store(task: Task, text: str, *, was_shown: bool) -> Result:
     def approve() -> Result:
         if (written := load(workspace, task.id)).text(Document.PLAN) != text:
             raise Refused("Somebody changed the plan just after it was accepted.")
-        return approval.approve(workspace, task.id, via, seen=approval.review_fingerprint(written))
+        return approval.approve(workspace, task.id, via, reviewed_fingerprint=approval.review_fingerprint(written))
 
     result = logged("write_solution_plan", {"task_id": task.id, "content": text}, write)
     return logged("approve", {"task_id": task.id}, approve) if was_shown else result

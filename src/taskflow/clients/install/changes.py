@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from taskflow.clients.formats.jsonc import with_json
-from taskflow.clients.formats.settings import Json, blaming, parse_settings
+from taskflow.clients.formats.settings import Json, errors_as_broken_file, parse_settings
 from taskflow.clients.formats.toml import with_toml
 from taskflow.host import home
 from taskflow.model.errors import BrokenFile
@@ -29,7 +29,7 @@ _CHECKSUM = re.compile(rf"\n(?:<!--|//|#) {re.escape(_NOTICE)}(?: -->)?\n*\Z".re
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """`None` stands for no file."""
 
     root: Path
@@ -72,16 +72,16 @@ def read(root: Path, name: str) -> str | None:
     return files.read_text(root / name, name)
 
 
-def edit_settings(root: Path, name: str, edit: Callable[[Json], str | None], *, comments: bool = False) -> Change:
+def edit_settings(root: Path, name: str, edit: Callable[[Json], str | None], *, comments: bool = False) -> FileChange:
     """`edit` changes the data in place, and may return a remark. Indentation, line ends and comments stay."""
     old = read(root, name)
     before, data = (parse_settings(old or "", name, comments=comments) for _ in range(2))
     text = normalize_text(old or "")
     indent = found[1] if (found := re.search(r'^([ \t]+)"', text, re.MULTILINE)) else "  "
-    with blaming(name):
+    with errors_as_broken_file(name):
         remark = edit(data) or ""
         if data == before:
-            return Change(root, name, old, old, remark)
+            return FileChange(root, name, old, old, remark)
         if name.endswith(".toml"):
             new = with_toml(text, data)
         elif comments and text.strip():
@@ -89,30 +89,30 @@ def edit_settings(root: Path, name: str, edit: Callable[[Json], str | None], *, 
         else:
             new = json.dumps(data, indent=indent, ensure_ascii=False) + "\n"
     is_empty = "".join(new.split()) in ("", "{}")
-    return Change(root, name, old, None if is_empty else in_style_of(old, new), remark)
+    return FileChange(root, name, old, None if is_empty else in_style_of(old, new), remark)
 
 
 def in_style_of(old: str | None, new: str) -> str:
     return new.replace("\n", "\r\n") if old and "\r\n" in old else new
 
 
-def any_generated(planned: Iterable[Change]) -> bool:
+def any_generated(planned: Iterable[FileChange]) -> bool:
     """Whether one of these files is from an earlier `init`."""
     return any(_CHECKSUM.search(normalize_text(change.old or "")) for change in planned)
 
 
-def generated(root: Path, name: str, text: str | None, *, force: bool) -> Change:
+def generated_file(root: Path, name: str, text: str | None, *, force: bool) -> FileChange:
     """Put, refresh or remove a file of ours. A checksum tells whether somebody has edited it since."""
     old = read(root, name)
     if old is not None and not force:
         checksum = _CHECKSUM.search(normalize_text(old))
         if not checksum or checksum[1] != fingerprint(normalize_text(old)[: checksum.start()]):
-            return Change(root, name, old, old, "it is yours or you edited it; --force overrides")
+            return FileChange(root, name, old, old, "it is yours or you edited it; --force overrides")
     if text is None:
-        return Change(root, name, old, None)
+        return FileChange(root, name, old, None)
     comment = _COMMENTS.get(Path(name).suffix, "# {}")
     new = f"{text}\n{comment.format(_NOTICE.format(fingerprint(text)))}\n"
-    return Change(root, name, old, old if old and normalize_text(old) == new else new)
+    return FileChange(root, name, old, old if old and normalize_text(old) == new else new)
 
 
 class _Original(NamedTuple):
@@ -120,7 +120,7 @@ class _Original(NamedTuple):
     after: str | None
 
 
-def keep_original(change: Change, *, is_first: bool) -> None:
+def keep_original(change: FileChange, *, is_first: bool) -> None:
     """Unless this is the first `init`, the old text already holds our additions, and is no original."""
     with suppress(OSError):  # Without a copy, our additions are still taken out one by one.
         known = _original(change)
@@ -134,7 +134,7 @@ def keep_original(change: Change, *, is_first: bool) -> None:
         home.update(_original_file(change), lambda _: dump_json(texts))
 
 
-def restoring_original(removal: Change, *, force: bool) -> Change:
+def restoring_original(removal: FileChange, *, force: bool) -> FileChange:
     """The change that brings back the original if the file is as `init` left it, and otherwise `removal`."""
     known = _original(removal)
     if known is None or known.after != removal.old:
@@ -146,17 +146,17 @@ def restoring_original(removal: Change, *, force: bool) -> Change:
     return replace(removal, new=removal.old, remark="it was like this before init")
 
 
-def forget_original(change: Change) -> None:
+def forget_original(change: FileChange) -> None:
     with suppress(OSError):
         files.remove(home.home_folder() / _original_file(change))
 
 
-def _original(change: Change) -> _Original | None:
+def _original(change: FileChange) -> _Original | None:
     with suppress(OSError):
         if texts := files.read_optional_json(home.home_folder() / _original_file(change), dict[str, str]):
             return _Original(texts.get("before"), texts.get("after"))
     return None
 
 
-def _original_file(change: Change) -> str:
+def _original_file(change: FileChange) -> str:
     return f"originals/{fingerprint(str(change.root / change.name))}.json"

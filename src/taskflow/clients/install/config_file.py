@@ -5,7 +5,7 @@ import re
 import tomlkit
 
 from taskflow.clients.adapters.client import template
-from taskflow.clients.formats.settings import blaming, parse_settings
+from taskflow.clients.formats.settings import errors_as_broken_file, parse_settings
 from taskflow.clients.formats.toml import with_toml
 from taskflow.clients.install import changes, test_commands
 from taskflow.model.config import Config, ProofGate
@@ -42,5 +42,5 @@ def with_check(old: str, settings: Config, command: str) -> str:
     if settings.gates.proof is ProofGate.OFF:
         text = text if "proof" in data.setdefault("gates", {}) else _EXAMPLE_PROOF.sub(r"\1  ", text, count=1)
         data["gates"]["proof"] = ProofGate.EXPLAIN.value
-    with blaming(NAME):
+    with errors_as_broken_file(NAME):
         return old if data == parse_settings(old, NAME) else changes.in_style_of(old, with_toml(text, data))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from taskflow.clients.adapters.client import Finding
 from taskflow.clients.install import changes
-from taskflow.clients.install.changes import Change
+from taskflow.clients.install.changes import FileChange
 from taskflow.host.invocation import join, program_path
 from taskflow.model.documents import COMMENTS_FILE, RECORD_FILE, TASK_FILES, Document
 from taskflow.model.errors import TaskflowError
@@ -34,24 +34,24 @@ _TRIAL = {"O": "{}", "A": '{"title": "Ours"}', "B": '{"priority": "high"}'}
 _STORE_FILES = [display_path(name) for name in (CONFIG_FILE, *(f"any-task/{file}" for file in TASK_FILES))]
 
 
-def attributes(root: Path, ours: list[str], *, wanted: bool) -> Change:
+def attributes(root: Path, ours: list[str], *, wanted: bool) -> FileChange:
     old = changes.read(root, ATTRIBUTES_FILE)
     present = normalize_text(old or "").splitlines()
     missing = [line for line in ours if line not in present]
     lines = present + missing if wanted else [line for line in present if line not in ours]
     new = changes.in_style_of(old, "".join(f"{line}\n" for line in lines)) or None
-    return Change(root, ATTRIBUTES_FILE, old, old if lines == present else new)
+    return FileChange(root, ATTRIBUTES_FILE, old, old if lines == present else new)
 
 
 def require_repository(root: Path) -> Repository:
-    repository = Repository.holding(root)
+    repository = Repository.containing(root)
     if repository is None or repository.attempt("rev-parse", "--git-dir").returncode:
         raise TaskflowError(f"{root} is not in a git repository. Run `git init` first.")
     return repository
 
 
 def registered_driver(root: Path) -> str:
-    repository = Repository.holding(root)
+    repository = Repository.containing(root)
     return repository.attempt("config", "--get", f"{_SECTION}.driver").stdout.strip() if repository else ""
 
 
@@ -104,7 +104,7 @@ def ignored_files(root: Path, client_files: Iterable[str]) -> Iterator[Finding]:
 
 def _rules_by_file(root: Path, names: list[str]) -> dict[str, str]:
     """A rule that names the file or its folder is the user's choice, and is left out."""
-    repository = Repository.holding(root)
+    repository = Repository.containing(root)
     if repository is None:
         return {}
     prefix = repository.prefix_of(root)

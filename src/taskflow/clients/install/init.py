@@ -9,7 +9,7 @@ from pathlib import Path
 
 from taskflow.clients.adapters.client import Client, UntrustedFolder, served_root
 from taskflow.clients.install import changes, config_file, git, installer, test_commands
-from taskflow.clients.install.changes import Change
+from taskflow.clients.install.changes import FileChange
 from taskflow.host import trust
 from taskflow.host.progress import Progress
 from taskflow.model.config import Check, ProofGate
@@ -46,7 +46,7 @@ def install(workspace: Workspace, options: Options) -> list[str]:
     if not options.is_by_hand and root == Path(os.path.expanduser("~")).resolve():
         cause = f"This is your home folder, whose {client.folder} applies to every project."
         raise Refused(f"{cause} Name a project with -C.")
-    planned = [] if options.is_by_hand else installer.additions(client, root, force=options.force)
+    planned = [] if options.is_by_hand else installer.plan_install(client, root, force=options.force)
     served = workspace if options.is_by_hand else open_workspace(_served_root(root, client))
     checks_before = _checks(served)
     candidates = [] if checks_before else test_commands.candidates(served.root)
@@ -58,7 +58,7 @@ def install(workspace: Workspace, options: Options) -> list[str]:
     was_set_up = changes.any_generated(planned)
     if options.git:
         git.require_repository(root)
-    if attributes := [*git.FOLDING * bool(planned and Repository.holding(root)), *git.MERGING * options.git]:
+    if attributes := [*git.FOLDING * bool(planned and Repository.containing(root)), *git.MERGING * options.git]:
         planned.append(git.attributes(root, attributes, wanted=True))
     report = _apply(planned, options)
     for change in planned if not options.dry_run else ():
@@ -84,12 +84,12 @@ def install(workspace: Workspace, options: Options) -> list[str]:
 def uninstall(workspace: Workspace, options: Options) -> list[str]:
     """Tasks stay, and so does a config that the user changed, and whatever another client still needs."""
     root = workspace.root
-    planned = [] if options.is_by_hand else installer.removals(options.client, root, force=options.force)
+    planned = [] if options.is_by_hand else installer.plan_uninstall(options.client, root, force=options.force)
     others = [client.title for client in installer.clients_in_use(root) if client is not options.client]
     if is_last := bool(planned) and not others:
         config = changes.read(root, config_file.NAME)
         is_ours = config is not None and config_file.is_unchanged(config)
-        planned.append(Change(root, config_file.NAME, config, None if is_ours else config))
+        planned.append(FileChange(root, config_file.NAME, config, None if is_ours else config))
     if with_git := options.git or is_last:
         planned.append(git.attributes(root, [*git.FOLDING * is_last, *git.MERGING], wanted=False))
     planned = [changes.restoring_original(change, force=options.force) for change in planned]
@@ -119,13 +119,13 @@ def _served_root(root: Path, client: Client) -> Path:
     return root
 
 
-def _config(root: Path, served: Workspace, options: Options, candidates: list[str], check: str | None) -> Change:
+def _config(root: Path, served: Workspace, options: Options, candidates: list[str], check: str | None) -> FileChange:
     settings, old = served.config(), changes.read(served.root, config_file.NAME)
     new = config_file.new_config(*candidates[:1]) if old is None else old
     if check:
         new = config_file.with_check(new, settings, check)
     remark = "" if served.root == root else f"in {served.root}, where {options.client.entry.file} points the server"
-    return Change(served.root, config_file.NAME, old, new, remark)
+    return FileChange(served.root, config_file.NAME, old, new, remark)
 
 
 def _chosen_check(candidates: list[str], options: Options) -> str | None:
@@ -168,7 +168,7 @@ def _describe_check(served: Workspace, command: str, options: Options) -> list[s
 def _try_check(served: Workspace, command: str, options: Options) -> list[str]:
     """Run it once, so that the person learns now what an agent would learn at completion."""
     name, check = next(pair for pair in served.config().checks.items() if pair[1].identity == command)
-    (outcome,) = checks.run_untracked(served, {name: check}, served.root, options.progress, keep_going=True)
+    (outcome,) = checks.run_without_baseline(served, {name: check}, served.root, options.progress, keep_going=True)
     failing = [test.id for test in outcome.tests if test.status in (Status.FAILED, Status.NOT_LOADED)]
     found = f"Ran it, and found {count(len(outcome.tests), 'test')}"
     if not outcome.passed and not outcome.failures:
@@ -196,7 +196,7 @@ def _checks(workspace: Workspace) -> list[Check]:
     return []
 
 
-def _apply(planned: list[Change], options: Options) -> list[str]:
+def _apply(planned: list[FileChange], options: Options) -> list[str]:
     for change in planned:
         if change.old != change.new:
             change.require_safe_path()

@@ -10,21 +10,21 @@ from pathlib import Path
 from taskflow.clients.adapters import CLIENTS, DEFAULT_CLIENT, load_client
 from taskflow.clients.adapters.client import Client
 from taskflow.clients.formats.server_entry import SERVER_NAME
-from taskflow.clients.formats.settings import Json, drop_empty, member
+from taskflow.clients.formats.settings import Json, drop_empty, get_or_create
 from taskflow.clients.install import changes
-from taskflow.clients.install.changes import Change
+from taskflow.clients.install.changes import FileChange
 from taskflow.host.invocation import program
 from taskflow.model.errors import TaskflowError
 from taskflow.registry import choose_toolsets, open_workspace
 from taskflow.roles import ROLES, Role
 
 
-def additions(client: Client, root: Path, *, force: bool) -> list[Change]:
+def plan_install(client: Client, root: Path, *, force: bool) -> list[FileChange]:
     def add(name: str, data: Json) -> str | None:
         remark = client.entry.add(data, force=force) if name == client.entry.file_in(root) else None
         if client.hooks and name == client.hooks.file:
             for wanted in client.lists:
-                present = member(_parent(data, wanted.path), wanted.path[-1], list)
+                present = get_or_create(_parent(data, wanted.path), wanted.path[-1], list)
                 present += [] if present else wanted.implied
                 present += [value for value in wanted.values if value not in present]
             arguments = "hook" if client.name == DEFAULT_CLIENT else f"hook --client {client.name}"
@@ -37,16 +37,16 @@ def additions(client: Client, root: Path, *, force: bool) -> list[Change]:
         _served_roles(client, root), shlex.split(installed[0])[0] if installed else program("taskflow")
     )
     entry, *others = _edits(client, root, add)
-    others += (changes.generated(root, name, text, force=force) for name, text in texts.items())
+    others += (changes.generated_file(root, name, text, force=force) for name, text in texts.items())
     return [entry, *(others if client.accepts_byte_order_mark else map(_without_byte_order_mark, others))]
 
 
-def removals(client: Client, root: Path, *, force: bool) -> list[Change]:
+def plan_uninstall(client: Client, root: Path, *, force: bool) -> list[FileChange]:
     def remove(name: str, data: Json) -> str | None:
         remark = None
         if client.hooks and name == client.hooks.file:
             for ours in client.lists:
-                present = member(parent := _parent(data, ours.path), ours.path[-1], list)
+                present = get_or_create(parent := _parent(data, ours.path), ours.path[-1], list)
                 others = [value for value in present if value not in ours.values]
                 present[:] = [] if others != present and others == [*ours.implied] else others
                 drop_empty(parent, ours.path[-1])
@@ -55,16 +55,16 @@ def removals(client: Client, root: Path, *, force: bool) -> list[Change]:
         return (client.entry.remove(data, force=force) if name == client.entry.file_in(root) else None) or remark
 
     names = client.generated_files(ROLES.values(), "taskflow")
-    return [*_edits(client, root, remove), *(changes.generated(root, name, None, force=force) for name in names)]
+    return [*_edits(client, root, remove), *(changes.generated_file(root, name, None, force=force) for name in names)]
 
 
 def clients_in_use(root: Path) -> list[Client]:
-    """Those for which the project has our server entry, or a file from `init`."""
+    """The clients for which the project has our server entry, or a file from `init`."""
     return [client for client in map(load_client, CLIENTS) if client.folder and _is_in_use(client, root)]
 
 
-def _edits(client: Client, root: Path, edit: Callable[[str, Json], str | None]) -> list[Change]:
-    """Of the file with the server's entry, and of that with the hooks if it is another."""
+def _edits(client: Client, root: Path, edit: Callable[[str, Json], str | None]) -> list[FileChange]:
+    """Edit the file with the server's entry, and that with the hooks if it is another."""
     names = [client.entry.file_in(root)]
     names += [client.hooks.file] if client.hooks and client.hooks.file not in names else []
     comments = client.entry.allows_comments
@@ -72,7 +72,7 @@ def _edits(client: Client, root: Path, edit: Callable[[str, Json], str | None]) 
 
 
 def _parent(data: Json, path: tuple[str, ...]) -> Json:
-    return _parent(member(data, path[0], dict), path[1:]) if path[1:] else data
+    return _parent(get_or_create(data, path[0], dict), path[1:]) if path[1:] else data
 
 
 def _served_roles(client: Client, root: Path) -> list[Role]:
@@ -83,7 +83,7 @@ def _served_roles(client: Client, root: Path) -> list[Role]:
     return [role.with_toolsets(toolsets) for role in ROLES.values()]
 
 
-def _without_byte_order_mark(change: Change) -> Change:
+def _without_byte_order_mark(change: FileChange) -> FileChange:
     """A file that is the user's keeps it."""
     return replace(change, new=change.new.removeprefix("\ufeff")) if change.new and not change.remark else change
 
@@ -91,7 +91,7 @@ def _without_byte_order_mark(change: Change) -> Change:
 def _is_in_use(client: Client, root: Path) -> bool:
     try:
         entry = client.server_entry(root, os.environ, inherited=False)
-        return entry is not None or changes.any_generated(removals(client, root, force=False))
+        return entry is not None or changes.any_generated(plan_uninstall(client, root, force=False))
     except TaskflowError:
         # Broken settings of a client that has nothing to do with us are not ours to report.
         paths = (root / name for name in (*client.entry.preferred_files, client.entry.file))

@@ -111,9 +111,9 @@ def without(blocks: Sequence[Block]) -> bytes | None:
     file, taken = blocks[0].file, {each for block in blocks for each in (block, *block.needs)}
     if any(block.undo is None for block in taken):
         return None
-    edits = [edit for block in taken for edit in file.dialect.undoing(block.undo or [], block.node, len(taken) == 1)]
+    edits = [edit for block in taken for edit in file.dialect.undo_edits(block.undo or [], block.node, len(taken) == 1)]
     for function in {block.function.definition for block in taken if block.function} - {None}:
-        edits += file.dialect.ending(function) if function else []
+        edits += file.dialect.final_return_edits(function) if function else []
     return _with_what_it_needs(file, edits)
 
 
@@ -295,9 +295,9 @@ class _Splitter:
 
     def _removing(self, node: Node, body: Body, function: Function | None) -> list[Edit] | None:
         if not function and (defined := self._defined.get(node.id)):
-            return self._file.dialect.emptying(defined[0])
+            return self._file.dialect.emptying_edits(defined[0])
         is_last = body.is_bare or node == body.statements[-1]
-        return self._file.dialect.removing(node, function and function.definition, is_last)
+        return self._file.dialect.removal_edits(node, function and function.definition, is_last)
 
     def _block(
         self,

@@ -194,15 +194,15 @@ class Dialect(ABC):
         return []
 
     @abstractmethod
-    def tracing(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
+    def trace_edits(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
         """Make each statement append a line to the log when a test first runs it: its number, a tab, and some sign of
         that test."""
 
-    def removing(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
+    def removal_edits(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
         """Take a new statement out. None if something has to stand there, and nothing neutral can."""
         return [replace(statement, "")]
 
-    def emptying(self, new: Definition) -> list[Edit] | None:
+    def emptying_edits(self, new: Definition) -> list[Edit] | None:
         """Keep a new constant, without its value."""
         value = part(new.core, "right", "value")
         return [replace(value, self.nothing)] if value and self.nothing else None
@@ -213,11 +213,11 @@ class Dialect(ABC):
     def raising_again(self, handler: Node) -> list[Edit] | None:
         return None
 
-    def undoing(self, edits: list[Edit], statement: Node | None, is_alone: bool) -> list[Edit]:
+    def undo_edits(self, edits: list[Edit], statement: Node | None, is_alone: bool) -> list[Edit]:
         """The edits that take a block back, with what the compiler needs to accept them."""
         return edits
 
-    def ending(self, function: Definition) -> list[Edit]:
+    def final_return_edits(self, function: Definition) -> list[Edit]:
         """For a function that may have lost its last `return`."""
         return []
 

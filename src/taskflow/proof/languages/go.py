@@ -154,7 +154,7 @@ class Go(Dialect):
         clauses = (node for node in root.children if node.type == "package_clause")
         return splice(source, [*edits, *(insert(clause.end_byte, missing) for clause in clauses)])
 
-    def tracing(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
+    def trace_edits(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
         name = f"taskflowRan{places[0].number}"  # The files of a package share their names.
         tracer = _TRACER.replace("NAME", name).replace("COUNT", str(places[-1].number + 1))
         clauses = (node for node in file.node.children if node.type == "package_clause")
@@ -167,18 +167,18 @@ class Go(Dialect):
             insert(file.node.end_byte, tracer.replace("LOG", json.dumps(log))),
         ]
 
-    def emptying(self, new: Definition) -> list[Edit] | None:
+    def emptying_edits(self, new: Definition) -> list[Edit] | None:
         value = next(iter(children(new.node, "value")), None)
         return [replace(value, _ZEROS[value.type])] if value and value.type in _ZEROS else None
 
-    def undoing(self, edits: list[Edit], statement: Node | None, is_alone: bool) -> list[Edit]:
+    def undo_edits(self, edits: list[Edit], statement: Node | None, is_alone: bool) -> list[Edit]:
         """A variable that only the new statement has used must still be used."""
         is_whole = statement and [edit[:2] for edit in edits] == [(statement.start_byte, statement.end_byte)]
         if not (statement and is_whole and is_alone) or "declaration" in statement.type:
             return edits
         return [replace(statement, f"if false {{ {text(statement)} }}; {edits[0].text}")]
 
-    def ending(self, function: Definition) -> list[Edit]:
+    def final_return_edits(self, function: Definition) -> list[Edit]:
         has_result = function.body and part(function.core, "result")
         return [insert(function.node.end_byte - 1, f"\n{self.early_return(function)}\n")] if has_result else []
 

@@ -262,7 +262,7 @@ class JavaScript(Dialect):
             return source
         return re.sub(rb"\A(\xef\xbb\xbf)?(#!.*\n)?", rb"\g<0>// @ts-nocheck\n", source.replace(b"@ts-check", b""))
 
-    def tracing(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
+    def trace_edits(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
         edits = [insert(file.node.end_byte, _TRACER.replace("LOG", json.dumps(log)))]
         for number, node, is_bare in places:
             call = f"taskflowRan({number})"
@@ -272,13 +272,13 @@ class JavaScript(Dialect):
             edits += pair if is_wrapped else [insert(node.start_byte, f";{call}; ")]
         return edits
 
-    def removing(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
+    def removal_edits(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
         if statement.parent and statement.parent.type in ("object", "class_body"):
             value = part(statement, "value")
             return [replace(value, "undefined")] if value else None
         return [replace(statement, "undefined" if _is_expression(statement) else ";")]
 
-    def emptying(self, new: Definition) -> list[Edit] | None:
+    def emptying_edits(self, new: Definition) -> list[Edit] | None:
         return None if new.core in (new.node, part(new.node, "declaration")) else [replace(new.core, "undefined")]
 
     def raising_again(self, handler: Node) -> list[Edit] | None:

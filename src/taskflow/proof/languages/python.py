@@ -206,11 +206,11 @@ class Python(Dialect):
                 return [_before(node, statement)]
         return [insert(statements[-1].end_byte, f"; {statement}")] if statements else []
 
-    def tracing(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
+    def trace_edits(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
         probes = [_before(node, f"_taskflow_ran({number})") for number, node, _ in places]
         return [*self.prepend(file, _TRACER.format(log=log)), *probes]
 
-    def removing(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
+    def removal_edits(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
         is_yield = bool(find(statement, "yield"))  # The function must stay a generator.
         return [replace(statement, "False and (yield)" if is_yield else "pass")]
 

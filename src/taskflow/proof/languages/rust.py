@@ -201,7 +201,7 @@ class Rust(Dialect):
         docs = doctest or ("/// .\n" if definition.parent else "//! .\n")
         return [insert(definition.start, docs), *(replace(node, "") for node in _docs(definition))]
 
-    def tracing(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
+    def trace_edits(self, file: Definition, places: Sequence[Place], log: str) -> list[Edit]:
         edits: list[Edit] = []
         for number, node, is_bare in places:
             first, probe = node, _TRACER.replace("BLOCK", str(number)).replace("LOG", f'r#"{log}"#')
@@ -210,7 +210,7 @@ class Rust(Dialect):
             edits += [insert(first.start_byte, "{ " * is_bare + probe), insert(node.end_byte, " }" * is_bare)]
         return edits
 
-    def removing(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
+    def removal_edits(self, statement: Node, function: Definition | None, is_last: bool) -> list[Edit] | None:
         is_value = is_last and not text(statement).endswith(";")
         ends_function = is_last and function and statement.parent == function.body and "return" in text(statement)
         if not (is_value or ends_function):
@@ -219,7 +219,7 @@ class Rust(Dialect):
             [replace(statement, f"return {zero}")] if function and _NEVER not in (zero := _result(function)) else None
         )
 
-    def emptying(self, new: Definition) -> list[Edit] | None:
+    def emptying_edits(self, new: Definition) -> list[Edit] | None:
         value, zero = part(new.node, "value"), _zero(part(new.node, "type"), new, is_const=True)
         return [replace(value, zero)] if value and _NEVER not in zero else None
 

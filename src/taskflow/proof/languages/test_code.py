@@ -46,7 +46,7 @@ class TestCode:
 
     @property
     def assertions(self) -> list[str]:
-        """Those that could fail."""
+        """The assertions that could fail."""
         return [assertion for node in self.nodes for assertion in _assertions(_inside(node))]
 
     @property

@@ -28,7 +28,7 @@ MORE: Tools = (*ALWAYS_CALLABLE, *dict.fromkeys(tool for tools in BY_PHASE.value
 
 
 def tools_for(task: Task) -> Tools:
-    """Those of the earliest document that needs work, or else of the phase. Only the first five are listed."""
+    """The tools for the earliest document that needs work, or else for the phase. Only the first five are listed."""
     try:
         document = None if task.status.is_closed else _first_to_repair(task)
     except BrokenFile:  # The config; every tool will say so.

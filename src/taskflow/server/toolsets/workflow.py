@@ -243,7 +243,7 @@ def complete_task(
 ) -> Result:
     """Phase 5. Close a task. done needs every item done and nothing stale, and runs the checks;
     if it times out, call again. dropped closes it unfinished, with the reason in summary."""
-    closing = completion.Closing(summary, unproved_reason, work_tree)
+    closing = completion.CloseRequest(summary, unproved_reason, work_tree)
     if outcome is Outcome.DROPPED:
         return completion.drop(workspace, task_id, closing)
     return completion.complete(workspace, task_id, closing, progress)

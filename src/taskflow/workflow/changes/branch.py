@@ -31,9 +31,9 @@ def base_of(snapshots: Snapshots, ref: str | None) -> str:
         lines = [f"origin/{own}"]
     if bases := {base for line in lines if (base := git("merge-base", line, "HEAD").stdout.strip())}:
         return min(bases, key=lambda base: int(git("rev-list", "--count", f"{base}..HEAD").stdout))
-    if own in _MAIN_LINES and snapshots.head():
-        return snapshots.head()
-    if not snapshots.head():
+    if own in _MAIN_LINES and snapshots.head_commit():
+        return snapshots.head_commit()
+    if not snapshots.head_commit():
         raise Refused("This repository has no commit to compare with. Commit the code as it was first.")
     _require_whole_history(snapshots, "its base")
     raise NotFound("Git knows no main or master that this branch has left. Name its base with --base.")
@@ -63,7 +63,7 @@ def is_plain_path(path: str) -> bool:
 
 
 def own_tasks(workspace: Workspace, ref: str | None) -> list[Task]:
-    """Those of the branch, in the order of their work. Empty if git can't tell."""
+    """The branch's tasks, in the order of their work. Empty if git can't tell."""
     with suppress(Unobservable), observing(), temporary_folder() as objects:
         snapshots = Snapshots(workspace.root, objects)
         if not snapshots.git("ls-files", "--cached", "--others", "--exclude-standard", "--", _store(snapshots)):
@@ -76,7 +76,7 @@ def own_tasks(workspace: Workspace, ref: str | None) -> list[Task]:
             return []
         head = with_untracked_tasks(snapshots, snapshots.take())
         tasks = changed_tasks(workspace, snapshots, base, head)
-        if not (tasks or ref) and base == snapshots.head() and _name(snapshots) in ("", *_MAIN_LINES):
+        if not (tasks or ref) and base == snapshots.head_commit() and _name(snapshots) in ("", *_MAIN_LINES):
             # On the main line itself, the work at hand is the last commit.
             parent = snapshots.repository.attempt("rev-parse", "--verify", "--quiet", "HEAD^").stdout.strip()
             tasks = changed_tasks(workspace, snapshots, parent, head)
@@ -128,9 +128,9 @@ def changes_config(snapshots: Snapshots, base: str, head: str) -> bool:
 
 
 def changed_tasks(workspace: Workspace, snapshots: Snapshots, base: str, head: str) -> list[Task]:
-    """Those that are new, or whose status or closing has changed. One that was only moved or edited is not."""
+    """The tasks that are new, or whose status or closing has changed. Moving or editing one is no change."""
     store = f"{snapshots.prefix}{STORE}/"
-    options = ("-r", "-z", "--no-renames", snapshots.checked(base), head)
+    options = ("-r", "-z", "--no-renames", snapshots.valid_id(base), head)
     fields = snapshots.git("diff-tree", *options, "--", _store(snapshots)).split("\0")
     earlier: list[object] = []
     tasks: dict[str, Task] = {}

@@ -16,7 +16,7 @@ from taskflow.proof.snapshots import Differences, Snapshots, Unobservable, obser
 from taskflow.store.repository import GitFailed, is_tracked
 from taskflow.store.workspace import LOCAL, Workspace, display_path
 from taskflow.workflow.changes import tracking
-from taskflow.workflow.changes.tracking import Finish, Start, Tracking
+from taskflow.workflow.changes.tracking import EndState, Start, Tracking
 from taskflow.workflow.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Change:
         self.task, self.root, self.kinds = task, root, FileKinds(task.config)
         with observing():
             self.snapshots = snapshots_of(task.workspace, root)
-            self.tracking = with_start(task, self.snapshots)
+            self.tracking = ensure_start_recorded(task, self.snapshots)
             self.start = self.tracking.get("starts", {})[str(root)]
             self.tree = self.snapshots.take()
             self.baseline = _with_others_commits(
@@ -58,18 +58,20 @@ class Change:
     @property
     def head(self) -> str:
         """The work tree, without what the checks have written."""
-        return self.head_of(self.tree)
+        return self.without_check_output(self.tree)
 
-    def head_of(self, tree: str) -> str:
+    def without_check_output(self, tree: str) -> str:
         artifacts = self.tracking.get("artifacts", [])
         written = self.snapshots.compare(self.baseline, tree) if artifacts else {}
-        return self.snapshots.replaced(tree, {path: written[path].old for path in artifacts if path in written})
+        return self.snapshots.with_files(tree, {path: written[path].old for path in artifacts if path in written})
 
-    def code_id(self) -> str:
+    def code_tree_id(self) -> str:
         """The tested code as a git tree, without what the checks have written."""
-        written = self.snapshots.compare(self.snapshots.head(), self.tree) if self.tracking.get("artifacts") else {}
+        written = (
+            self.snapshots.compare(self.snapshots.head_commit(), self.tree) if self.tracking.get("artifacts") else {}
+        )
         committed = {path: written[path].old for path in self.tracking.get("artifacts", []) if path in written}
-        return self.snapshots.code_id(self.snapshots.replaced(self.tree, committed))
+        return self.snapshots.code_tree_id(self.snapshots.with_files(self.tree, committed))
 
     def without_artifacts(self, differences: Differences) -> Differences:
         artifacts = set(self.tracking.get("artifacts", []))
@@ -87,7 +89,7 @@ class Change:
         found = tracking.of_others(self.task, self.start["at"] - LONGEST_IDLE_SECONDS)
         return [other for other in found if str(self.root) in other.get("starts", {})]
 
-    def came_before(self, finish: Finish) -> bool:
+    def began_after(self, finish: EndState) -> bool:
         """Whether another task was finished before this one's implementation began."""
         return finish["at"] < self.tracking.get("began_at", time.time()) and self.task.id not in finish["shared_with"]
 
@@ -96,11 +98,11 @@ class Change:
         tree = self.start["tree"]
         finishes = (other["finish"] for other in self.others if "finish" in other)
         for finish in sorted(finishes, key=lambda finish: finish["at"]):
-            if finish["root"] == str(self.root) and finish["at"] > self.start["at"] and self.came_before(finish):
+            if finish["root"] == str(self.root) and finish["at"] > self.start["at"] and self.began_after(finish):
                 if not self.snapshots.has(finish["tree"]):
                     continue
                 since = self.snapshots.compare(tree, finish["tree"])
-                tree = self.snapshots.replaced(
+                tree = self.snapshots.with_files(
                     tree, {path: since[path].new for path in finish["files"] if path in since}
                 )
         return tree
@@ -126,26 +128,26 @@ def snapshots_of(workspace: Workspace, root: Path) -> Snapshots:
     return snapshots
 
 
-def with_start(task: Task, snapshots: Snapshots) -> Tracking:
+def ensure_start_recorded(task: Task, snapshots: Snapshots) -> Tracking:
     """The task's tracking, with a start for this work tree."""
-    seen, root = tracking.load(task), str(snapshots.root)
-    starts, news = seen.get("starts", {}), Tracking()
-    if "finish" in seen and not task.status.is_closed:
-        seen = _reopened(task, snapshots, seen["finish"])
-        starts = seen.get("starts", {})
+    stored, root = tracking.load(task), str(snapshots.root)
+    starts, defaults = stored.get("starts", {}), Tracking()
+    if "finish" in stored and not task.status.is_closed:
+        stored = _restart_tracking(task, snapshots, stored["finish"])
+        starts = stored.get("starts", {})
     if root in starts and snapshots.has(starts[root]["tree"]):
-        return seen
+        return stored
     if starts:  # In another work tree, by another user, or so long ago that its snapshot is gone.
         start = _start_at(snapshots, min(start["at"] for start in starts.values()))
     else:
         start = start_now(snapshots)
-        news["is_late"] = not task.has_documents or any(item["status"] is ItemStatus.DONE for item in task.items)
-    return tracking.update(task, lambda now: news | now | {"starts": now.get("starts", {}) | {root: start}})
+        defaults["is_late"] = not task.has_documents or any(item["status"] is ItemStatus.DONE for item in task.items)
+    return tracking.update(task, lambda now: defaults | now | {"starts": now.get("starts", {}) | {root: start}})
 
 
 def start_now(snapshots: Snapshots) -> Start:
     at = time.time()
-    return Start(tree=snapshots.take(), head=snapshots.head(), reflog_entries=len(_reflog(snapshots)), at=at)
+    return Start(tree=snapshots.take(), head=snapshots.head_commit(), reflog_entries=len(_reflog(snapshots)), at=at)
 
 
 def _start_at(snapshots: Snapshots, at: float) -> Start:
@@ -155,15 +157,15 @@ def _start_at(snapshots: Snapshots, at: float) -> Start:
     # The reflog counts whole seconds. Within the task's first second, only a commit can be its work.
     while len(earlier) < len(reflog) and (entry := reflog[-len(earlier) - 1]).at <= at and not entry.is_made_here:
         earlier.insert(0, entry)
-    head = earlier[0].commit if earlier else snapshots.head()
-    uncommitted = snapshots.compare(snapshots.head(), snapshots.take())
+    head = earlier[0].commit if earlier else snapshots.head_commit()
+    uncommitted = snapshots.compare(snapshots.head_commit(), snapshots.take())
     older = {path: d.new for path, d in uncommitted.items() if d.new and (snapshots.root / path).lstat().st_mtime < at}
-    return Start(tree=snapshots.replaced(head, older), head=head, reflog_entries=len(earlier), at=at)
+    return Start(tree=snapshots.with_files(head, older), head=head, reflog_entries=len(earlier), at=at)
 
 
 def _with_others_commits(snapshots: Snapshots, start: Start, tree: str, now: str, *, worked_elsewhere: bool) -> str:
     """`tree`, with what a pull, merge, rebase or checkout has brought since the start. `now` is the latest snapshot."""
-    head = snapshots.head()
+    head = snapshots.head_commit()
     if not (moved := snapshots.compare(start["head"], head)):
         return tree
     commits = _new_commits(snapshots, start["head"], head)
@@ -172,11 +174,11 @@ def _with_others_commits(snapshots: Snapshots, start: Start, tree: str, now: str
     edited_before, differing = snapshots.compare(start["head"], tree), snapshots.compare(tree, now)
     arrived = [path for path in moved if path in differing]
     mixed = {path for path in arrived if path in own_paths or path in edited_before}
-    tree = snapshots.replaced(tree, {path: moved[path].new for path in arrived if path not in mixed})
+    tree = snapshots.with_files(tree, {path: moved[path].new for path in arrived if path not in mixed})
     patches = [
         (commit.id, path) for commit in commits if commit.id not in own for path in commit.paths if path in mixed
     ]
-    return _patched(snapshots, tree, patches[:_MOST_PATCHES]) if patches else tree
+    return _with_patches_applied(snapshots, tree, patches[:_MOST_PATCHES]) if patches else tree
 
 
 class _ReflogEntry(NamedTuple):
@@ -192,7 +194,7 @@ class _Commit(NamedTuple):
     paths: list[str]
 
 
-def _reopened(task: Task, snapshots: Snapshots, finish: Finish) -> Tracking:
+def _restart_tracking(task: Task, snapshots: Snapshots, finish: EndState) -> Tracking:
     """What was committed while the task was closed is not its work."""
     start: Start = start_now(snapshots)
     if not (snapshots.has(finish["tree"]) and snapshots.has(finish["baseline"])):
@@ -203,13 +205,13 @@ def _reopened(task: Task, snapshots: Snapshots, finish: Finish) -> Tracking:
     )
     own = {*finish["files"], *(uncommitted.keys() & since.keys())}
     undone = {path: d.old for path, d in snapshots.compare(finish["baseline"], start["tree"]).items() if path in own}
-    start["tree"] = snapshots.replaced(start["tree"], undone)
+    start["tree"] = snapshots.with_files(start["tree"], undone)
 
-    def restart(seen: Tracking) -> Tracking:
-        seen.pop("finish", None)
-        seen.pop("began_at", None)
-        first_at = min((each["at"] for each in seen.get("starts", {}).values()), default=start["at"])
-        return Tracking(first_started_at=first_at) | seen | {"starts": {str(snapshots.root): start}}
+    def restart(stored: Tracking) -> Tracking:
+        stored.pop("finish", None)
+        stored.pop("began_at", None)
+        first_at = min((each["at"] for each in stored.get("starts", {}).values()), default=start["at"])
+        return Tracking(first_started_at=first_at) | stored | {"starts": {str(snapshots.root): start}}
 
     return tracking.update(task, restart)
 
@@ -227,7 +229,7 @@ def _new_commits(snapshots: Snapshots, old: str, new: str) -> list[_Commit]:
     """Oldest first, without merges."""
     if not new:
         return []
-    span = [new, *([f"^{snapshots.checked(old)}"] if old else [])]
+    span = [new, *([f"^{snapshots.valid_id(old)}"] if old else [])]
     options = ("--topo-order", "--reverse", "--no-merges", "--no-renames", "--name-only", "-z")
     output = snapshots.git("log", *_PLAIN_LOG, *options, "--format=%x01%H %at %ae", *span, "--")
     commits: list[_Commit] = []
@@ -240,7 +242,7 @@ def _new_commits(snapshots: Snapshots, old: str, new: str) -> list[_Commit]:
 
 
 def _own_commits(snapshots: Snapshots, start: Start, commits: list[_Commit], *, worked_elsewhere: bool) -> set[str]:
-    """Those that were made here since the start: on this branch, or by this user on one that was merged."""
+    """The commits made here since the start: on this branch, or by this user on one that was merged."""
     reflog = _reflog(snapshots)
     added = len(reflog) - start["reflog_entries"]  # Too few if old entries have expired, so the time counts too.
     made_here = {e.commit for n, e in enumerate(reflog) if e.is_made_here and (n < added or e.at > start["at"] + 1)}
@@ -253,7 +255,7 @@ def _own_commits(snapshots: Snapshots, start: Start, commits: list[_Commit], *, 
     return made_here & (on_branch | {commit.id for commit in by_user})
 
 
-def _patched(snapshots: Snapshots, tree: str, patches: list[tuple[str, str]]) -> str:
+def _with_patches_applied(snapshots: Snapshots, tree: str, patches: list[tuple[str, str]]) -> str:
     """For files that both sides changed. A patch that doesn't apply leaves its change counted as the task's."""
     with snapshots.index_of(tree) as index:
         for commit, path in patches:

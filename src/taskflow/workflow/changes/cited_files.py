@@ -18,31 +18,33 @@ def changed_files(task: Task) -> list[str]:
         return []
     root = work_trees.choose(task).root
     changed = citations.changed_files(root, cited)
-    if not (changed and task.has_begun):
+    if not (changed and task.has_started_items):
         return changed
-    seen, by_others = tracking.load(task), set[str]()
+    stored, by_others = tracking.load(task), set[str]()
     # With an item in progress, an edit after the last call may still be the task's own.
     is_in_progress = any(item["status"] is ItemStatus.IN_PROGRESS for item in task.items)
     if not is_in_progress and time.time() - task.folder.changed_at() > _IDLE_SECONDS:
-        as_left = seen.get("cited_as_left", {})
+        as_left = stored.get("cited_as_left", {})
         by_others = {
             path for path in changed if path in as_left and citations.fingerprint_of(root, path) != as_left[path]
         }
     with suppress(Unobservable), observing():
-        start = seen.get("starts", {}).get(str(root))
-        if start and snapshots_of(task.workspace, root).head() != start["head"]:
+        start = stored.get("starts", {}).get(str(root))
+        if start and snapshots_of(task.workspace, root).head_commit() != start["head"]:
             change = Change(task, root)
-            by_others |= change.snapshots.compare(seen.get("confirmed_baseline", start["tree"]), change.baseline).keys()
+            by_others |= change.snapshots.compare(
+                stored.get("confirmed_baseline", start["tree"]), change.baseline
+            ).keys()
     return [path for path in changed if path in by_others]
 
 
 def record_own_edits(task: Task) -> None:
     """After a change to the items: whatever has changed by now counts as the task's own."""
-    if (cited := task.record.get("cited_files")) and task.has_begun:
+    if (cited := task.record.get("cited_files")) and task.has_started_items:
         with suppress(Unobservable), observing():
             root = work_trees.choose(task).root
             as_left = {path: citations.fingerprint_of(root, path) for path in list(cited)[: citations.MOST_FILES]}
-            tracking.update(task, lambda seen: seen | {"cited_as_left": as_left})
+            tracking.update(task, lambda stored: stored | {"cited_as_left": as_left})
 
 
 def record_confirmed(task: Task) -> None:
@@ -50,5 +52,5 @@ def record_confirmed(task: Task) -> None:
     if task.record.get("cited_files") and "began_at" in tracking.load(task):
         with suppress(Unobservable), observing():
             change = Change(task, work_trees.choose(task).root)
-            tracking.update(task, lambda seen: seen | {"confirmed_baseline": change.baseline})
+            tracking.update(task, lambda stored: stored | {"confirmed_baseline": change.baseline})
         record_own_edits(task)

@@ -35,7 +35,7 @@ def sharing_tasks(change: Change) -> list[str]:
         with suppress(TaskflowError):
             task = load(change.task.workspace, other.get("task_id", ""))
             if finish := other.get("finish"):
-                is_sharing = finish["at"] > change.start["at"] and finish["files"] and not change.came_before(finish)
+                is_sharing = finish["at"] > change.start["at"] and finish["files"] and not change.began_after(finish)
             elif not task.items or task.status.is_closed or other.get("root", str(change.root)) != str(change.root):
                 is_sharing = False
             else:

@@ -79,10 +79,10 @@ def _has_tree(snapshots: Snapshots, proof: Proof, tree: str) -> bool:
     # Reports and build output that the checks leave behind were no part of the tested tree.
     leftovers = {
         path: None
-        for path, (old, _) in snapshots.compare(snapshots.head(), tree).items()
+        for path, (old, _) in snapshots.compare(snapshots.head_commit(), tree).items()
         if not (old or path in proof["files"]) and (file_kinds.is_build_output(path) or not file_kinds.is_code(path))
     }
-    return proof.get("tree", "") in map(snapshots.code_id, {tree, snapshots.replaced(tree, leftovers)})
+    return proof.get("tree", "") in map(snapshots.code_tree_id, {tree, snapshots.with_files(tree, leftovers)})
 
 
 def _differing(snapshots: Snapshots, proof: Proof, tree: str) -> list[str]:
@@ -112,7 +112,7 @@ def _changed_on_branch(snapshots: Snapshots, now: str) -> set[str] | None:
     names = git("log", "--no-show-signature", "--format=", "--name-only", "-z", f"{base}..HEAD").stdout.split("\0")
     uncommitted = git("status", "--porcelain", "--", snapshots.repository.pathspec(snapshots.root / STORE)).stdout
     committed = {name.removeprefix("\n").removeprefix(snapshots.prefix) for name in names}
-    return None if uncommitted else committed | snapshots.compare(snapshots.head(), now).keys()
+    return None if uncommitted else committed | snapshots.compare(snapshots.head_commit(), now).keys()
 
 
 def _edited_since(snapshots: Snapshots, proof: Proof, commit: str, now: str, paths: list[str]) -> list[str]:
@@ -124,9 +124,9 @@ def _edited_since(snapshots: Snapshots, proof: Proof, commit: str, now: str, pat
         git("merge-base", "--is-ancestor", commit, ref).returncode == 0 for ref in branch.REMOTE_MAIN_LINES
     ):
         # Commits on the main line are other people's work. Only an edit of the very text that was proved counts.
-        committed = _differing(snapshots, proof, snapshots.head())
+        committed = _differing(snapshots, proof, snapshots.head_commit())
         return [path for path in paths if path not in committed]
-    edited = {*_differing(snapshots, proof, commit), *snapshots.compare(snapshots.head(), now)}
+    edited = {*_differing(snapshots, proof, commit), *snapshots.compare(snapshots.head_commit(), now)}
     with suppress(GitFailed):
         options = ("--no-show-signature", "--first-parent", "--no-merges", "--format=", "--name-only", "-z")
         names = snapshots.git("log", *options, f"{commit}..HEAD").split("\0")

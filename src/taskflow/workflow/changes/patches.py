@@ -130,7 +130,7 @@ def of_completed(task: Task, proof: Proof) -> Generator[Diff]:
                 if {short_id(new) for _, new in found.values()} >= set(proof["files"].values()):
                     yield Diff(trees, found, commits)
                     return
-        trees = Trees(snapshots, *_trees_from_git(snapshots, proof, commit or snapshots.head(), commits), kinds)
+        trees = Trees(snapshots, *_trees_from_git(snapshots, proof, commit or snapshots.head_commit(), commits), kinds)
         yield Diff(trees, trees.changed, commits)
 
 
@@ -151,7 +151,7 @@ def _trees_from_git(snapshots: Snapshots, proof: Proof, commit: str, commits: Se
 
     head = {path: blob(proof["files"][path], committed[path]) for path in paths}
     base = earlier if recorded_base is None else {p: blob(recorded_base.get(p, ""), earlier[p]) for p in paths}
-    return snapshots.replaced(commit, base), snapshots.replaced(commit, head)
+    return snapshots.with_files(commit, base), snapshots.with_files(commit, head)
 
 
 def _commits(snapshots: Snapshots, proof: Proof, last: str) -> Iterator[Commit]:

@@ -22,17 +22,17 @@ _GRACE_SECONDS = 24 * 3600
 def release(workspace: Workspace, task_ids: Iterable[str]) -> None:
     """For tasks that have gone to the archive."""
     with suppress(Unobservable), observing():
-        tasks = [(task, seen) for task_id in task_ids if (seen := tracking.load(task := load(workspace, task_id)))]
+        tasks = [(task, stored) for task_id in task_ids if (stored := tracking.load(task := load(workspace, task_id)))]
         if not tasks:
             return
         snapshots = snapshots_of(workspace, workspace.root)
-        released = _reachable(snapshots, (tree for _, seen in tasks for tree in _trees(seen)))
-        waiting = (seen.get("starts", {}).values() for seen in _needed(workspace) if "finish" not in seen)
+        released = _reachable(snapshots, (tree for _, stored in tasks for tree in _trees(stored)))
+        waiting = (stored.get("starts", {}).values() for stored in _needed(workspace) if "finish" not in stored)
         first_start = min((start["at"] for starts in waiting for start in starts), default=math.inf)
-        for task, seen in tasks:
+        for task, stored in tasks:
             kept = Tracking()
             # A task that has waited meanwhile must still be able to tell this one's files from its own.
-            if (finish := seen.get("finish")) and first_start < finish["at"]:
+            if (finish := stored.get("finish")) and first_start < finish["at"]:
                 end = Start(tree=finish["tree"], head="", reflog_entries=0, at=finish["at"])
                 kept = Tracking(starts={finish["root"]: end}, finish={**finish, "baseline": finish["tree"]})
             tracking.update(task, lambda _, kept=kept: kept)
@@ -51,7 +51,7 @@ def _sweep(workspace: Workspace, snapshots: Snapshots, released: set[str]) -> No
     stored = {path.parent.name + path.name: path for path in snapshots.objects.glob("??/*")}
     oldest = time.time() - _GRACE_SECONDS
     if candidates := {name for name, path in stored.items() if name in released or path.lstat().st_mtime < oldest}:
-        trees = [tree for seen in _needed(workspace) for tree in _trees(seen)]
+        trees = [tree for stored in _needed(workspace) for tree in _trees(stored)]
         # A task that is starting at this moment has these files, and no record of them yet.
         for name in candidates - _reachable(snapshots, [*trees, snapshots.take()]):
             with suppress(FileNotFoundError):
@@ -60,22 +60,22 @@ def _sweep(workspace: Workspace, snapshots: Snapshots, released: set[str]) -> No
 
 
 def _needed(workspace: Workspace) -> Iterator[Tracking]:
-    for seen in tracking.changed_since(workspace, time.time() - _OPEN_SECONDS):
-        end = seen.get("finish") or seen.get("left_behind")
+    for stored in tracking.changed_since(workspace, time.time() - _OPEN_SECONDS):
+        end = stored.get("finish") or stored.get("left_behind")
         if end is None or end["at"] > time.time() - _CLOSED_SECONDS:
-            yield seen
+            yield stored
 
 
-def _trees(seen: Tracking) -> Iterator[str]:
-    yield from (start["tree"] for start in seen.get("starts", {}).values())
-    yield from (tree for draft in seen.get("drafts", []) for tree in (draft["base"], draft["tree"]))
-    yield from (revision["tree"] for revision in seen.get("revisions", []))
-    for end in filter(None, (seen.get("finish"), seen.get("left_behind"))):
+def _trees(stored: Tracking) -> Iterator[str]:
+    yield from (start["tree"] for start in stored.get("starts", {}).values())
+    yield from (tree for draft in stored.get("drafts", []) for tree in (draft["base"], draft["tree"]))
+    yield from (revision["tree"] for revision in stored.get("revisions", []))
+    for end in filter(None, (stored.get("finish"), stored.get("left_behind"))):
         yield from (end["baseline"], end["tree"])
-    yield from filter(None, [seen.get("confirmed_baseline")])
+    yield from filter(None, [stored.get("confirmed_baseline")])
 
 
 def _reachable(snapshots: Snapshots, trees: Iterable[str]) -> set[str]:
-    listed = "".join(f"{snapshots.checked(tree)}\n" for tree in set(trees))
+    listed = "".join(f"{snapshots.valid_id(tree)}\n" for tree in set(trees))
     options = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
     return set(snapshots.git("rev-list", *options, stdin=listed).split())

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NotRequired, TypedDict
 
 from taskflow.model.errors import BrokenFile
-from taskflow.proof.results import Draft, Revision
+from taskflow.proof.results import FailedRun, Revision
 from taskflow.store import files
 from taskflow.store.workspace import LOCAL, Workspace
 from taskflow.workflow.tasks.task import Task
@@ -24,7 +24,7 @@ class Start(TypedDict):
     at: float
 
 
-class Finish(TypedDict):
+class EndState(TypedDict):
     root: str
     baseline: str
     tree: str
@@ -41,7 +41,7 @@ class Tracking(TypedDict, total=False):
     """The project's folder in the work tree that was used last."""
     starts: dict[str, Start]
     first_started_at: float
-    """Of a task that was reopened."""
+    """When a task that was reopened first started."""
     is_late: bool
     """The work may have begun before the start was recorded."""
     planned_at: float
@@ -49,7 +49,7 @@ class Tracking(TypedDict, total=False):
     """When the first item was taken or ticked."""
     edited_early: list[str]
     """The source that had changed before the task had its checklist, or its approval."""
-    drafts: list[Draft]
+    drafts: list[FailedRun]
     revisions: list[Revision]
     artifacts: list[str]
     """Files that the checks write."""
@@ -59,8 +59,8 @@ class Tracking(TypedDict, total=False):
     """The fingerprint of each cited file, at the last change to the items."""
     confirmed_baseline: str
     """The baseline when the investigation was last checked against the code."""
-    finish: Finish
-    left_behind: Finish
+    finish: EndState
+    left_behind: EndState
     """The change of a task that was dropped."""
 
 

@@ -12,7 +12,7 @@ from taskflow.model.steps import Action, Step
 from taskflow.store import files
 from taskflow.store.discovery import STORE
 from taskflow.store.links import LOG_FILE
-from taskflow.store.repository import Repository, copies_of
+from taskflow.store.repository import Repository, roots_in_work_trees
 from taskflow.store.workspace import LOCAL, Workspace
 from taskflow.text import quote_list
 from taskflow.workflow.changes import tracking
@@ -20,7 +20,7 @@ from taskflow.workflow.tasks.task import Task
 
 _FILE = "caller.json"
 _FRESH_SECONDS = 30
-_OTHERS_SECONDS = 30 * 24 * 3600
+_OTHER_TASKS_MAX_AGE_SECONDS = 30 * 24 * 3600
 
 
 class WorkTree(NamedTuple):
@@ -32,7 +32,7 @@ class WorkTree(NamedTuple):
 
 def note_caller(workspace: Workspace, task: Task | None, folder: Path) -> None:
     """A hook has seen where the agent is. This matters only where the repository has several work trees."""
-    if len(copies_of(workspace.root)) > 1:
+    if len(roots_in_work_trees(workspace.root)) > 1:
         with workspace.lock("proof"):
             files.write(_note_path(workspace, task), json.dumps(str(folder)).encode())
 
@@ -40,38 +40,38 @@ def note_caller(workspace: Workspace, task: Task | None, folder: Path) -> None:
 def of_caller(workspace: Workspace) -> Path:
     """For a call that names no task."""
     noted, age = _noted_caller(workspace, None)
-    copies = copies_of(workspace.root)
-    return _copy_holding(noted if age < _FRESH_SECONDS else workspace.launch_folder, copies) or workspace.root
+    copies = roots_in_work_trees(workspace.root)
+    return _root_containing(noted if age < _FRESH_SECONDS else workspace.launch_folder, copies) or workspace.root
 
 
 def choose(task: Task, named: str | None = None) -> WorkTree:
     workspace = task.workspace
-    copies = copies_of(workspace.root)
+    copies = roots_in_work_trees(workspace.root)
     if named:
-        if root := _copy_holding(workspace.root / named, copies):
+        if root := _root_containing(workspace.root / named, copies):
             return WorkTree(root, True)
         known = quote_list([str(copy) for copy in copies], 10, 500)
         raise InvalidInput(f"{quote_list([named], width=500)} is no work tree of this repository. There are: {known}.")
     if len(copies) == 1:
         return WorkTree(workspace.root, True)
     noted, age = _noted_caller(workspace, task)
-    launched = _copy_holding(workspace.launch_folder, copies)
+    launched = _root_containing(workspace.launch_folder, copies)
     # A linked store is shared by servers that each run in their own work tree.
     is_own_server = launched != workspace.root or workspace.store != workspace.root / STORE
     last_used = tracking.load(task).get("root")
     hints = (noted if age < _FRESH_SECONDS else None, launched if is_own_server else None, noted)
     for hint in hints:
-        if root := _copy_holding(hint, copies):
+        if root := _root_containing(hint, copies):
             return WorkTree(root, True)
-    if last_used and (root := _copy_holding(Path(last_used), copies)):
+    if last_used and (root := _root_containing(Path(last_used), copies)):
         return WorkTree(root, True)
     return WorkTree(workspace.root, False)
 
 
 def require_unambiguous(task: Task, since: float, *, has_changed: bool) -> None:
     """Refuse to assume the default work tree, if the task's work may be going on in another."""
-    root, *others = copies_of(task.workspace.root)
-    taken = {other.get("root") for other in tracking.of_others(task, time.time() - _OTHERS_SECONDS)}
+    root, *others = roots_in_work_trees(task.workspace.root)
+    taken = {other.get("root") for other in tracking.of_others(task, time.time() - _OTHER_TASKS_MAX_AGE_SECONDS)}
     # One inside the project was made by a client, for an agent of this server.
     likely = (other for other in others if str(other) not in taken and (other.is_relative_to(root) or not has_changed))
     if rivals := [str(other) for other in likely if _was_worked_in(other, since) and not _has_own_server(other, since)]:
@@ -91,15 +91,15 @@ def _noted_caller(workspace: Workspace, task: Task | None) -> tuple[Path | None,
     return None, math.inf
 
 
-def _copy_holding(folder: Path | None, copies: list[Path]) -> Path | None:
+def _root_containing(folder: Path | None, copies: list[Path]) -> Path | None:
     with suppress(OSError, ValueError):
-        if folder and folder.is_dir() and (repository := Repository.holding(folder.resolve())):
-            return next((copy for copy in copies if Repository.holding(copy) == repository), None)
+        if folder and folder.is_dir() and (repository := Repository.containing(folder.resolve())):
+            return next((copy for copy in copies if Repository.containing(copy) == repository), None)
     return None
 
 
 def _was_worked_in(root: Path, since: float) -> bool:
-    if (repository := Repository.holding(root)) is None:
+    if (repository := Repository.containing(root)) is None:
         return False
     changed = repository.attempt("ls-files", "-z", "--modified", "--others", "--exclude-standard").stdout.split("\0")
     reflogs = repository.attempt("rev-parse", "--git-path", "logs/HEAD", "--git-path", "reftable/tables.list").stdout

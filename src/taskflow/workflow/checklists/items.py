@@ -41,7 +41,7 @@ def add(workspace: Workspace, task_id: str, label: str, details: ItemDetails | N
             [*current, {"label": label, "status": ItemStatus.PENDING, "notes": None}],
             details={label: details} if details else {},
         )
-    after_change(task, are_first=not current)
+    after_change(task, was_empty=not current)
     result = advice.result(f"Added item '{label}' to {task.folder.display_path(_FILE)}", task, routine=True)
     return result if current else replace(result, details=definition_of_done.announcement(task))
 
@@ -104,14 +104,14 @@ def prepare(task: Task) -> None:
     """Do what is slow about a change to the items, before the lock is taken."""
     task.require_items()
     blockers.find(task, Work.ANY)
-    removals.prepare(task)
+    removals.prefetch(task)
 
 
-def after_change(task: Task, *, are_first: bool = False) -> None:
-    """Call this once the lock is released. `are_first` says that the task had no items before."""
-    milestones.record_items(task, are_first=are_first)
+def after_change(task: Task, *, was_empty: bool = False) -> None:
+    """Call this once the lock is released. `was_empty` says that the task had no items before."""
+    milestones.on_items_changed(task, was_empty=was_empty)
     cited_files.record_own_edits(task)
-    recent.note(task)
+    recent.mark_recent(task)
 
 
 def without_old_notes(previous: list[Item], new: list[Item]) -> list[Item]:
@@ -125,7 +125,7 @@ def without_old_notes(previous: list[Item], new: list[Item]) -> list[Item]:
     ]
 
 
-def replace_all(task: Task, new: list[Item], details: Details, outdated_basis: str | None = None) -> list[Notice]:
+def replace_all(task: Task, new: list[Item], details: Details, written_against: str | None = None) -> list[Notice]:
     """Save a whole new list, and return warnings about the progress that it discards."""
     require_unique_labels(new)
     statuses = {item["label"]: item["status"] for item in new}
@@ -139,7 +139,7 @@ def replace_all(task: Task, new: list[Item], details: Details, outdated_basis: s
     }
     warnings = _claims_on(task, [label for label in task.leases if statuses.get(label) is not ItemStatus.IN_PROGRESS])
     warnings += definition_of_done.removal_warnings(task, new)
-    save(task, new, details=details, outdated_basis=outdated_basis)
+    save(task, new, details=details, written_against=written_against)
     return warnings + [
         Notice(f"{loss}: {quote_list(labels, 20)}. History has the old list.")
         for loss, labels in losses.items()
@@ -169,11 +169,11 @@ def save(
     new: list[Item],
     start: Mapping[str, str] = MappingProxyType({}),
     details: Details | None = None,
-    outdated_basis: str | None = None,
+    written_against: str | None = None,
 ) -> None:
     """`start` maps labels to agents: if in progress, those items take or renew a lease even when unchanged.
 
-    `outdated_basis` is the fingerprint of an earlier plan, if the new list was written against that.
+    `written_against` is the fingerprint of an earlier plan, if the new list was written against that.
     """
     previous, closing_items = _previous_items(task), []
     if new and not previous:
@@ -194,12 +194,12 @@ def save(
 
     # In this order, a crash between two writes hides no removal, loses no notes and frees no item in progress.
     _reopen_if_done(task, previous, new)
-    removals.record(task, new)
-    staleness.start_tracking(task)
-    staleness.keep_with_version(task, Document.CHECKLIST)
-    facts = staleness.kept_facts(task, Document.CHECKLIST)
-    if outdated_basis:
-        staleness.set_baseline(task, Document.CHECKLIST, outdated_basis)
+    removals.record_removed(task, new)
+    staleness.backfill_fingerprints(task)
+    staleness.save_version_metadata(task, Document.CHECKLIST)
+    facts = staleness.metadata_json(task, Document.CHECKLIST)
+    if written_against:
+        staleness.set_written_against(task, Document.CHECKLIST, written_against)
     elif task.has(Document.CHECKLIST) and task.status is not Status.DONE:
         before, after = (
             {(item["label"], known.get(item["label"], {}).get("detail")) for item in entries}
@@ -209,7 +209,9 @@ def save(
     if closing_items:
         task.save_record(task.record | {"definition_of_done": closing_items})
     if (replaced := _replaced_notes(previous, new)) or all_details != task.details:
-        task.save_record(journal.extended(task, task.record | {"item_details": task.details | all_details}, *replaced))
+        task.save_record(
+            journal.with_entries(task, task.record | {"item_details": task.details | all_details}, *replaced)
+        )
     task.save_leases(task.leases | leases)
     task.save_document(Document.CHECKLIST, text)
     for item in new:
@@ -220,8 +222,8 @@ def save(
         _note_given_back(task, previous, new)
         if all_details != task.details:
             task.save_record(task.record | {"item_details": all_details})
-        if staleness.kept_facts(task, Document.CHECKLIST) != facts:
-            staleness.keep_with_version(task, Document.CHECKLIST)
+        if staleness.metadata_json(task, Document.CHECKLIST) != facts:
+            staleness.save_version_metadata(task, Document.CHECKLIST)
 
 
 def rename(workspace: Workspace, task_id: str, label: str, new_label: str) -> Result:
@@ -247,8 +249,8 @@ def rename(workspace: Workspace, task_id: str, label: str, new_label: str) -> Re
             for name, each in task.details.items()
         }
         leases = {renamed(name): lease for name, lease in task.leases.items()}
-        removals.record(task, task.items)
-        staleness.keep_with_version(task, Document.CHECKLIST)
+        removals.record_removed(task, task.items)
+        staleness.save_version_metadata(task, Document.CHECKLIST)
         record = staleness.with_added_items(task, [new_label])
         if plan := task.added_items.get(label):  # A new name is no check against a new plan.
             record = record | {"added_items": record.get("added_items", {}) | {fingerprint(new_label): plan}}
@@ -257,12 +259,12 @@ def rename(workspace: Workspace, task_id: str, label: str, new_label: str) -> Re
         task.save_record(record)
         # With both labels known first, a crash between two writes loses no detail and frees no item.
         entry = journal.entry(journal.Kind.RENAMED, label, item=new_label)
-        task.save_record(journal.extended(task, task.record | {"item_details": task.details | details}, entry))
+        task.save_record(journal.with_entries(task, task.record | {"item_details": task.details | details}, entry))
         task.save_leases(task.leases | leases)
         task.save_document(Document.CHECKLIST, text)
         closing_items = [*map(renamed, task.record.get("definition_of_done", []))]
         task.save_record(task.record | {"item_details": details, "definition_of_done": closing_items})
-        staleness.keep_with_version(task, Document.CHECKLIST)
+        staleness.save_version_metadata(task, Document.CHECKLIST)
     return Result(f"Renamed '{label}' to '{new_label}'")
 
 
@@ -318,5 +320,5 @@ def _reopen_if_done(task: Task, previous: list[Item], new: list[Item]) -> None:
 
 def _previous_items(task: Task) -> list[Item]:
     """The stored items. For a file that is broken or gone, those of its last sound version."""
-    is_sound = task.has(Document.CHECKLIST) and _FILE not in task.problems
-    return task.items if is_sound else removals.items_in_history(task)
+    is_valid = task.has(Document.CHECKLIST) and _FILE not in task.problems
+    return task.items if is_valid else removals.items_in_history(task)

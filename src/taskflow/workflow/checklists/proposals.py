@@ -13,7 +13,7 @@ from taskflow.workflow.tasks.feature import features_of
 from taskflow.workflow.tasks.task import Task
 
 
-def keep(task: Task, new: list[Item], details: Details) -> None:
+def save_proposal(task: Task, new: list[Item], details: Details) -> None:
     """For use within `editing`. Whatever would keep it from being installed is refused now."""
     items.require_unique_labels(new)
     if not task.items:

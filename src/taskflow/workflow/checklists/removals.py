@@ -26,91 +26,97 @@ _NO_DOWNLOAD = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # In a part
 
 
 def warnings(task: Task) -> list[Notice]:
-    """Of removed items that weren't added back. If the checklist can't be parsed, only of the recorded ones."""
-    is_settled = _FILE in task.problems or task.status is Status.DONE
-    entries = task.record.get("removed_items", []) if is_settled else _removals(task, task.items, thorough=True)
+    """Name the removed items that weren't added back. If the checklist is broken, only the recorded ones."""
+    uses_record_only = _FILE in task.problems or task.status is Status.DONE
+    entries = (
+        task.record.get("removed_items", [])
+        if uses_record_only
+        else _removals(task, task.items, always_search_git=True)
+    )
     labels = [entry["label"] for entry in entries]
     return [Notice(f"Removed before they were done: {quote_list(labels, 20)}.")] if labels else []
 
 
-def record(task: Task, new: list[Item]) -> None:
+def record_removed(task: Task, new: list[Item]) -> None:
     """Note in TASK.json the items that `new` lacks, also those that an editor took out."""
     changed = task.record
-    if (entries := _removals(task, new, thorough=_is_finished(task))) != task.record.get("removed_items", []):
+    if (entries := _removals(task, new, always_search_git=_is_finished(task))) != task.record.get("removed_items", []):
         changed = changed | {"removed_items": entries}
-    if done := [item for item in _beyond(task.items, new) if item["status"] is ItemStatus.DONE]:
-        changed = journal.extended(task, changed, *(journal.entry(Kind.REMOVED, "", item=i["label"]) for i in done))
+    if done := [item for item in _missing_from(task.items, new) if item["status"] is ItemStatus.DONE]:
+        changed = journal.with_entries(task, changed, *(journal.entry(Kind.REMOVED, "", item=i["label"]) for i in done))
     task.save_record(changed)
 
 
-def prepare(task: Task) -> None:
+def prefetch(task: Task) -> None:
     """Run git now, if `record` will need it under the lock."""
-    _deleted_by_hand(task, thorough=_is_finished(task))
+    _deleted_by_hand(task, always_search_git=_is_finished(task))
 
 
 def items_in_history(task: Task) -> list[Item]:
     """The last sound checklist that this machine saw a tool save."""
-    return task.memoized("items in history", task.text(Document.CHECKLIST), lambda: _last_sound_items(task))
+    return task.memoized("items in history", task.text(Document.CHECKLIST), lambda: _last_valid_items(task))
 
 
 def _is_finished(task: Task) -> bool:
     return bool(task.items) and task.done_count == len(task.items)
 
 
-def _last_sound_items(task: Task) -> list[Item]:
+def _last_valid_items(task: Task) -> list[Item]:
     if task.items and history.is_latest(task.folder, _FILE, task.require_text(Document.CHECKLIST)):
         return task.items
     # History outlives a deleted folder, and a new task of the same id owes nothing to the old one.
-    if task.has(Document.CHECKLIST) or task.baseline(Document.CHECKLIST):
-        return next(_sound_versions(task), list[Item]())
+    if task.has(Document.CHECKLIST) or task.written_against(Document.CHECKLIST):
+        return next(_valid_versions(task), list[Item]())
     return []
 
 
-def _sound_versions(task: Task) -> Iterator[list[Item]]:
+def _valid_versions(task: Task) -> Iterator[list[Item]]:
     for text in history.texts(task.folder, _FILE):
         with suppress(BrokenFile):
             yield checklist.parse(text, _FILE)
 
 
-def _removals(task: Task, new: list[Item], *, thorough: bool) -> list[RemovedItem]:
+def _removals(task: Task, new: list[Item], *, always_search_git: bool) -> list[RemovedItem]:
     entries = {entry["label"]: entry for entry in task.record.get("removed_items", [])}
     # An item that came back is no longer removed, and may yet be finished and then removed in good order.
     for item in task.items if entries else ():
         entries.pop(one_line(item["label"], _LABEL_CHARACTERS), None)
-    for item in _unfinished(_beyond(_deleted_by_hand(task, thorough=thorough) + task.items, new)):
+    for item in _unfinished(
+        _missing_from(_deleted_by_hand(task, always_search_git=always_search_git) + task.items, new)
+    ):
         label = one_line(item["label"], _LABEL_CHARACTERS)
         entries.setdefault(label, RemovedItem(label=label, status=item["status"].value, at=timestamp()))
     return list(entries.values())[-_MOST_KEPT:]
 
 
-def _deleted_by_hand(task: Task, *, thorough: bool) -> list[Item]:
-    """A `thorough` look always runs git, and so also finds what was taken out on another machine."""
+def _deleted_by_hand(task: Task, *, always_search_git: bool) -> list[Item]:
+    """Searching git also finds what was taken out on another machine."""
 
     def find() -> list[Item]:
-        missing = _unfinished(_beyond(items_in_history(task), task.items))
-        if not (missing or (thorough and task.has(Document.CHECKLIST))):
+        missing = _unfinished(_missing_from(items_in_history(task), task.items))
+        if not (missing or (always_search_git and task.has(Document.CHECKLIST))):
             return []
         on_branch = _committed_items(task)
-        uncommitted = _own_items(task, [item for item in missing if item["label"] not in on_branch])
+        uncommitted = _not_removed_by_git(task, [item for item in missing if item["label"] not in on_branch])
         present = {caseless_key(item["label"]).strip() for item in task.items}
         gone = [i for i in _unfinished([*on_branch.values()]) if caseless_key(i["label"]).strip() not in present]
         # Between two commits, an item may have been renamed, or finished and then removed.
         settled = {entry["text"] or entry.get("item") for entry in journal.of_kind(task, Kind.RENAMED, Kind.REMOVED)}
         gone = [item for item in gone if item["label"] not in settled] + uncommitted
-        last = {i["label"]: i for version in [*_sound_versions(task)][::-1] for i in version} if gone else {}
+        last = {i["label"]: i for version in [*_valid_versions(task)][::-1] for i in version} if gone else {}
         return [item for item in gone if last.get(item["label"], item)["status"] is not ItemStatus.DONE]
 
-    return task.memoized(f"deleted by hand {thorough}", task.text(Document.CHECKLIST), find)
+    return task.memoized(f"deleted by hand {always_search_git}", task.text(Document.CHECKLIST), find)
 
 
-def _own_items(task: Task, missing: list[Item]) -> list[Item]:
+def _not_removed_by_git(task: Task, missing: list[Item]) -> list[Item]:
     """Without those that git took away: another branch's, and those that it rolled back along with TASK.json."""
     if missing and (task.text(Document.CHECKLIST) or "") in history.texts(task.folder, _FILE):
         missing = [item for item in missing if fingerprint(item["label"]) in task.record.get("added_items", {})]
-    return _beyond(missing, [*_committed_items(task, on_any_branch=True).values()]) if missing else []
+    return _missing_from(missing, [*_committed_items(task, on_any_branch=True).values()]) if missing else []
 
 
-def _beyond(before: list[Item], after: list[Item]) -> list[Item]:
+def _missing_from(before: list[Item], after: list[Item]) -> list[Item]:
     kept = {item["label"] for item in after}
     return [item for item in before if item["label"] not in kept]
 
@@ -121,7 +127,7 @@ def _unfinished(items: list[Item]) -> list[Item]:
 
 def _committed_items(task: Task, *, on_any_branch: bool = False) -> dict[str, Item]:
     """By label, each as it was last committed."""
-    if not (repository := Repository.holding(task.workspace.store)):
+    if not (repository := Repository.containing(task.workspace.store)):
         return {}
 
     def git(*arguments: str, stdin: str = "") -> str:

@@ -30,7 +30,7 @@ def flag(workspace: Workspace, task_id: str, document: Document, reason: str) ->
                 document.value: Flag(text=fingerprint(text), reason=both, at=timestamp())
             }
             entry = journal.entry(journal.Kind.FLAGGED, f"{document.file}: {reason}")
-            task.save_record(journal.extended(task, task.record | {"flags": flags}, entry))
+            task.save_record(journal.with_entries(task, task.record | {"flags": flags}, entry))
     headline = (
         f"Flagged {task.folder.display_path(document.file)} as wrong. Claims and completion wait for its revision."
     )
@@ -49,6 +49,6 @@ def stale_or_flagged(task: Task) -> list[Document]:
 
 
 def confirmation_fingerprint(task: Task, document: Document) -> str:
-    """Of all that confirming the document vouches for. Ticking an item doesn't change it."""
+    """Covers all that confirming the document vouches for. Ticking an item doesn't change it."""
     own = [item["label"] for item in task.items] if document is Document.CHECKLIST else task.text(document)
     return fingerprint(json.dumps([own, document.upstream and task.text(document.upstream), task.flags.get(document)]))

@@ -75,7 +75,7 @@ def restore(workspace: Workspace, task_id: str, document: Document, number: int 
     with editing(workspace, task_id, partial(writing.prepare, document)) as task:
         version = pick(task, document, number)
         blockers.require_writable(task, document)
-        then = task.record if version.is_current else staleness.kept_with_version(task, document, version.number)
+        then = task.record if version.is_current else staleness.load_version_metadata(task, document, version.number)
         basis: str | None = then.get(f"{document}_written_against")
         is_current = document.upstream and basis == fingerprint(task.require_text(document.upstream))
         if document is Document.CHECKLIST:
@@ -85,20 +85,20 @@ def restore(workspace: Workspace, task_id: str, document: Document, number: int 
             if flag := then.get("flags", {}).get(document):
                 task.save_record(task.record | {"flags": task.record.get("flags", {}) | {document.value: flag}})
         if basis:
-            staleness.set_baseline(task, document, basis)
+            staleness.set_written_against(task, document, basis)
         elif document is Document.INVESTIGATION:
             task.save_record(task.record | {"cited_files": then.get("cited_files", {})})
-        staleness.keep_with_version(task, document)
+        staleness.save_version_metadata(task, document)
     writing.announce_plan(task, document)
     headline = f"Restored {task.folder.display_path(document.file)} to version {version.number}"
     return advice.result(headline, task, warnings, routine=True)
 
 
-def _restore_items(task: Task, version: Version, then: Record, outdated_basis: str | None) -> list[Notice]:
+def _restore_items(task: Task, version: Version, then: Record, written_against: str | None) -> list[Notice]:
     restored = checklist.parse(version.text(), f"Version {version.number}")
     details = item_details.updated(restored, item_details.respelled(restored, then.get("item_details", {})), {})
     whole: Details = {item["label"]: {"after": [], "detail": "", **details.get(item["label"], {})} for item in restored}
-    warnings = items.replace_all(task, restored, whole, outdated_basis)
+    warnings = items.replace_all(task, restored, whole, written_against)
     closing = [*then.get("definition_of_done", []), *task.record.get("definition_of_done", [])]
     task.save_record(task.record | {"definition_of_done": list(dict.fromkeys(closing))})
     return warnings

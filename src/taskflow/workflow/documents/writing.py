@@ -71,7 +71,7 @@ def write(workspace: Workspace, task_id: str, document: Document, content: str |
         _choose_variant(task, variant)
         staleness.mark_current(task, document)
     if not is_begun:
-        milestones.record_start(task, afresh=is_new)
+        milestones.record_start(task, reset=is_new)
     warnings = _after_writing(task, document)
     if len(old) >= _SHORTEST_LOSS and markdown.has_text(old) and diffs.share_kept(old, new) < _SHARE_OF_A_REVISION:
         warnings.insert(0, Notice("This replaced most of the earlier text.", Step(Action.RESTORE, task.id, document)))
@@ -94,7 +94,7 @@ def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | 
 
     with editing(workspace, task_id, prepare_items) as task:
         if only_lacks_approval(task):
-            proposals.keep(task, *validated())
+            proposals.save_proposal(task, *validated())
             fact, step = blockers.find(task, Work.WRITE_CHECKLIST)[0]
             kept = "Your steps are kept as a proposal, which approving this plan installs."
             raise Deferred(f"Cannot write {document.file}. {fact} {kept}", step=step)
@@ -106,7 +106,7 @@ def write_checklist(workspace: Workspace, task_id: str, entries: list[object] | 
         warnings = items.replace_all(task, items.without_old_notes(task.items, new), details)
         staleness.mark_current(task, document)
         proposals.discard(task)
-    items.after_change(task, are_first=not had_items)
+    items.after_change(task, was_empty=not had_items)
     result = advice.result(f"Wrote {task.folder.display_path(document.file)}", task, warnings)
     return result if had_items or not task.items else replace(result, details=definition_of_done.announcement(task))
 
@@ -127,25 +127,25 @@ def edit(workspace: Workspace, task_id: str, document: Document, old_text: str, 
     return advice.result(f"Edited {task.folder.display_path(document.file)}", task, _after_writing(task, document))
 
 
-def confirm(workspace: Workspace, task_id: str, document: Document, seen: str | None = None) -> Result:
+def confirm(workspace: Workspace, task_id: str, document: Document, reviewed_fingerprint: str | None = None) -> Result:
     """Record that a document still holds against what it rests on: its upstream document, or the cited code.
 
-    `seen` is the `doubts.fingerprint_of` what the person read, where the face knows it.
+    `reviewed_fingerprint` is the `doubts.fingerprint_of` what the person read, where the face knows it.
     """
 
-    def require_sound(task: Task) -> None:
+    def require_valid(task: Task) -> None:
         task.require_items() if document is Document.CHECKLIST else task.require_text(document)
         for each in filter(None, (document.upstream, document)):
             blockers.require_merged(task, each, f"confirm {document.file}")
         if document is Document.CHECKLIST:
-            removals.prepare(task)
+            removals.prefetch(task)
 
-    with editing(workspace, task_id, require_sound) as task:
-        require_sound(task)
-        if seen is not None and seen != flags.confirmation_fingerprint(task, document):
+    with editing(workspace, task_id, require_valid) as task:
+        require_valid(task)
+        if reviewed_fingerprint is not None and reviewed_fingerprint != flags.confirmation_fingerprint(task, document):
             raise Refused("The documents have changed since you opened them. Read the new text first.")
         if document is Document.CHECKLIST:
-            removals.record(task, task.items)
+            removals.record_removed(task, task.items)
         flags.clear(task, document)
         staleness.mark_current(task, document)
     basis = document.upstream.file if document.upstream else "the files that it cites"
@@ -158,23 +158,23 @@ def prepare(document: Document, task: Task) -> None:
     blockers.require_writable(task, document)
     templates.is_untouched(task, document)
     if document is Document.CHECKLIST:
-        removals.prepare(task)
+        removals.prefetch(task)
 
 
-def save_text(task: Task, document: Document, text: str, outdated_basis: str | None = None) -> None:
+def save_text(task: Task, document: Document, text: str, written_against: str | None = None) -> None:
     """Replace the investigation or the plan, without claiming that it is up to date.
 
-    `outdated_basis` is the fingerprint of an earlier upstream text, if the new text was written against that.
+    `written_against` is the fingerprint of an earlier upstream text, if the new text was written against that.
     """
     files.require_storable(text, document.file)
     if not task.folder.exists:
         folders.check_new(task.folder)
     if task.status is Status.DONE and not task.has_documents:
         reopen_for_new_work(task)  # It was closed as small work, and has turned out to be more.
-    staleness.keep_with_version(task, document)
-    staleness.before_change(task, document, text)
-    if outdated_basis:
-        staleness.set_baseline(task, document, outdated_basis)
+    staleness.save_version_metadata(task, document)
+    staleness.backfill_downstream(task, document, text)
+    if written_against:
+        staleness.set_written_against(task, document, written_against)
     task.save_document(document, text)
     flags.clear(task, document)
 
@@ -191,7 +191,7 @@ def _choose_variant(task: Task, variant: str) -> None:
 
 
 def _after_writing(task: Task, document: Document) -> list[Notice]:
-    recent.note(task)
+    recent.mark_recent(task)
     if templates.is_untouched(task, document):  # There is nothing to approve yet, and its examples are no citations.
         return advice.empty_document_warnings(task, document)
     announce_plan(task, document)

@@ -45,7 +45,7 @@ def latest_task(workspace: Workspace) -> Task:
     tasks = [Task(folder) for archived in (False, True) for folder in folders.scan(workspace, archived=archived)]
     if not tasks:
         raise NotFound("There are no tasks yet.", step=Step(Action.START_TASK))
-    if repository := Repository.holding(workspace.root):
+    if repository := Repository.containing(workspace.root):
         store = ("--", repository.pathspec(workspace.root / STORE))
         status = repository.attempt("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", *store)
         if uncommitted := _named_in(status.stdout, tasks):

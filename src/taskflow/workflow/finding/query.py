@@ -33,7 +33,7 @@ class Query:
         self._phrase = " ".join(self.words)
 
     def score(self, fields: Sequence[Field]) -> float:
-        """Of fields that are `folded`. 0 if they don't match."""
+        """The fields must be `folded`. 0 if they don't match."""
         # Plain loops: this runs for every task, and a generator or a list for each field would slow it down.
         for word in self.words:
             for field in fields:

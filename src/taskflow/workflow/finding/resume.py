@@ -28,7 +28,7 @@ from taskflow.wording import Wording, role_for, tool_for
 from taskflow.workflow.changes import cited_files, drift
 from taskflow.workflow.checklists import proposals, removals
 from taskflow.workflow.finding import inspection
-from taskflow.workflow.proving import reporting, runs
+from taskflow.workflow.proving import reporting, run_state
 from taskflow.workflow.rules import advice, blockers, change_requests, staleness, templates
 from taskflow.workflow.rules.blockers import Work
 from taskflow.workflow.tasks import follow_ups, journal
@@ -98,7 +98,7 @@ def warnings(task: Task) -> Iterator[Notice]:
     request = task.open_request and change_requests.describe(task.open_request)
     in_the_way = blockers.find(task, Work.ANY if task.status.is_closed else Work.CLAIM_ITEM)
     yield from (Notice(blocker.text) for blocker in in_the_way if blocker.text != request)
-    yield from runs.cancellation(task)
+    yield from run_state.cancellation_notices(task)
     yield from removals.warnings(task)
     yield from inspection.done_by_hand(task)
     if task.status.is_closed:
@@ -135,7 +135,9 @@ def _sections(task: Task, wording: Wording) -> Iterator[Section]:
     if description := task.record.get("description"):
         yield Section("Description", description, _IN_RECORD)
     for document in task.stale:
-        if (upstream := document.upstream) and (old := staleness.earlier_text(task, upstream, task.baseline(document))):
+        if (upstream := document.upstream) and (
+            old := staleness.earlier_text(task, upstream, task.written_against(document))
+        ):
             change = diffs.diff(old, task.text(upstream) or "")
             yield Section(f"How the {upstream} changed", change, Step(Action.READ, task.id, upstream))
     for document in (Document.INVESTIGATION, Document.PLAN):

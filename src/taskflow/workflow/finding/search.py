@@ -87,7 +87,7 @@ def search(workspace: Workspace, text: str, limit: int | None = None, cursor: st
 
 
 def matching_ids(workspace: Workspace, text: str) -> set[str]:
-    """Of the tasks that match exactly."""
+    """The ids of the tasks that match exactly."""
     return {found.id for found in _ranked(workspace.shared(_Texts).of_tasks(workspace), Query(text))}
 
 

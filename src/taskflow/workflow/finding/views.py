@@ -12,7 +12,7 @@ from taskflow.model.record import TaskFields
 from taskflow.model.shapes import View
 from taskflow.text import timestamp
 from taskflow.workflow.changes import drift
-from taskflow.workflow.proving import runs
+from taskflow.workflow.proving import run_state
 from taskflow.workflow.tasks.catalog import Catalog, Summary
 from taskflow.workflow.tasks.task import Task
 
@@ -103,6 +103,6 @@ def needs_in(catalog: Catalog) -> list[tuple[Need, Summary]]:
 def awaits_completion(summary: Summary) -> bool:
     """Whether only a person may complete the task, since it isn't proved."""
     with suppress(TaskflowError):
-        if summary.details.done == summary.details.total and runs.exists_for(summary.folder):
-            return runs.request(Task(summary.folder)) is not None
+        if summary.details.done == summary.details.total and run_state.exists_for(summary.folder):
+            return run_state.pending_sign_off(Task(summary.folder)) is not None
     return False

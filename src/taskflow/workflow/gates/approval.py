@@ -20,7 +20,7 @@ from taskflow.text import count, diffs, fingerprint, one_line, printable, timest
 from taskflow.workflow.changes import milestones
 from taskflow.workflow.checklists import items, proposals, removals
 from taskflow.workflow.gates import holds
-from taskflow.workflow.proving import runs
+from taskflow.workflow.proving import run_state
 from taskflow.workflow.rules import advice, blockers, change_requests, staleness
 from taskflow.workflow.rules.blockers import Work
 from taskflow.workflow.tasks import comments, journal
@@ -42,19 +42,19 @@ def approve(
     via: Via,
     note: str = "",
     remarks: Sequence[Remark] = (),
-    seen: str | None = None,
+    reviewed_fingerprint: str | None = None,
 ) -> Result:
-    """`seen` is the `review_fingerprint` of what the person read, where the face knows it."""
+    """`reviewed_fingerprint` stands for what the person read, where the face knows it."""
     person = _decider(workspace, via)
-    with editing(workspace, task_id, _prepare) as task:
-        approval = _verdict(task, seen, person, via)
+    with editing(workspace, task_id, _warm_caches) as task:
+        approval = _decision(task, reviewed_fingerprint, person, via)
         if note.strip() or remarks:
             quoted = (f"{textwrap.indent(r['quote'], '> ', lambda _: True)}\n\n{r['text']}" for r in remarks)
             comments.append(task, approval["by"], "\n\n".join([f"Approved the plan. {note}".strip(), *quoted]))
         if task.is_reopened:
             change_status(task, Status.IN_PROGRESS)
         entry = journal.entry(journal.Kind.APPROVED, note.strip(), by=person)
-        record = journal.extended(task, task.record | {"approval": approval}, entry)
+        record = journal.with_entries(task, task.record | {"approval": approval}, entry)
         record.pop("change_request", None)
         task.save_record(record)
         steps = len(proposal["items"]) if (proposal := task.proposal) else 0
@@ -72,14 +72,14 @@ def reject(
     via: Via,
     reason: str,
     remarks: Sequence[Remark] = (),
-    seen: str | None = None,
+    reviewed_fingerprint: str | None = None,
     kept: Sequence[Remark] | None = None,
 ) -> Result:
     """`kept` are the comments on an earlier text that the person says still apply, if they were asked."""
     if not (reason.strip() or remarks or kept):
         raise InvalidInput("Give a reason, so that the agent knows what to change.")
     person = _decider(workspace, via)
-    with editing(workspace, task_id, _prepare) as task:
+    with editing(workspace, task_id, _warm_caches) as task:
         if task.status.is_closed:
             cause = f"The task is {task.status}, so no agent would see the request."
             raise Refused(f"Cannot request changes. {cause}", step=Step(Action.REOPEN, task.id))
@@ -87,19 +87,19 @@ def reject(
         reason, remarks, warnings = change_requests.merged(task, reason.strip(), remarks, kept)
         size = len(reason) + sum(len(remark["quote"]) + len(remark["text"]) for remark in remarks)
         limits.require_within(size, limits.NOTES_CHARACTERS, "The request")
-        request = ChangeRequest(**_verdict(task, seen, person, via), reason=reason)
+        request = ChangeRequest(**_decision(task, reviewed_fingerprint, person, via), reason=reason)
         if remarks:
             request["remarks"] = remarks
         entry = journal.entry(journal.Kind.REJECTED, said, by=person)
-        task.save_record(journal.extended(task, task.record | {"change_request": request}, entry))
-        holds.place(task)
+        task.save_record(journal.with_entries(task, task.record | {"change_request": request}, entry))
+        holds.hold_if_rejected(task)
         _announce_review(task)
     path = task.folder.display_path(Document.PLAN.file)
     return Result(f"Requested changes to {path}. The agent sees them when it resumes.", warnings=warnings)
 
 
 def review_fingerprint(task: Task) -> str:
-    """Of all that a verdict covers: the plan, the steps that were proposed with it, and the request that it ends."""
+    """Covers the plan, the steps that were proposed with it, and the request that a verdict would end."""
     covered = [fingerprint(task.require_text(Document.PLAN)), task.proposal, task.record.get("change_request")]
     return fingerprint(json.dumps(covered, sort_keys=True))
 
@@ -125,7 +125,7 @@ def changes_since_verdict(task: Task, context: int = 3) -> tuple[str, str | None
 
 def user_name(workspace: Workspace) -> str:
     """This runs git, so hold no lock."""
-    repository = Repository.holding(workspace.root)
+    repository = Repository.containing(workspace.root)
     if repository and (name := one_line(printable(repository.attempt("config", "user.name").stdout))):
         return name
     try:
@@ -148,7 +148,7 @@ def send_back(workspace: Workspace, task_id: str, reason: str) -> Result:
         comments.append(task, person, f"Sent the work back. {reason}")
         if task.status.is_closed:
             change_status(task, Status.IN_PROGRESS)
-        runs.forget_request(task)
+        run_state.forget_sign_off(task)
     return Result(f"Sent '{task.id}' back. The agent sees why when it resumes.", warnings=task.warnings)
 
 
@@ -173,10 +173,10 @@ def _decider(workspace: Workspace, via: Via) -> str:
     return user_name(workspace) + ("'s client" if via in (Via.FORM, Via.PLAN_MODE) else "")
 
 
-def _prepare(task: Task) -> None:
+def _warm_caches(task: Task) -> None:
     task.require_text(Document.PLAN)
     blockers.find(task, Work.ANY)
-    removals.prepare(task)
+    removals.prefetch(task)
 
 
 def _announce_review(task: Task) -> None:
@@ -184,11 +184,11 @@ def _announce_review(task: Task) -> None:
         feature.on_plan_reviewed(task)
 
 
-def _verdict(task: Task, seen: str | None, person: str, via: Via) -> Approval:
+def _decision(task: Task, reviewed_fingerprint: str | None, person: str, via: Via) -> Approval:
     plan = fingerprint(task.require_text(Document.PLAN))
     blockers.require_merged(task, Document.PLAN, "review the plan")
-    if seen is not None and seen != review_fingerprint(task):
+    if reviewed_fingerprint is not None and reviewed_fingerprint != review_fingerprint(task):
         subject = "The plan or the request for changes to it" if task.open_request else "The plan"
         raise Refused(f"{subject} has changed since you opened it. Read the new text first.")
-    history.remember(task.folder, Document.PLAN.file)
+    history.save_version(task.folder, Document.PLAN.file)
     return Approval(plan=plan, by=person, at=timestamp(), via=via.value)

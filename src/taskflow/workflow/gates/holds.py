@@ -19,7 +19,7 @@ Holds = dict[str, list[str]]
 _FILE = (LOCAL, "holds.json")
 
 
-def place(task: Task) -> None:
+def hold_if_rejected(task: Task) -> None:
     """If the task's plan stands rejected. A rejection may also have arrived through git."""
     if _is_rejected(task):
         names = _planned(task) | set(task.record.get("cited_files", {}))

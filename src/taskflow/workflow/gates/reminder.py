@@ -7,7 +7,7 @@ from taskflow.model.errors import TaskflowError
 from taskflow.model.status import Status
 from taskflow.model.steps import Action, Notice, Step
 from taskflow.text import quote_list
-from taskflow.workflow.proving import runs
+from taskflow.workflow.proving import run_state
 from taskflow.workflow.rules import advice
 from taskflow.workflow.rules.blockers import needs_approval
 from taskflow.workflow.tasks.conversations import LOCK, Conversation
@@ -83,8 +83,8 @@ def _waits_for_person(task: Task) -> bool:
     return bool(
         task.status in (Status.BLOCKED, Status.PAUSED)
         or needs_approval(task)
-        or runs.request(task)
-        or runs.cancellation(task)
+        or run_state.pending_sign_off(task)
+        or run_state.cancellation_notices(task)
         or any(feature.awaits_answer(task) for feature in features_of(task.workspace))
     )
 

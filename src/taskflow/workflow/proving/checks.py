@@ -48,7 +48,7 @@ def describe_skipped(names: list[str]) -> str:
 
 
 def touched_by(checks: dict[str, Check], paths: list[str]) -> dict[str, Check]:
-    """Those without `paths`, and those whose `paths` match a changed file."""
+    """The checks without `paths`, and those whose `paths` match a changed file."""
     return {
         name: check
         for name, check in checks.items()
@@ -73,7 +73,7 @@ def secrets_of(workspace: Workspace, root: Path) -> Secrets:
     return Secrets(root, {name: value for each in features_of(workspace) for name, value in each.secrets().items()})
 
 
-def run_untracked(
+def run_without_baseline(
     workspace: Workspace, checks: dict[str, Check], root: Path, progress: Progress, *, keep_going: bool = False
 ) -> list[Outcome]:
     """Run trusted checks for work whose start is unknown. A known failure is one that the last commit has too."""
@@ -81,7 +81,7 @@ def run_untracked(
         with suppress(Unobservable), observing():
             snapshots = snapshots_of(workspace, root)
             with runs_in(workspace, snapshots, snapshots.take(), progress) as runs:
-                base = snapshots.head()
+                base = snapshots.head_commit()
                 return after.in_work_tree(runs, checks, base, lambda: "", is_final=not keep_going, since=math.inf)
     outcomes: list[Outcome] = []
     for name, check in checks.items():

@@ -31,7 +31,7 @@ class Replayed(NamedTuple):
     recorded: Proof | None
     summary: str
     notes: list[str]
-    """Of its items. With the summary, they hold the agent's own caveats."""
+    """The notes of its items. With the summary, they hold the agent's own caveats."""
 
 
 class Verification(NamedTuple):
@@ -41,10 +41,10 @@ class Verification(NamedTuple):
     prefix: str
     """The project's folder in the repository."""
     outcomes: list[Outcome]
-    """Of the checks on the branch."""
+    """How the checks ended on the whole branch."""
     skipped: list[str]
     proof: Proof
-    """Of the whole branch."""
+    """The proof of the whole branch."""
     tasks: list[Replayed]
     open_tasks: list[str]
     """The ids of those that the branch has worked on, and not closed."""
@@ -82,7 +82,7 @@ def verify(workspace: Workspace, ref: str | None, command: str | None, progress:
     with temporary_folder() as folder, observing():
         (folder / "objects").mkdir()
         snapshots = Snapshots(workspace.root, folder / "objects")
-        commit, base = snapshots.head(), branch.base_of(snapshots, ref)
+        commit, base = snapshots.head_commit(), branch.base_of(snapshots, ref)
         head = branch.with_untracked_tasks(snapshots, snapshots.take())
         touched = branch.changed_tasks(workspace, snapshots, base, head)
         wanted = checks.touched_by(config.checks, list(snapshots.compare(base, head)))
@@ -99,7 +99,7 @@ def verify(workspace: Workspace, ref: str | None, command: str | None, progress:
             prefix=snapshots.prefix,
             outcomes=outcomes,
             skipped=[name for name in config.checks if name not in wanted],
-            proof={**proof, "tree": snapshots.code_id(head)},
+            proof={**proof, "tree": snapshots.code_tree_id(head)},
             tasks=tasks,
             open_tasks=[task.id for task in touched if not task.status.is_closed],
             changes_config=not command and branch.changes_config(snapshots, base, head),
@@ -175,7 +175,7 @@ class _Replay:
         runs, claim = self._runs, self._claims[number]
         others = [each for n, each in enumerate(self._claims) if n != number]
         trees = self._trees(number)
-        base, head = trees or (runs.snapshots.replaced(runs.head, self._at_base(claim)), runs.head)
+        base, head = trees or (runs.snapshots.with_files(runs.head, self._at_base(claim)), runs.head)
         outcomes = self._outcomes
         if head != runs.head:
             outcomes = [after.in_copy(runs, each.name, each.check, base, head) for each in outcomes]
@@ -208,8 +208,8 @@ class _Replay:
                 base[path] = self._as_left_by(earlier, path)
         except LookupError:
             return None
-        replaced = self._runs.snapshots.replaced
-        return replaced(self._runs.head, head | base), replaced(self._runs.head, head)
+        with_files = self._runs.snapshots.with_files
+        return with_files(self._runs.head, head | base), with_files(self._runs.head, head)
 
     def _as_left_by(self, claims: Sequence[_Claim], path: str) -> Blob | None:
         snapshots = self._runs.snapshots

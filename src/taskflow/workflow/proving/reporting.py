@@ -17,7 +17,7 @@ from taskflow.store import files
 from taskflow.store.workspace import Workspace
 from taskflow.text import count, last_lines, quote_list
 from taskflow.workflow.changes import drift
-from taskflow.workflow.proving import checks, observation, runs, verdict
+from taskflow.workflow.proving import checks, observation, run_state, verdict
 from taskflow.workflow.proving.observation import Observation
 from taskflow.workflow.rules import advice
 from taskflow.workflow.tasks.feature import Section
@@ -49,25 +49,27 @@ def run_checks(
         wanted = {name: wanted[name]}
     checks.require_trust(workspace, wanted, "run the checks")
     with (
-        runs.recording(task, progress) as run,
-        observation.running(
-            task, wanted, progress, work_tree, run["since"], is_final=False, is_chosen=bool(name)
-        ) as seen,
+        run_state.recording(task, progress) as run,
+        observation.running_checks(
+            task, wanted, progress, work_tree, run["since"], is_final=False, ignore_paths=bool(name)
+        ) as observed,
     ):
-        runs.note_results(run, seen.outcomes)
-        if reason and seen.change:
-            observation.note_revision(seen.change, reason)
-        return _report(task, wanted, seen)
+        run_state.note_results(run, observed.outcomes)
+        if reason and observed.change:
+            observation.note_revision(observed.change, reason)
+        return _report(task, wanted, observed)
 
 
-def _report(task: Task, wanted: dict[str, Check], seen: Observation) -> Result:
-    lines = [line for outcome in seen.outcomes for line in _outcome_lines(outcome)] + place_and_skips(task, seen)
-    warnings = [Notice(seen.unseen)] if seen.unseen else []
+def _report(task: Task, wanted: dict[str, Check], observed: Observation) -> Result:
+    lines = [line for outcome in observed.outcomes for line in _outcome_lines(outcome)] + place_and_skips(
+        task, observed
+    )
+    warnings = [Notice(observed.unobservable_reason)] if observed.unobservable_reason else []
     step = None
-    if not all(outcome.passed for outcome in seen.outcomes):
+    if not all(outcome.passed for outcome in observed.outcomes):
         step = advice.next_step(task) if task.phase in (Phase.PLAN, Phase.CHECKLIST) else None
     elif task.phase in (Phase.IMPLEMENT, Phase.REVIEW) and wanted == task.config.checks and _is_due(task):
-        proof, remedy, _ = verdict.judge(task, seen)
+        proof, remedy, _ = verdict.judge(task, observed)
         lines += [f"Completing now would give: {proof['verdict']}. {proof['explanation']}", *test_lines(proof)]
         warnings = concern_warnings(proof)
         step = Step(remedy, task.id) if remedy is Action.RESTORE_TESTS else None
@@ -80,9 +82,9 @@ def _is_due(task: Task) -> bool:
     return all(item["status"] is not ItemStatus.PENDING for item in task.items)
 
 
-def place_and_skips(task: Task, seen: Observation) -> list[str]:
-    lines = [checks.describe_skipped(seen.skipped)] if seen.skipped else []
-    return lines + ([f"Work tree: {seen.root}"] if seen.root != task.workspace.root else [])
+def place_and_skips(task: Task, observed: Observation) -> list[str]:
+    lines = [checks.describe_skipped(observed.skipped)] if observed.skipped else []
+    return lines + ([f"Work tree: {observed.root}"] if observed.root != task.workspace.root else [])
 
 
 def verdict_lines(proof: Proof) -> list[str]:
@@ -104,9 +106,9 @@ def sections(task: Task) -> Iterator[Section]:
         yield Section("Proof", "\n".join(lines), rest)
     elif task.phase is Phase.REVIEW and not task.status.is_closed:
         with suppress(Unobservable, Refused), observing():
-            if change := (seen := observation.look(task)).change:
+            if change := (observed := observation.observe_change(task)).change:
                 proof = verdict.describe(change)
-                lines = [*place_and_skips(task, seen), *_changed_line(proof), *concern_lines(proof)]
+                lines = [*place_and_skips(task, observed), *_changed_line(proof), *concern_lines(proof)]
                 yield Section("The change", "\n".join(lines), rest)
 
 

@@ -49,33 +49,35 @@ class TaskVerdict(NamedTuple):
     """The ids of all proving tests. The proof lists only the first few."""
 
 
-def judge(task: Task, seen: Observation) -> TaskVerdict:
+def judge(task: Task, observed: Observation) -> TaskVerdict:
     """For a run in which every check passed. It runs tests again, in a copy of the project."""
-    result = TaskVerdict(Proof(verdict=Verdict.CHECKED, explanation=seen.unseen, concerns=[], files={}))
+    result = TaskVerdict(
+        Proof(verdict=Verdict.CHECKED, explanation=observed.unobservable_reason, concerns=[], files={})
+    )
     try:
         with observing():
             judgement = None
-            if seen.change and seen.runs and not seen.edited:
-                judgement = _prove(seen.change, seen.runs, seen)
-                seen.edited = observation.edited_since(seen.change)
-            if seen.change and judgement and not seen.edited:
-                proof = with_judgement(describe(seen.change, judgement.concerns), judgement)
+            if observed.change and observed.runs and not observed.edited:
+                judgement = _prove(observed.change, observed.runs, observed)
+                observed.edited = observation.edited_since(observed.change)
+            if observed.change and judgement and not observed.edited:
+                proof = with_judgement(describe(observed.change, judgement.concerns), judgement)
                 result = TaskVerdict(proof, judgement.remedy, [trial.test.id for trial in judgement.proving])
-            elif seen.change:
-                result = TaskVerdict(describe(seen.change))
+            elif observed.change:
+                result = TaskVerdict(describe(observed.change))
     except Unobservable as error:
         with suppress(Unobservable), observing():  # The files may be known although no proof could be made.
-            result = TaskVerdict(describe(seen.change)) if seen.change else result
+            result = TaskVerdict(describe(observed.change)) if observed.change else result
         result.proof["explanation"] = str(error)
-    if seen.edited:
-        result.proof["explanation"] = f"{quote_list(seen.edited)} changed while the checks ran."
+    if observed.edited:
+        result.proof["explanation"] = f"{quote_list(observed.edited)} changed while the checks ran."
         result = result._replace(remedy=Action.RUN_CHECKS)
-    if not seen.outcomes:
-        why = "No check covers the changed files." if seen.skipped else "No checks are configured, so none ran."
+    if not observed.outcomes:
+        why = "No check covers the changed files." if observed.skipped else "No checks are configured, so none ran."
         result.proof["verdict"], result.proof["explanation"] = Verdict.UNCHECKED, why
     result.proof["concerns"] += _removed_items(task)
     # It may quote git or a command.
-    result.proof["explanation"] = without_paths(result.proof["explanation"], seen.root)
+    result.proof["explanation"] = without_paths(result.proof["explanation"], observed.root)
     return result
 
 
@@ -83,10 +85,12 @@ def describe(change: Change, found: Iterable[Concern] | None = None) -> Proof:
     """All but the verdict. Unless a proof has `found` its concerns, it has those that need no run."""
     from taskflow.proof import engine  # Only here, so that a server starts without it.
 
-    found = concerns.of_change(change, engine.evident_concerns(change.trees) if found is None else found)
+    found = concerns.of_change(change, engine.static_concerns(change.trees) if found is None else found)
     paths = sorted(sorted(change.files, key=lambda path: not file_kinds.is_code(path))[:MOST_FILES])
     files = {without_surrogates(path): short_id(change.files[path].new) for path in paths}
-    proof = Proof(verdict=Verdict.CHECKED, explanation="", concerns=list(found), files=files, tree=change.code_id())
+    proof = Proof(
+        verdict=Verdict.CHECKED, explanation="", concerns=list(found), files=files, tree=change.code_tree_id()
+    )
     if base_files := {without_surrogates(path): short_id(old) for path in paths if (old := change.files[path].old)}:
         proof["base_files"] = base_files
     if len(change.files) > len(files):
@@ -96,7 +100,7 @@ def describe(change: Change, found: Iterable[Concern] | None = None) -> Proof:
 
 def with_judgement(proof: Proof, judgement: Judgement) -> Proof:
     proof = {**proof, "verdict": judgement.verdict, "explanation": judgement.explanation}
-    if proving := sorted(judgement.proving, key=lambda trial: not trial.is_written)[:_MOST_TESTS]:
+    if proving := sorted(judgement.proving, key=lambda trial: not trial.is_new_or_changed)[:_MOST_TESTS]:
         proof["check"] = proving[0].check
         proof["tests"] = [ProvingTest(id=t.test.id, file=t.test.file, failure=t.test.failure) for t in proving]
     if judgement.blocks:
@@ -137,7 +141,7 @@ def item_results(ids: dict[str, list[str]], proving: Collection[str]) -> dict[st
     }
 
 
-def _prove(change: Change, runs: Runs, seen: Observation) -> Judgement:
+def _prove(change: Change, runs: Runs, observed: Observation) -> Judgement:
     base, is_own = _own_part(change)
     drafts = [draft for draft in change.tracking.get("drafts", []) if change.snapshots.has(draft["tree"])]
     revisions = [
@@ -146,7 +150,14 @@ def _prove(change: Change, runs: Runs, seen: Observation) -> Judgement:
     from taskflow.proof import engine
 
     return engine.prove(
-        runs, base, change.head, change.task.config, seen.outcomes, drafts=drafts, revisions=revisions, is_own=is_own
+        runs,
+        base,
+        change.head,
+        change.task.config,
+        observed.outcomes,
+        drafts=drafts,
+        revisions=revisions,
+        is_own=is_own,
     )
 
 
@@ -171,7 +182,7 @@ def _own_part(change: Change) -> tuple[str, Callable[[TestResult], bool]]:
         return [task for task in (change.task, *sharing) if name.search(concerns.plan_and_items(task))] == [change.task]
 
     source_of_others = {path: blob for path, blob in only_theirs.items() if path in change.trees.source}
-    return change.snapshots.replaced(change.baseline, source_of_others), is_own
+    return change.snapshots.with_files(change.baseline, source_of_others), is_own
 
 
 def _tests_named(name: str, tests: list[TestResult]) -> list[TestResult]:

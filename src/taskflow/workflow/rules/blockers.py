@@ -92,7 +92,7 @@ def out_of_order(task: Task, document: Document) -> Iterator[Notice]:
             yield Notice(fact, Step(Action.WRITE_MISSING, task.id, document))
     elif document.upstream and document in task.stale:
         fact = f"{document.file} is stale: {document.upstream.file} changed after it was written."
-        if document is Document.CHECKLIST and (labels := task.unchecked_items):
+        if document is Document.CHECKLIST and (labels := task.stale_items):
             fact += f" Added under another plan: {quote_list(labels)}."
         yield Notice(fact, Step(Action.REVISE_OR_CONFIRM, task.id, document))
 

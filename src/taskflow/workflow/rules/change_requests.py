@@ -21,7 +21,7 @@ class EarlierComment(NamedTuple):
 
 
 def earlier_comments(task: Task) -> list[EarlierComment]:
-    """Those of a request on an earlier text of the plan."""
+    """The comments of a request on an earlier text of the plan."""
     if task.open_request or not (request := task.record.get("change_request")):
         return []
     overall = [Remark(quote="", text=request["reason"])] if request["reason"] else []

@@ -178,7 +178,7 @@ class _ProjectFiles:
 
     def _ask_git(self) -> tuple[list[str], list[str]]:
         """The files that git lists, and the folders that it doesn't look into, each ready to take a name."""
-        if (repository := Repository.holding(self.root)) is None:
+        if (repository := Repository.containing(self.root)) is None:
             return [], [""]
         options = ("-z", "-t", "--stage", "--others", "--exclude-standard")
         listing = repository.attempt("ls-files", *options, "--", repository.pathspec(self.root), timeout=10)

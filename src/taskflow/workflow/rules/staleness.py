@@ -25,19 +25,24 @@ _KEYS_BY_DOCUMENT = {
 }
 
 
-def before_change(task: Task, document: Document, new_text: str) -> None:
+def backfill_downstream(task: Task, document: Document, new_text: str) -> None:
     """A document from 0.1.0 or from an editor has no upstream fingerprint yet: give it the text that is about to go."""
     below = document.downstream
-    if below and task.has(below) and task.baseline(below) is None:
+    if below and task.has(below) and task.written_against(below) is None:
         old = fingerprint(task.text(document) or "")
         if old != fingerprint(new_text):
-            set_baseline(task, below, old)
+            set_written_against(task, below, old)
 
 
-def start_tracking(task: Task) -> None:
+def backfill_fingerprints(task: Task) -> None:
     """Mark documents that have no upstream fingerprint as current, so that later changes make them stale."""
     for document in Document:
-        if document.upstream and task.has(document) and task.text(document.upstream) and not task.baseline(document):
+        if (
+            document.upstream
+            and task.has(document)
+            and task.text(document.upstream)
+            and not task.written_against(document)
+        ):
             mark_current(task, document)
 
 
@@ -45,15 +50,15 @@ def mark_current(task: Task, document: Document) -> None:
     """Call this after saving the document, so that a crash in between leaves it stale and never falsely fresh."""
     if document.upstream:
         upstream = fingerprint(task.require_text(document.upstream))
-        if upstream != task.baseline(document):
-            history.remember(task.folder, document.upstream.file)
-            set_baseline(task, document, upstream)
+        if upstream != task.written_against(document):
+            history.save_version(task.folder, document.upstream.file)
+            set_written_against(task, document, upstream)
         if document is Document.CHECKLIST:
             added = task.record.get("added_items", {})
             if (current := {label: plan for label, plan in added.items() if plan == upstream}) != added:
                 task.save_record(task.record | {"added_items": current})
-            start_tracking(task)
-    keep_with_version(task, document)
+            backfill_fingerprints(task)
+    save_version_metadata(task, document)
 
 
 def with_added_items(task: Task, labels: Iterable[str]) -> Record:
@@ -70,26 +75,26 @@ def earlier_text(task: Task, document: Document, wanted: str | None) -> str | No
     return next((text for text in history.texts(task.folder, document.file) if fingerprint(text) == wanted), None)
 
 
-def set_baseline(task: Task, document: Document, baseline: str) -> None:
+def set_written_against(task: Task, document: Document, baseline: str) -> None:
     task.save_record(cast(Record, {**task.record, f"{document}_written_against": baseline}))
 
 
-def kept_facts(task: Task, document: Document) -> str:
+def metadata_json(task: Task, document: Document) -> str:
     """What the record says about the document, as JSON."""
     facts = {key: task.record.get(key) for key in _KEYS_BY_DOCUMENT[document] if key in task.record}
-    if document is Document.CHECKLIST and (unchecked := task.unchecked_items):
+    if document is Document.CHECKLIST and (unchecked := task.stale_items):
         facts["checklist_written_against"] = task.added_items[unchecked[0]]
     return dump_json(facts)
 
 
-def keep_with_version(task: Task, document: Document) -> None:
+def save_version_metadata(task: Task, document: Document) -> None:
     """For use within `editing`: before a change, since git or an editor may have been there, and after it."""
-    text = kept_facts(task, document)
+    text = metadata_json(task, document)
     folder = task.folder.local(f"{document}-context")
     names, digest = sorted(files.names_in(folder)), fingerprint(text)
     if not task.has(document) or (names and names[-1].endswith(digest)):
         return
-    history.remember(task.folder, document.file)
+    history.save_version(task.folder, document.file)
     if versions := history.versions(task.folder, document.file):
         oldest, latest = (f"{version.number:06}" for version in (versions[0], versions[-1]))
         files.write(folder / f"{latest}-{digest}", text.encode(), durable=False)
@@ -98,7 +103,7 @@ def keep_with_version(task: Task, document: Document) -> None:
             (folder / name).unlink(missing_ok=True)
 
 
-def kept_with_version(task: Task, document: Document, number: int) -> Record:
+def load_version_metadata(task: Task, document: Document, number: int) -> Record:
     folder = task.folder.local(f"{document}-context")
     names = [name for name in files.names_in(folder) if name[:6] <= f"{number:06}"]
     found = files.read_optional_json(folder / max(names), Record) if names else None

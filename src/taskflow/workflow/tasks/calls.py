@@ -24,7 +24,7 @@ class Caller(NamedTuple):
     """The task that its conversation is bound to."""
 
 
-def announce(workspace: Workspace, call_id: str, caller: Caller) -> None:
+def save_caller(workspace: Workspace, call_id: str, caller: Caller) -> None:
     if call_id and any(caller):
         _leave(workspace, _path(workspace, call_id), caller)
 

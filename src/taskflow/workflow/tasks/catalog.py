@@ -113,7 +113,7 @@ class Catalog:
     def dependents(self, task_id: str) -> list[Summary]:
         return self._dependents.get(task_id, [])
 
-    def freed_by(self, task_id: str) -> list[str]:
+    def unblocked_by(self, task_id: str) -> list[str]:
         """The open tasks that depend on this one, and on no other open one."""
         open_ones = (task for task in self.dependents(task_id) if task.id in self._open and task.id != task_id)
         return sorted(task.id for task in open_ones if set(self.waits_for(task)) <= {task_id})

@@ -30,7 +30,7 @@ class Conversation:
     def bind(self, task: Task) -> None:
         self.remember("task", task.id)
 
-    def see(self, task: Task) -> None:
+    def mark_seen(self, task: Task) -> None:
         """Note a task that it has read or changed."""
         if task.id not in self.seen_tasks():
             with self.workspace.lock(LOCK):

@@ -44,7 +44,7 @@ class Feature(StoreLayout):
         self.is_on = is_on
 
     def default_toolsets(self, environment: Mapping[str, str]) -> Iterable[str]:
-        """Those to serve when the user has chosen none."""
+        """The toolsets to serve when the user has chosen none."""
         return ()
 
     # Rules
@@ -93,7 +93,7 @@ class Feature(StoreLayout):
         """Returns warnings for the caller."""
         return ()
 
-    def on_freed(self, task_ids: Sequence[str], reason: str) -> None:
+    def on_unblocked(self, task_ids: Sequence[str], reason: str) -> None:
         """These tasks have no open dependency any more."""
 
     def on_moved(self, old_id: str, new_id: str) -> None:

@@ -37,7 +37,7 @@ def add(workspace: Workspace, task_id: str, title: str, description: str | None)
 
 
 def of(task: Task) -> list[Task]:
-    """Those that are still in the store."""
+    """The task's follow-ups that are still in the store."""
     found: list[Task] = []
     for name in task.record.get("follow_ups", []):
         with suppress(TaskflowError):

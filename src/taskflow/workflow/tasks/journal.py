@@ -33,7 +33,7 @@ def entry(kind: Kind, text: str, *, by: str = "", item: str = "", at: str = "") 
     return made
 
 
-def extended(task: Task, record: Record, *entries: JournalEntry) -> Record:
+def with_entries(task: Task, record: Record, *entries: JournalEntry) -> Record:
     """The record with these entries. For use within `editing`: a long journal first moves to a file beside it."""
     journal = [*record.get("journal", []), *entries]
     if byte_size(json.dumps(journal, ensure_ascii=False)) > _MOST_BYTES:

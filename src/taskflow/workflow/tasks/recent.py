@@ -20,7 +20,7 @@ class _ThisProcess:
     task_id: str | None = None
 
 
-def note(task: Task) -> None:
+def mark_recent(task: Task) -> None:
     workspace = task.workspace
     workspace.shared(_ThisProcess).task_id = task.id
     entry = [task.id, *_place(workspace)]
@@ -44,9 +44,9 @@ def open_tasks(workspace: Workspace) -> Iterator[Task]:
 
 
 def _place(workspace: Workspace) -> list[str]:
-    repository = Repository.holding(workspace.root)
+    repository = Repository.containing(workspace.root)
     if workspace.launch_folder and workspace.launch_folder != workspace.root:
-        launched_in = Repository.holding(workspace.launch_folder.resolve())
+        launched_in = Repository.containing(workspace.launch_folder.resolve())
         if launched_in and (launched_in.top / ".git").is_file():  # Only a linked work tree says more than the project.
             repository = launched_in
     return [str(repository.top), repository.branch()] if repository else [str(workspace.root), ""]

@@ -98,7 +98,7 @@ class Task:
         return any(map(self.has, Document))
 
     @property
-    def has_begun(self) -> bool:
+    def has_started_items(self) -> bool:
         """Whether an item is in progress or done."""
         return any(item["status"] is not ItemStatus.PENDING for item in self.items)
 
@@ -143,8 +143,8 @@ class Task:
         return {label: plan for label in labels if (plan := stored.get(fingerprint(label)))} if stored else {}
 
     @property
-    def unchecked_items(self) -> list[str]:
-        """Those that were written against another plan, as on a branch that has since been merged."""
+    def stale_items(self) -> list[str]:
+        """The labels of the items that were written against another plan, as on a branch that has since been merged."""
         added = self.added_items
         plan = self.text(Document.PLAN) if added else None
         current = None if plan is None else fingerprint(plan)
@@ -218,7 +218,7 @@ class Task:
         plan = self.text(Document.PLAN)
         return plan is not None and fingerprint(plan) == plan_fingerprint
 
-    def baseline(self, document: Document) -> str | None:
+    def written_against(self, document: Document) -> str | None:
         """The fingerprint of the upstream text that `document` was written against."""
         return self.record.get(f"{document}_written_against")
 
@@ -226,9 +226,9 @@ class Task:
         """Stale, if the task is open."""
         if not (document.upstream and self.has(document)) or (upstream := self.text(document.upstream)) is None:
             return False
-        if (baseline := self.baseline(document)) and fingerprint(upstream) != baseline:
+        if (baseline := self.written_against(document)) and fingerprint(upstream) != baseline:
             return True
-        return document is Document.CHECKLIST and bool(self.unchecked_items)
+        return document is Document.CHECKLIST and bool(self.stale_items)
 
     def memoized(self, question: str, text: str | None, answer: Callable[[], T]) -> T:
         if (question, text) not in self._memo:
@@ -250,7 +250,7 @@ class Task:
 
     def require_text(self, document: Document) -> str:
         text = self.text(document)
-        self.require_sound(document.file)
+        self.require_valid(document.file)
         if text is None:
             hint, step = self.in_archive() or Notice(self._similar_ids(), Step(Action.WRITE_MISSING, self.id, document))
             raise NotFound(f"{document.file} not found for task '{self.id}'. {hint}".strip(), step=step)
@@ -263,10 +263,10 @@ class Task:
 
     def require_record(self) -> Record:
         stored = self.record
-        self.require_sound(RECORD_FILE)
+        self.require_valid(RECORD_FILE)
         return stored
 
-    def require_sound(self, file: str) -> None:
+    def require_valid(self, file: str) -> None:
         """For a file that has been read."""
         if file in self._damage:
             raise BrokenFile(explain(self._damage[file]), step=self._repair(file))

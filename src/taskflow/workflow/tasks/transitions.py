@@ -19,7 +19,7 @@ def change_status(task: Task, wanted: Status, closure: Closure | None = None) ->
     record = task.record | {"status": wanted}
     if earlier := record.pop("closed", None):
         text = f"As {task.record.get('status')}. {earlier.get('summary', '')}".strip()
-        record = journal.extended(task, record, journal.entry(journal.Kind.CLOSED, text, at=earlier["at"]))
+        record = journal.with_entries(task, record, journal.entry(journal.Kind.CLOSED, text, at=earlier["at"]))
     if wanted is Status.DONE:
         record.pop("added_items", None)
     if was is Status.DONE:
@@ -29,11 +29,11 @@ def change_status(task: Task, wanted: Status, closure: Closure | None = None) ->
         task.warnings += feature.on_status_changed(task, was)
 
 
-def announce_freed(catalog: Catalog, task_id: str, reason: str) -> list[str]:
+def announce_unblocked(catalog: Catalog, task_id: str, reason: str) -> list[str]:
     """The tasks that waited for this one alone. A catalog looks at every task, so don't make one under the lock."""
-    if freed := catalog.freed_by(task_id):
+    if freed := catalog.unblocked_by(task_id):
         for feature in features_of(catalog.workspace):
-            feature.on_freed(freed, f"'{task_id}' {reason}")
+            feature.on_unblocked(freed, f"'{task_id}' {reason}")
     return freed
 
 

@@ -79,7 +79,7 @@ def _plan(targets: list[dict[str, Any]], given: list[str]) -> dict[str, set[str]
 
 
 def _selected_files(target: dict[str, Any]) -> list[str]:
-    """Those that are the target's first file or one of its modules."""
+    """The files that are the target's first file or one of its modules."""
     top = Path(target["src_path"]).resolve()
     if SELECTION is None:
         return [relative(top)]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 FILE = "run.json"
-_WAITING_SECONDS = 2
+_LOCK_WAIT_SECONDS = 2
 
 
 class State(StrEnum):
@@ -41,7 +41,7 @@ class CheckResult(TypedDict):
     output: str
 
 
-class Request(TypedDict):
+class SignOffRequest(TypedDict):
     """The checks passed, but with this verdict only a person may complete the task."""
 
     proof: Proof
@@ -58,7 +58,7 @@ class Run(TypedDict):
     results: list[CheckResult]
     since: float
     """Outcomes after this time have reached no caller, so the next call uses them again."""
-    request: NotRequired[Request]
+    request: NotRequired[SignOffRequest]
 
 
 def latest(task: Task) -> Run | None:
@@ -80,7 +80,7 @@ def exists_for(folder: TaskFolder) -> bool:
 def recording(task: Task, progress: Progress, *, is_completion: bool = False) -> Generator[Run]:
     """One at a time for each task: a second call waits for the first, and then finds its results."""
     asked_at, under_way = time.time(), latest(task)
-    with _in_turn(task, progress):
+    with _run_lock(task, progress):
         earlier, started = latest(task), time.monotonic()
         unheard = [each["since"] for each in (under_way, earlier) if each and each["state"] is not State.FINISHED]
         run = Run(
@@ -113,27 +113,27 @@ def note_results(run: Run, outcomes: Sequence["Outcome"]) -> None:
     ]
 
 
-def note_request(run: Run, task: Task, proof: Proof, summary: str, reason: str) -> None:
+def request_sign_off(run: Run, task: Task, proof: Proof, summary: str, reason: str) -> None:
     """An agent that tries again need not say everything again."""
     earlier = run.get("request")
-    if earlier and earlier["work"] == _work(task):
+    if earlier and earlier["work"] == _plan_and_items_fingerprint(task):
         summary, reason = summary or earlier["summary"], reason or earlier["reason"]
-    run["request"] = Request(proof=proof, work=_work(task), summary=summary, reason=reason)
+    run["request"] = SignOffRequest(proof=proof, work=_plan_and_items_fingerprint(task), summary=summary, reason=reason)
 
 
-def forget_request(task: Task) -> None:
+def forget_sign_off(task: Task) -> None:
     if (run := latest(task)) and run.pop("request", None):
         _save(task, run)
 
 
-def request(task: Task) -> Request | None:
+def pending_sign_off(task: Task) -> SignOffRequest | None:
     """The pending one. It lapses when the plan or the checklist changes, or when an agent runs the checks again."""
     run = None if task.status.is_closed else latest(task)
     found = run.get("request") if run else None
-    return found if found and found["work"] == _work(task) else None
+    return found if found and found["work"] == _plan_and_items_fingerprint(task) else None
 
 
-def cancellation(task: Task) -> list[Notice]:
+def cancellation_notices(task: Task) -> list[Notice]:
     """A client that cancels a call shows the agent nothing of ours, so a later reply has to tell."""
     run = None if task.status.is_closed else latest(task)
     if not (run and run["state"] is State.CANCELLED):
@@ -142,7 +142,7 @@ def cancellation(task: Task) -> list[Notice]:
 
 
 @contextmanager
-def _in_turn(task: Task, progress: Progress) -> Generator[None]:
+def _run_lock(task: Task, progress: Progress) -> Generator[None]:
     """A run may take any time, so the wait has no limit."""
 
     def lock_file() -> Path:
@@ -154,7 +154,7 @@ def _in_turn(task: Task, progress: Progress) -> Generator[None]:
     with ExitStack() as held:
         while task.config.checks:
             with suppress(LockTimeout):
-                held.enter_context(lock.held(_WAITING_SECONDS))
+                held.enter_context(lock.held(_LOCK_WAIT_SECONDS))
                 break
             if progress.cancelled.is_set():
                 raise Refused("The call was cancelled.")
@@ -162,7 +162,7 @@ def _in_turn(task: Task, progress: Progress) -> Generator[None]:
         yield
 
 
-def _work(task: Task) -> str:
+def _plan_and_items_fingerprint(task: Task) -> str:
     return fingerprint(json.dumps([task.text(Document.PLAN), task.items]))
 
 
