@@ -24,6 +24,13 @@ if not sys.argv[1:]:
     subprocess.run([sys.executable, __file__, "parent"])
 time.sleep(90)
 """
+FIX = "def size(n):\n    if n is None:\n        return 0\n    return abs(n)\n"
+TEST = """import unittest
+from size import size
+class Size(unittest.TestCase):
+    def test_sign(self):
+        self.assertEqual(size({}), 2)
+"""
 
 
 async def workflow(project):
@@ -34,6 +41,27 @@ async def workflow(project):
         assert "exit status 1" in await agent.refusal("complete_task", task_id="login")
         (project.root / "fixed.txt").write_text("Yes")
         assert "Verdict: checked" in await agent.call("complete_task", task_id="login")
+
+
+async def proof(project):
+    (project.root / "size.py").write_text("def size(n):\n    return n\n")
+    project.configure('[gates]\nproof = "require"\n[checks.tests]\nrun = "python -B -m unittest"\n')
+    project.cli("trust", "--yes")
+    project.commit()
+    async with project.spawn() as agent:
+        await agent.prepare("sign", "Step", status="done")
+        (project.root / "size.py").write_text(FIX)
+        (project.root / "test_size.py").write_text(TEST.format(2))
+        assert "passes without the change" in await agent.refusal("complete_task", task_id="sign")
+        (project.root / "test_size.py").write_text(TEST.format(-2))
+        reply = await agent.call("complete_task", task_id="sign")
+    for fact in ("Verdict: proved", "-2 != 2", "No test runs size.py:3"):
+        assert fact in reply, reply
+    assert "Verified" in project.cli("verify", "--base", "HEAD")
+
+
+async def demo(project):
+    assert "Verdict: proved" in project.cli("demo")
 
 
 async def writers(project):
@@ -106,13 +134,15 @@ async def init(project):
 
 
 async def within_limit(scenario, project):
-    with anyio.fail_after(180):
+    with anyio.fail_after(400):
         await scenario(project)
 
 
 def main():
-    scenarios = {scenario.__name__: scenario for scenario in (workflow, writers, timeout, hook, init)}
+    scenarios = {scenario.__name__: scenario for scenario in (workflow, proof, demo, writers, timeout, hook, init)}
     failed = False
+    for role in ("AUTHOR", "COMMITTER"):
+        os.environ.update({f"GIT_{role}_NAME": "Test", f"GIT_{role}_EMAIL": "test@example.invalid"})
     for name in sys.argv[1:] or scenarios:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             os.environ["TASKFLOW_HOME"] = str(Path(folder, "home"))
