@@ -103,5 +103,5 @@ async def test_what_an_agent_wrote_never_reaches_the_terminal_as_a_control_code(
 
 async def test_output_survives_an_encoding_that_lacks_its_characters(agent, project):
     await agent.prepare("修复", "a")
-    assert "implement" in project.cli("list", env={"PYTHONIOENCODING": "cp1252"})
-    assert "修复" in project.cli("list", env={"LC_ALL": "C"})
+    assert "implement" in project.cli("list", env={"PYTHONIOENCODING": "cp1252"}, as_process=True)
+    assert "修复" in project.cli("list", env={"LC_ALL": "C"}, as_process=True)

@@ -10,8 +10,6 @@ import sys
 import threading
 from contextlib import suppress
 
-import psutil
-
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -29,7 +27,8 @@ def main(command: str) -> None:
     shell = subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL)
     threading.Thread(target=_kill_when_stdin_closes, daemon=True).start()
     status = _wait(shell)
-    _kill_tree()
+    if sys.platform != "linux" or _has_children():  # There, any process that is left has become our child.
+        _kill_tree()
     os._exit(status if status >= 0 or sys.platform == "win32" else 128 - status)  # As a shell reports a signal.
 
 
@@ -58,29 +57,37 @@ def _wait(shell: subprocess.Popen[bytes]) -> int:
             return os.waitstatus_to_exitcode(status)
 
 
+def _has_children() -> bool:
+    with suppress(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)
+        return True
+    return False
+
+
 def _kill_when_stdin_closes() -> None:
     os.read(sys.stdin.fileno(), 1)
     _kill_tree()
 
 
 def _kill_tree() -> None:
+    import psutil  # Most runs leave nothing behind, and a proof makes many.
+
+    def tree() -> set[psutil.Process]:
+        found = set(psutil.Process().children(recursive=True))
+        if sys.platform != "win32":
+            # Where orphans can't be adopted, most of them are still in our process group.
+            for pid in psutil.pids():
+                with suppress(OSError, psutil.Error):
+                    if pid not in (0, os.getpid()) and os.getpgid(pid) == os.getpid():
+                        found.add(psutil.Process(pid))
+        return found
+
     killed: set[psutil.Process] = set()
-    while remaining := _tree() - killed:  # A process may fork between being listed and being killed.
+    while remaining := tree() - killed:  # A process may fork between being listed and being killed.
         for process in remaining:
             with suppress(psutil.Error):
                 process.kill()
         killed |= remaining
-
-
-def _tree() -> set[psutil.Process]:
-    found = set(psutil.Process().children(recursive=True))
-    if sys.platform != "win32":
-        # Where orphans can't be adopted, most of them are still in our process group.
-        for pid in psutil.pids():
-            with suppress(OSError, psutil.Error):
-                if pid not in (0, os.getpid()) and os.getpgid(pid) == os.getpid():
-                    found.add(psutil.Process(pid))
-    return found
 
 
 if __name__ == "__main__":

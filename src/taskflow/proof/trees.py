@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, cached_property
 
 from taskflow.model import file_kinds
 from taskflow.model.file_kinds import FileKinds
@@ -51,7 +51,7 @@ class Trees:
         data = (path for path in others if not (file_kinds.is_code(path) or self.kinds.is_setup(path)))
         has_code = any(map(file_kinds.is_code, others))
         doubtful = [path for path in data if _FIXTURES.search(path) or (has_code and not self.changed[path].old)]
-        return self._only({*tests, *filter(self._only_tests_name, doubtful[:_MOST_SEARCHES])})
+        return self._only({*tests, *self._named_only_by_tests(doubtful[:_MOST_SEARCHES])})
 
     @cached_property
     def parsed(self) -> Differences:
@@ -279,13 +279,18 @@ class Trees:
         examples = _EXAMPLES.findall(self.texts(path)[1])
         return " ".join([*examples, *(code.text for code in test_code.tests_in(path, self.contents(path)[1]).values())])
 
-    def _only_tests_name(self, path: str) -> bool:
-        """Or its folder. Then it is a test's data."""
-        folder, name = posixpath.split(path)
-        for word in filter(None, (name, posixpath.basename(folder))):
-            if users := [user for user in self._files_with([word]) if file_kinds.is_code(user)]:
-                return all(map(self.is_test, users))
-        return False
+    def _named_only_by_tests(self, paths: list[str]) -> Iterator[str]:
+        """The files that no code but tests names, by their own name or else by their folder's. They are test data."""
+
+        @cache
+        def code_with(*words: str) -> list[str]:
+            return list(filter(file_kinds.is_code, self._files_with(words)))
+
+        names = {path: list(filter(None, reversed(path.split("/")[-2:]))) for path in paths}
+        # Each search reads the whole tree, so first ask whether any is worth it.
+        for path in paths if code_with(*{name for each in names.values() for name in each}) else ():
+            if (users := next(filter(None, map(code_with, names[path])), None)) and all(map(self.is_test, users)):
+                yield path
 
     def _files_with(self, words: Collection[str]) -> list[str]:
         return self.snapshots.files_with(self.head, words)

@@ -58,7 +58,7 @@ class _Editor:
             elif isinstance(value, dict) and key not in old and self._by_headers and len(path) < 2:
                 self._added.append(_format_table((*path, key), cast(Json, value)))
             elif old.get(key) != value:
-                _set(table, key, value)
+                _set(table, key, new[key])
 
 
 def _set(table: Any, key: str, value: object) -> None:

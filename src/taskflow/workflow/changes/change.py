@@ -50,10 +50,14 @@ class Change:
                 worked_elsewhere=len(self.tracking.get("starts", {})) > 1,
             )
             self._differences = self.snapshots.compare(self.baseline, self.tree)
+        self._files, self._files_for = self.without_artifacts(self._differences), self.tracking
 
     @property
     def files(self) -> Differences:
-        return self.without_artifacts(self._differences)
+        """Without what the checks have written, which a run may add to."""
+        if self._files_for is not self.tracking:
+            self._files, self._files_for = self.without_artifacts(self._differences), self.tracking
+        return self._files
 
     @property
     def head(self) -> str:
