@@ -286,10 +286,11 @@ class Trees:
         def code_with(*words: str) -> list[str]:
             return list(filter(file_kinds.is_code, self._files_with(words)))
 
-        names = {path: list(filter(None, reversed(path.split("/")[-2:]))) for path in paths}
+        names = {path: path.split("/")[-2:][::-1] for path in paths}
         # Each search reads the whole tree, so first ask whether any is worth it.
         for path in paths if code_with(*{name for each in names.values() for name in each}) else ():
-            if (users := next(filter(None, map(code_with, names[path])), None)) and all(map(self.is_test, users)):
+            users = code_with(names[path][0]) or code_with(names[path][-1])
+            if users and all(map(self.is_test, users)):
                 yield path
 
     def _files_with(self, words: Collection[str]) -> list[str]:
