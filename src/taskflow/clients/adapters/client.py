@@ -75,7 +75,7 @@ class Client:
     """What the person does after `init`, with `{root}` for the project's folder."""
 
     def generated_files(self, roles: Iterable[Role], taskflow: str) -> dict[str, str]:
-        """Sub-agents, commands and the like, by path. `taskflow` is the program that runs the hooks."""
+        """By path, the sub-agents, `command`, and the like. `taskflow` is the program that runs the hooks."""
         return {}
 
     def instructions(self, root: Path) -> str:
@@ -118,7 +118,11 @@ class Client:
         return Path(text_in(payload, "cwd") or Path.cwd())
 
     def read_event(self, payload: Payload, launch_folder: Path) -> Event | None:
-        """None for an event that doesn't concern us."""
+        """None for an event that doesn't concern us.
+
+        The edit gate needs `EditRequested`, and `ToolCalled` to bind the conversation to a task. The reminder needs
+        `TurnStarted` and `Stopping`. Unless a rule of the client forbids `BANNED_COMMANDS`, report those too.
+        """
         return None
 
     def write_decision(self, payload: Payload, decision: Decision) -> Payload:

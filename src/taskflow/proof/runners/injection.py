@@ -15,7 +15,8 @@ from taskflow.model.config import Check
 ADAPTERS = {
     # The module whose import starts the probe, in probes/python/taskflow_probes.
     "python": {"_pytest.config": "pytest_probe", "unittest": "unittest_probe"},
-    # A pattern for the script or the required module that starts the probe, in probes/node.
+    # A pattern for `script PATH` or `require NAME` that starts the probe, in probes/node. The first match wins. A
+    # package that is loaded by `import` arrives as its full path.
     "node": {
         r"^require (jest-config|@jest/core)$": "jest.cjs",
         r"^require (.*[/\\])?mocha(\.c?js)?$": "mocha.cjs",
