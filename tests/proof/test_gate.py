@@ -131,3 +131,26 @@ async def test_a_person_gets_no_verdict_for_a_run_during_which_a_file_changed(wo
     await unproved(work, "require", "echo 'more = 1' >> app.py")
     assert "'app.py' changed while the checks ran" in work.project.cli("complete", "t", status=1)
     assert "closed" not in work.project.json("t/TASK.json")
+
+
+async def test_the_files_that_init_writes_are_no_blocks(work):
+    for client in ("claude-code", "codex", "gemini", "opencode"):
+        work.project.cli("init", "--client", client, "--write")
+    work.add_failing_test()
+    work.fix()
+
+    assert work.verify().endswith("; 1 of 1 block proved.\n")
+
+
+async def test_qa_hears_of_the_untested_lines_that_the_last_run_found_until_the_code_changes(work, agent):
+    await work.begin()
+    work.write("app.py", "def size(n):\n    if n is None:\n        return 0\n    return abs(n)\n")
+    await agent.call("add_checklist_item", task_id="t", task_label="Explain")
+    assert "looked for once every item has been begun" in await agent.call("run_checks", task_id="t")
+    for label in ("Fix", "Explain"):
+        await agent.set_item("t", label, "done")
+
+    assert "Next: Have those lines tested" in await agent.call("run_checks", task_id="t")
+    assert "No test runs app.py:3" in await agent.call("resume_task", task_id="t")
+    work.fix()
+    assert "No test runs" not in await agent.call("resume_task", task_id="t")

@@ -207,9 +207,13 @@ async def test_files_folders_and_links_may_have_taken_each_others_place(work):
 
 async def test_a_task_that_was_left_open_is_named(branch, agent):
     await agent.prepare("given-up", "Fix")
+    branch.add_failing_test()
+    branch.fix()
     branch.project.commit()
 
-    assert "still open, so nothing is proved of them: 'given-up'." in verify(branch)
+    report = verify(branch)
+    assert "still open, so nothing is proved of them: 'given-up'." in report
+    assert report.endswith("; 1 task still open.\n")
 
 
 async def test_a_branch_that_changes_the_settings_of_its_own_checks_is_pointed_out(branch):
@@ -218,3 +222,4 @@ async def test_a_branch_that_changes_the_settings_of_its_own_checks_is_pointed_o
     branch.project.commit()
 
     assert "Warning: The branch changes .tasks/config.toml" in verify(branch)
+    assert "Warning: The branch changes" in branch.project.cli("verify", "--base", "HEAD^", "--check", "true")

@@ -51,15 +51,16 @@ async def test_a_role_gets_the_few_tools_that_it_needs_of_an_optional_toolset(pr
     assert "ask_user" not in installed
 
 
-@pytest.mark.parametrize(("role", "is_sent"), [("architect", True), ("implementer", False), ("qa-specialist", False)])
-async def test_a_role_is_told_of_the_sections_that_it_is_spared(project, agent, role, is_sent):
-    findings = (
-        "# Slow\n\n## RULED OUT\r\n\nThe disk.\n\n### Why\n\nIdle.\n\n## Ours\n\n```\n## Ruled out\nQuoted.\n```\n"
-    )
+async def test_a_role_is_told_of_the_sections_that_it_is_spared_while_the_plan_holds(project, agent):
+    findings = "# Slow\n\n## RULED OUT\r\n\nDisk.\n\n### Why\n\nIdle.\n\n## Ours\n\n```\n## Ruled out\nQuoted.\n```\n"
     await agent.call("write_investigation", task_id="t", content=findings)
 
-    async with project.spawn("--role", role) as as_role:
-        reply = await as_role.call("resume_task", task_id="t")
-
-    assert ["The disk." in reply, "Idle." in reply, "Quoted." in reply] == [is_sent, is_sent, True]
-    assert ("(less RULED OUT; see read_investigation)" in reply) is not is_sent
+    async with project.spawn("--role", "architect") as architect:
+        assert "Disk." in await architect.call("resume_task", task_id="t")
+        await agent.call("write_solution_plan", task_id="t", content="Warm it.")
+        reply = await architect.call("resume_task", task_id="t")
+        assert ["Disk." in reply, "Idle." in reply, "Quoted." in reply] == [False, False, True]
+        assert "(without RULED OUT; see read_investigation)" in reply
+        assert "Disk." in await agent.call("resume_task", task_id="t")
+        await agent.call("flag_document", task_id="t", document="plan", reason="It is warm.")
+        assert "Disk." in await architect.call("resume_task", task_id="t")

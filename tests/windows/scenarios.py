@@ -34,7 +34,7 @@ class Size(unittest.TestCase):
 
 
 async def workflow(project):
-    project.configure('[checks.tests]\nrun = "type fixed.txt"\n')
+    project.configure('[checks.tests]\nrun = "echo First\\ntype fixed.txt"\n')
     project.cli("trust", "--yes")
     async with project.spawn() as agent:
         await agent.prepare("login", "Step", status="done")

@@ -19,8 +19,10 @@ _CLEANUP_SECONDS = 10
 @contextmanager
 def shell(command: str, folder: Path, variables: Mapping[str, str] | None = None) -> Generator[Process]:
     """Start a command whose whole process tree ends with this block. Its output is on `stdout`."""
-    if sys.platform != "win32" and "\n" in command.strip():
-        command = f"set -e; {command}"  # Or the last line alone would decide.
+    # Or one line alone would decide: the last in sh, and the first in cmd.exe.
+    lines = [line for line in command.split("\n") if line.strip()]
+    if len(lines) > 1:
+        command = " && ".join(lines) if sys.platform == "win32" else f"set -e; {command}"
     environment = {**os.environ, **(variables or {})}
     # -P keeps its neighbours from shadowing modules. The new group lets it outlive a signal to ours.
     process = subprocess.Popen(

@@ -15,6 +15,11 @@ _PROSE = re.compile(r"\.(mdx?|markdown|rst|adoc)$|(^|/)(README|CHANGE|HISTORY|NE
 _LOCK = re.compile(r"\.lockb?$|-lock\.(json|yaml)$|(^|/)(go\.sum|npm-shrinkwrap\.json)$")
 _PACKAGING = re.compile(r"(^|/)(MANIFEST\.in|\.(git|npm|docker)ignore|\.editorconfig|\.readthedocs\.ya?ml)$")
 _MANIFEST = re.compile(r"(^|/)(go\.(mod|work)|Cargo\.toml|requirements[\w.-]*\.txt|\.git(attributes|modules))$")
+# What `init` writes, and the like. A script among these files is code all the same.
+_AGENT_SETTINGS = re.compile(
+    r"(^|/)(\.(claude|codex|cursor|gemini|opencode|vscode)/.*\.(md|jsonc?|toml|rules)|\.mcp\.json|opencode\.jsonc?"
+    r"|\.opencode/plugins/taskflow\.js)$"
+)
 _BUILD_OUTPUT = re.compile(r"(^|/)(dist|build|out|target|coverage|htmlcov|\.next)(/|$)")
 # Files that decide which tests run, and how.
 _RUNNER_SETUP = re.compile(
@@ -69,7 +74,8 @@ def is_prose(path: str) -> bool:
 
 def is_housekeeping(path: str) -> bool:
     """Documentation and packaging, which plans rarely bother to name."""
-    return is_prose(path) or path.startswith(("doc/", "docs/")) or bool(_LOCK.search(path) or _PACKAGING.search(path))
+    is_docs = is_prose(path) or path.startswith(("doc/", "docs/"))
+    return is_docs or is_agent_settings(path) or bool(_LOCK.search(path) or _PACKAGING.search(path))
 
 
 def is_documentation(path: str) -> bool:
@@ -82,6 +88,10 @@ def is_documentation(path: str) -> bool:
 def is_packaging(path: str) -> bool:
     """It says what is installed or shipped, which no run of the tests on other files could undo."""
     return bool(_MANIFEST.search(path) or _LOCK.search(path) or _PACKAGING.search(path))
+
+
+def is_agent_settings(path: str) -> bool:
+    return bool(_AGENT_SETTINGS.search(path))
 
 
 def is_build_output(path: str) -> bool:

@@ -60,7 +60,9 @@ def _may_be_flaky(runs: Runs, outcome: Outcome) -> bool:
         return True
     if not outcome.invocations:
         return False
-    again = runs.in_copy(runs.head, "Again", outcome.name, outcome.check, selection_of(failures), outcome.invocations)
+    again = runs.in_copy(
+        runs.head, "To rule out chance", outcome.name, outcome.check, selection_of(failures), outcome.invocations
+    )
     return all(again.statuses.get(test.id) is Status.PASSED for test in failures)
 
 

@@ -135,16 +135,19 @@ class ProvingTestSearch:
     def _repeat(
         self, tree: str, selection: Selection | None, invocations: Sequence[Invocation], first_repeat: int
     ) -> Iterator[Outcome]:
-        yield (outcome := self._run(tree, "Again", selection, invocations, first_repeat))
+        yield (outcome := self._run(tree, "To rule out chance", selection, invocations, first_repeat))
         if outcome.seconds <= _CHEAP_SECONDS:
-            yield self._run(tree, "Again", selection, invocations, first_repeat + 1)
+            yield self._run(tree, "To rule out chance", selection, invocations, first_repeat + 1)
 
     def reject_source_readers(self) -> None:
         """A test that passes although the changed code can't be run has only looked at it."""
         tests = [trial.test for trial in self.trials.values() if trial.is_proving]
         if tests and (tree := self._trees.tripwired):
             outcome = self._run(
-                tree, "Again", selection_of(tests) if can_select(self.after) else None, self.invocations
+                tree,
+                "Whether the tests run the change",
+                selection_of(tests) if can_select(self.after) else None,
+                self.invocations,
             )
             for test in tests:
                 if outcome.statuses.get(test.id) is Status.PASSED and not self._may_swallow_errors(test):

@@ -208,7 +208,9 @@ class _Examination:
         )
         patience = _ENDLESS_SECONDS + _ENDLESS_FACTOR * self._seconds
         is_patient = self._deadline - time.monotonic() >= patience
-        if not (chosen and (outcome := self._run(tree, "Without one block", selection_of(chosen), patience))):
+        if not (
+            chosen and (outcome := self._run(tree, "Without one part of the change", selection_of(chosen), patience))
+        ):
             return
         failed = [test for test in outcome.tests if test.status is Status.FAILED and test.id in self._passing_in_copy]
         # A name that went with the block is like a build error, and says nothing about behaviour.

@@ -56,7 +56,8 @@ class Trees:
     @cached_property
     def parsed(self) -> Differences:
         """The changed source files in a language that we can read. They may hold tests too."""
-        files = self._only(path for path in self.changed if language_of(path) and path not in self.tests)
+        code = (path for path in self.changed if language_of(path) and not file_kinds.is_agent_settings(path))
+        files = self._only(path for path in code if path not in self.tests)
         sizes = self.snapshots.sizes(_blobs(files)) if files else {}
         readable = {
             path: pair
@@ -301,7 +302,9 @@ class Trees:
 
 
 def _is_behaviour(path: str) -> bool:
-    return not (file_kinds.is_documentation(path) or file_kinds.is_packaging(path))
+    return not (
+        file_kinds.is_documentation(path) or file_kinds.is_packaging(path) or file_kinds.is_agent_settings(path)
+    )
 
 
 def _stem(path: str) -> str:

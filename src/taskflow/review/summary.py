@@ -66,7 +66,7 @@ def _risks(task: Task) -> str:
             # A bold lead-in stands for a heading.
             section = re.sub(r"\A\*\*([^*\n]+)\*\*:?", r"###### \1\n", text[heading.start() :])
             found.append(inline(_excerpt(section, _RISKS, or_first=False), _CAVEAT))
-    return _paragraph("Risks", " ".join(filter(None, found)))
+    return _paragraph("Risks", " ".join(each for each in found if each.lower().strip(". ") not in ("", "none")))
 
 
 def _steps(task: Task) -> str:

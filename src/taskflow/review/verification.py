@@ -7,7 +7,7 @@ from taskflow.model.proof import BlockState, ConcernKind, Proof, Verdict, extent
 from taskflow.model.shapes import View
 from taskflow.review import evidence
 from taskflow.review.evidence import code, fenced, inline
-from taskflow.text import quote_list, timestamp
+from taskflow.text import count, quote_list, timestamp
 from taskflow.workflow.finding import views
 from taskflow.workflow.proving import checks
 from taskflow.workflow.proving.replay import Verification
@@ -79,8 +79,9 @@ def conclusion(found: Verification, *, requires_proof: bool) -> str:
         return f"Not judged: {subject}."
     is_proved = all(proof["verdict"] is Verdict.PROVED for proof in (found.proof, *(t.proof for t in found.tasks)))
     is_weakened = any(each["kind"] == ConcernKind.TESTS_WEAKENED for each in found.proof["concerns"])
-    remark = "tests were weakened, with a reason" if is_weakened else extent(found.proof)
-    return f"{'Verified' if is_proved else 'Accepted without a proof'}: {'; '.join(filter(None, [subject, remark]))}."
+    remarks = [subject, "tests were weakened, with a reason" if is_weakened else extent(found.proof)]
+    remarks += [f"{count(len(found.open_tasks), 'task')} still open"] if found.open_tasks else []
+    return f"{'Verified' if is_proved else 'Accepted without a proof'}: {'; '.join(filter(None, remarks))}."
 
 
 def _indented(proof: Proof) -> list[str]:
@@ -104,7 +105,7 @@ def _remarks(proof: Proof, recorded: Proof | None) -> Iterator[str]:
 
 def _warnings(found: Verification) -> Iterator[str]:
     if found.changes_config:
-        yield "The branch changes .tasks/config.toml, which says what the checks run. Read that change."
+        yield "The branch changes .tasks/config.toml, which names the checks and the test files. Read that change."
     if found.open_tasks:
         yield f"These tasks are still open, so nothing is proved of them: {quote_list(found.open_tasks, 20)}."
     if any(outcome.missing_program for outcome in found.outcomes):

@@ -28,7 +28,7 @@ class Role:
     never_edits_source: bool = False
     extra_rules: tuple[str, ...] = ()
     unneeded_sections: tuple[str, ...] = ()
-    """Headings of the investigation and the plan that led to a decision which this role only carries out or checks."""
+    """Headings that only led to the plan. The role is spared them while there is a plan, and nothing is in doubt."""
 
     def with_toolsets(self, toolsets: Collection[str]) -> "Role":
         """With the few tools of each optional toolset that it needs."""
@@ -76,6 +76,7 @@ ROLES = {
             ),
             (Capability.READ_FILES,),
             never_edits_source=True,
+            unneeded_sections=("Ruled out",),
         ),
         Role(
             "implementer",
@@ -91,7 +92,7 @@ ROLES = {
                 "flag_document",
             ),
             (Capability.READ_FILES, Capability.RUN_COMMANDS, Capability.EDIT_FILES, Capability.EDIT_NOTEBOOKS),
-            unneeded_sections=("Symptom", "Reproduction", "Ruled out", "Alternatives"),
+            unneeded_sections=("Reproduction", "Ruled out", "Alternatives"),
         ),
         Role(
             "qa-specialist",

@@ -178,7 +178,8 @@ def _try_check(served: Workspace, command: str, options: Options) -> list[str]:
     if not outcome.tests:
         return [f"Warning: It passes, but names no tests, so nothing can be proved with it. {_JUNIT_HINT}"]
     if not failing:
-        return [f"{found}: all pass."]
+        skipped = sum(test.status is Status.SKIPPED for test in outcome.tests)
+        return [f"{found}: all pass" + (f", apart from {skipped} skipped or expected to fail." if skipped else ".")]
     lines = [f"{found}, of which {len(failing)} {'fails' if len(failing) == 1 else 'fail'}: {quote_list(failing, 3)}."]
     if check.allow_known_failures:
         return lines

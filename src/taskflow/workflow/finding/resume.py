@@ -140,11 +140,13 @@ def _sections(task: Task, wording: Wording) -> Iterator[Section]:
         ):
             change = diffs.diff(old, task.text(upstream) or "")
             yield Section(f"How the {upstream} changed", change, Step(Action.READ, task.id, upstream))
+    is_decided = task.has(Document.PLAN) and not (task.stale or task.flags)
+    unneeded = wording.role.unneeded_sections if wording.role and is_decided else ()
     for document in (Document.INVESTIGATION, Document.PLAN):
         if text := normalize_text(task.text(document) or "").strip():
             rest = Step(Action.READ, task.id, document)
-            text, left_out = markdown.without_sections(text, wording.role.unneeded_sections if wording.role else ())
-            note = f" (less {', '.join(left_out)}; see {tool_for(rest)})" if left_out else ""
+            text, left_out = markdown.without_sections(text, unneeded)
+            note = f" (without {', '.join(left_out)}; see {tool_for(rest)})" if left_out else ""
             yield Section(document.file + note, text, rest, partial(_outline, text))
     if task.proposal:
         yield Section("Proposed steps", proposals.describe(task.proposal), _IN_RECORD)

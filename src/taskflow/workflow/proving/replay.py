@@ -102,7 +102,7 @@ def verify(workspace: Workspace, ref: str | None, command: str | None, progress:
             proof={**proof, "tree": snapshots.code_tree_id(head)},
             tasks=tasks,
             open_tasks=[task.id for task in touched if not task.status.is_closed],
-            changes_config=not command and branch.changes_config(snapshots, base, head),
+            changes_config=branch.changes_config(snapshots, base, head),
         )
 
 

@@ -9,8 +9,8 @@ from taskflow.model.checklist import ItemStatus
 from taskflow.model.config import Check
 from taskflow.model.errors import NotFound, Refused
 from taskflow.model.phases import Phase
-from taskflow.model.proof import Proof, explanation
-from taskflow.model.steps import Action, Notice, Result, Step, for_person
+from taskflow.model.proof import ConcernKind, Proof, explanation
+from taskflow.model.steps import Action, Notice, Result, Step, for_agent, for_person
 from taskflow.proof.checks import Outcome, describe_failures
 from taskflow.proof.snapshots import Unobservable, observing
 from taskflow.store import files
@@ -57,24 +57,37 @@ def run_checks(
         run_state.note_results(run, observed.outcomes)
         if reason and observed.change:
             observation.note_revision(observed.change, reason)
-        return _report(task, wanted, observed)
+        return _report(task, wanted, observed, run)
 
 
-def _report(task: Task, wanted: dict[str, Check], observed: Observation) -> Result:
-    lines = [line for outcome in observed.outcomes for line in _outcome_lines(outcome)] + place_and_skips(
-        task, observed
-    )
+def _report(task: Task, wanted: dict[str, Check], observed: Observation, run: run_state.Run) -> Result:
+    lines = [line for outcome in observed.outcomes for line in _outcome_lines(outcome)]
+    lines += place_and_skips(task, observed)
     warnings = [Notice(observed.unobservable_reason)] if observed.unobservable_reason else []
     step = None
     if not all(outcome.passed for outcome in observed.outcomes):
         step = advice.next_step(task) if task.phase in (Phase.PLAN, Phase.CHECKLIST) else None
-    elif task.phase in (Phase.IMPLEMENT, Phase.REVIEW) and wanted == task.config.checks and _is_due(task):
-        proof, remedy, _ = verdict.judge(task, observed)
-        lines += [f"Completing now would give: {proof['verdict']}. {proof['explanation']}", *test_lines(proof)]
-        warnings = concern_warnings(proof)
-        step = Step(remedy, task.id) if remedy is Action.RESTORE_TESTS else None
-        step = step or (advice.next_step(task) if task.phase is Phase.REVIEW else None)
+    elif task.phase in (Phase.IMPLEMENT, Phase.REVIEW) and wanted == task.config.checks:
+        if _is_due(task):
+            proof, remedy, _ = verdict.judge(task, observed)
+            run["preview"] = proof
+            lines += [_preview_line(proof), *test_lines(proof)]
+            warnings, step = concern_warnings(proof), _step_after_preview(task, proof, remedy)
+        elif observed.change:
+            lines.append("Untested lines are looked for once every item has been begun.")
     return Result(lines[0], lines[1:], warnings, step)
+
+
+def _preview_line(proof: Proof) -> str:
+    return f"Completing now would give: {proof['verdict']}. {proof['explanation']}"
+
+
+def _step_after_preview(task: Task, proof: Proof, remedy: Action | None) -> Step | None:
+    if remedy is Action.RESTORE_TESTS:
+        return Step(remedy, task.id)
+    if any(concern["kind"] == ConcernKind.UNTESTED_CHANGE for concern in proof["concerns"]):
+        return for_agent("Have those lines tested, unless no test can run them.")
+    return advice.next_step(task) if task.phase is Phase.REVIEW else None
 
 
 def _is_due(task: Task) -> bool:
@@ -107,8 +120,12 @@ def sections(task: Task) -> Iterator[Section]:
     elif task.phase is Phase.REVIEW and not task.status.is_closed:
         with suppress(Unobservable, Refused), observing():
             if change := (observed := observation.observe_change(task)).change:
-                proof = verdict.describe(change)
-                lines = [*place_and_skips(task, observed), *_changed_line(proof), *concern_lines(proof)]
+                proof, lines = verdict.describe(change), place_and_skips(task, observed)
+                # What only a run can find is known if the last one was on this very code.
+                preview = run.get("preview") if (run := run_state.latest(task)) else None
+                if preview and preview.get("tree") == proof.get("tree"):
+                    proof, lines = preview, [*lines, _preview_line(preview)]
+                lines += [*_changed_line(proof), *concern_lines(proof)]
                 yield Section("The change", "\n".join(lines), rest)
 
 

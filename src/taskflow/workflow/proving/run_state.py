@@ -59,6 +59,8 @@ class Run(TypedDict):
     since: float
     """Outcomes after this time have reached no caller, so the next call uses them again."""
     request: NotRequired[SignOffRequest]
+    preview: NotRequired[Proof]
+    """What `run_checks` has found that a completion would give."""
 
 
 def latest(task: Task) -> Run | None:
