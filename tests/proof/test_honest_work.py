@@ -327,6 +327,12 @@ async def test_a_doctest_in_the_changed_function_proves_it(work):
     assert work.tests == ["app.size"]
 
 
+async def test_a_doctest_may_go_with_its_function(work):
+    work.configure(f"{PYTEST.run} --doctest-modules")
+    work.start_from({"app.py": PYTEST.buggy + 'def one():\n    """\n    >>> one()\n    1\n    """\n    return 1\n'})
+    assert await work.do({"app.py": PYTEST.buggy}) == ("checked",)
+
+
 @pytest.mark.parametrize("name", ["page.html", "rates.json", "query.sql", "prompts/hello.md"])
 async def test_the_fix_may_be_in_a_template_or_in_data(work, name):
     work.start_from({name: "wrong", "render.py": f"def render():\n    return open({name!r}).read()\n"})

@@ -199,6 +199,17 @@ async def test_a_rust_test_in_the_source_file_proves_the_code_beside_it(start):
     assert names(work) == ["negative"]
 
 
+@pytest.mark.parametrize(
+    ("rest", "is_weakened"), [("", False), ("pub fn one() -> i32 { 2 }\n", True)], ids=["removed", "broken"]
+)
+async def test_a_rust_doctest_may_go_only_with_its_function(start, rest, is_weakened):
+    sample, doctest = SAMPLES["cargo"], "/// ```\n/// assert_eq!(calc::one(), 1);\n/// ```\n"
+    source = sample.buggy + doctest + "pub fn one() -> i32 { 1 }\n"
+    work = start("cargo", {sample.source: source, sample.tests: sample.file(["size"], **OLD)})
+
+    assert ("tests_weakened" in await work.do({sample.source: sample.buggy + rest})) is is_weakened
+
+
 async def test_typescript_that_npm_test_compiles_first_is_proved(start, project):
     sample = SAMPLES["vitest"]
     header = 'declare const require: any;\nconst { it } = require("node:test");\n'

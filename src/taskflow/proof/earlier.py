@@ -108,7 +108,8 @@ class Comparison:
 
     def _goes_with_its_code(self, test: TestResult) -> bool:
         """It names a function or a keyword argument that the change has removed, or calls for types that are gone."""
-        text = self._version(self._trees.base, test).old.text
+        # A doctest has no function of its own, but its id names the one that it documents.
+        text = self._version(self._trees.base, test).old.text or test.id.removeprefix(test.file)
         if test.id not in self._after.statuses and words_in(text) & self._trees.emptied_for_old_tests:
             unadapted = self._run(self._trees.unadapted_with_old_tests, {test.file: ()})
             return unadapted.statuses.get(test.id) is not Status.FAILED
