@@ -83,6 +83,30 @@ async def test_an_old_branch_under_a_new_condition_is_not_new_code(work):
     assert states_of(work.proof, "app.py") == marked_states(FIXED + after)
 
 
+async def test_an_old_branch_is_known_by_its_body_when_one_before_it_goes_and_one_after_it_comes(work):
+    kept = "        text = text.strip()\n        return None\n"
+    before = f"\n\ndef parse(text):\n    if text == '?':\n        pass\n    elif text == '-':\n{kept}"
+    after = (
+        f"\n\ndef parse(text):\n    if text in ('-', '?'):  # run\n{kept}"
+        "    elif not text:\n        return 0  # untested\n"
+    )
+    work.start_from({"app.py": PYTEST.buggy + before + "    return int(text)\n"})
+    source = FIXED + after + "    return int(text)\n"
+
+    await work.do({"app.py": source, PYTEST.tests: work.failing_tests})
+
+    assert states_of(work.proof, "app.py") == marked_states(source)
+
+
+async def test_a_tests_own_words_not_found_are_no_missing_program(work):
+    body = "assert size(-2) == 2, 'size: not found in the table'"
+    tests = work.old_tests + PYTEST.test.format(name="negative", body=body)
+
+    await work.do({"app.py": CHANGES["a log line"], PYTEST.tests: tests})
+
+    assert states_of(work.proof, "app.py") == marked_states(CHANGES["a log line"])
+
+
 async def test_an_older_test_may_be_the_one_that_needs_a_block(work):
     source = "def size(n):\n    if n > 0:\n        return n\n\n    return -n\n" + PARSE
     await work.do({"app.py": source, PYTEST.tests: work.failing_tests})

@@ -15,7 +15,8 @@ _MISSING_NAME = re.compile(
     r"|(\w+) is not defined|Cannot find module '(.+?)'|(\w+)\)? is not a (?:function|constructor)"
     # Ruby, PHP, Perl, Java and the shell
     r"|undefined (?:local variable or )?(?:method|function) [`']?([\w:]+)|uninitialized constant ([\w:]+)"
-    r"|Undefined subroutine &([\w:]+)|NoSuch(?:Method|Field)\w+: (.+)|(\w+): (?:command )?not found"
+    r"|Undefined subroutine &([\w:]+)|NoSuch(?:Method|Field)\w+: (.+)|(\w+): command not found"
+    r"|(?:sh| \d+): (\w+): not found"
 )
 
 

@@ -156,7 +156,7 @@ class _Splitter:
             news = [node for node in news if node not in kept]
         following: list[Node] = []
         found: list[list[Block]] = []
-        for lost, gained in reversed(list(self._aligned(olds, news))):
+        for lost, gained in reversed(list(_aligned(olds, news, self._code, opening_of))):
             if len(lost) == len(gained) == 1 and not self._name(gained[0]):
                 found.append(list(self._changed(lost[0], gained[0], new, function)))
             elif gained:
@@ -166,33 +166,20 @@ class _Splitter:
             following = gained or following
         yield from (block for blocks in reversed(found) for block in blocks)
 
-    def _aligned(self, olds: list[Node], news: list[Node]) -> Iterator[tuple[list[Node], list[Node]]]:
-        """Equal statements first. Among the rest, those of one sort that begin alike."""
-        for is_equal, lost, gained in _matching(olds, news, lambda node: comparable(node, self._names)):
-            if is_equal:
-                yield from (([was], [node]) for was, node in zip(lost, gained, strict=True))
-                continue
-            for is_alike, some_lost, some_gained in _matching(lost, gained, opening_of):
-                if is_alike:
-                    yield from (([was], [node]) for was, node in zip(some_lost, some_gained, strict=True))
-                else:
-                    yield some_lost, some_gained
-
     def _changed(self, old: Node, new: Node, body: Body, function: Function | None) -> Iterator[Block]:
-        if comparable(old, self._names) == comparable(new, self._names):
+        if self._code(old) == self._code(new):
             return
         olds, news = branches_of(old), branches_of(new)
         if old.type != new.type or not (olds and news):
             yield from self._replaced([old], [new], body, function)
             return
         inner = function or self._function(new, old)
-        for is_equal, lost, gained in _matching(olds, news, lambda branch: heading_of(branch, self._names)):
+        for lost, gained in _aligned(olds, news, self._heading, self._body, lambda branch: self._body(branch, most=1)):
             for index, branch in enumerate(gained):
-                was = lost[index] if is_equal or len(lost) == len(gained) else self._with_same_body(branch, lost)
-                if was is None:
+                if len(lost) != len(gained):
                     yield from self._new_branch(branch, branch is news[0], inner, set())
                     continue
-                if not is_equal:
+                if self._heading(was := lost[index]) != self._heading(branch):
                     yield from self._changed_heading(was, branch, new, body, function, inner)
                 if was.body and branch.body:
                     yield from self._compare(was.body, branch.body, self._around(branch.body, inner, was.body))
@@ -200,11 +187,17 @@ class _Splitter:
                 line = first_line(gained[0].nodes[0] if gained else new)
                 yield self._block(new, body, function, [replacing([new], [old])], text(old), (line, line))
 
-    def _with_same_body(self, branch: Branch, others: list[Branch]) -> Branch | None:
-        def code(each: Branch) -> list[Tokens]:
-            return [comparable(node, self._names) for node in each.body.statements] if each.body else []
+    def _code(self, node: Node) -> Tokens:
+        return comparable(node, self._names)
 
-        return next((other for other in others if code(other) and code(other) == code(branch)), None)
+    def _heading(self, branch: Branch) -> Tokens:
+        return heading_of(branch, self._names)
+
+    def _body(self, branch: Branch, most: int | None = None) -> Tokens:
+        """The code of its first statements."""
+        return (
+            tuple(token for node in branch.body.statements[:most] for token in self._code(node)) if branch.body else ()
+        )
 
     def _changed_heading(
         self, old: Branch, new: Branch, statement: Node, body: Body, function: Function | None, inner: Function | None
@@ -219,7 +212,7 @@ class _Splitter:
 
     def _replaced(self, lost: list[Node], gained: list[Node], body: Body, function: Function | None) -> Iterator[Block]:
         """The last of the new statements brings the old ones back."""
-        kept = {comparable(each, self._names) for node in lost for each in statements_in(node)}
+        kept = {self._code(each) for node in lost for each in statements_in(node)}
         *others, last = gained
         for node in others:
             yield from self._inserted(node, body, function, kept)
@@ -234,7 +227,7 @@ class _Splitter:
 
     def _inserted(self, node: Node, body: Body, function: Function | None, kept: Set[Tokens]) -> Iterator[Block]:
         is_in_new_function = function is not None and function.old is None
-        key = comparable(node, self._names)
+        key = self._code(node)
         if not self._does_something(node) or node.id in self._moved or key in kept:
             return
         if is_in_new_function and key in self._taken_out:
@@ -276,7 +269,7 @@ class _Splitter:
     def _deleted(
         self, lost: list[Node], following: list[Node], body: Body, function: Function | None
     ) -> Iterator[Block]:
-        if all(comparable(node, self._names) in self._taken_out and self._is_in_head(node) for node in lost):
+        if all(self._code(node) in self._taken_out and self._is_in_head(node) for node in lost):
             return
         if not (body.statements or body.node.child_count > 1) or body.is_bare:
             return
@@ -340,12 +333,18 @@ class _Splitter:
         return not (is_declarative or is_bare_export or is_bare_annotation or is_docstring(node))
 
 
-def _matching(
-    olds: Sequence[T], news: Sequence[T], key: Callable[[T], Tokens]
-) -> Iterator[tuple[bool, list[T], list[T]]]:
-    matcher = SequenceMatcher(None, [*map(key, olds)], [*map(key, news)], autojunk=False)
+def _aligned(olds: list[T], news: list[T], *keys: Callable[[T], Tokens]) -> Iterator[tuple[list[T], list[T]]]:
+    """Pairs of those that are equal by the first key, then by the next among the rest, and the runs that are left."""
+    if not keys:
+        yield olds, news
+        return
+    matcher = SequenceMatcher(None, [*map(keys[0], olds)], [*map(keys[0], news)], autojunk=False)
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        yield tag == "equal", list(olds[old_start:old_end]), list(news[new_start:new_end])
+        lost, gained = olds[old_start:old_end], news[new_start:new_end]
+        if tag == "equal":
+            yield from (([old], [new]) for old, new in zip(lost, gained, strict=True))
+        else:
+            yield from _aligned(lost, gained, *keys[1:])
 
 
 def _changed_defaults(olds: list[Node], news: list[Node]) -> list[Edit]:
