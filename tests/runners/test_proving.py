@@ -277,6 +277,13 @@ func half(n int) int { return n / 2 } // untested
         """#![deny(warnings)]
 pub fn size(n: i32) -> i32 {
     println!("size"); // run
+    #[cfg(not(test))]
+    #[cfg(test)]
+    println!("never built"); // untested
+    if n != 0 {
+        #[cfg(not(windows))]
+        println!("not zero"); // run
+    }
     if n > 99 {
         panic!("too large"); // untested
     }

@@ -207,6 +207,8 @@ class Rust(Dialect):
             first, probe = node, _TRACER.replace("BLOCK", str(number)).replace("LOG", f'r#"{log}"#')
             while first.prev_named_sibling and first.prev_named_sibling.type == "attribute_item":
                 first = first.prev_named_sibling
+                if text(first).startswith("#[cfg("):  # What isn't compiled doesn't run.
+                    probe = f"{text(first)} {probe}"
             edits += [insert(first.start_byte, "{ " * is_bare + probe), insert(node.end_byte, " }" * is_bare)]
         return edits
 
@@ -214,7 +216,8 @@ class Rust(Dialect):
         is_value = is_last and not text(statement).endswith(";")
         ends_function = is_last and function and statement.parent == function.body and "return" in text(statement)
         if not (is_value or ends_function):
-            return [replace(statement, "")]
+            # An empty block stays for an attribute, such as `#[cfg]`, to apply to.
+            return [replace(statement, "{}")]
         return (
             [replace(statement, f"return {zero}")] if function and _NEVER not in (zero := _result(function)) else None
         )
