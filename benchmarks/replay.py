@@ -8,6 +8,7 @@ and tests are taken. CHECK must print each test's result, as `pytest -rA`, `go t
 
 Blocks are checked by other means: against the lines that `--coverage` writes to the file $COVERED, as LCOV or as a Go
 profile, and if proved, by reverting git's hunks around them. `--slip` adds an untested branch to each commit.
+A completion is in time if it takes at most twice a plain run, or 10 s more.
 `--beside` times another tool on each commit, with the changed source files in $CHANGED, and prints its last lines.
 """
 
@@ -273,7 +274,11 @@ def replay(clone: Clone, options: argparse.Namespace, total: Counter[str]) -> No
             f"{commit[:10]} {result} ({after.seconds:.1f} s, {first:.1f} s, {again:.1f} s): {remark:.400}", flush=True
         )
         taken, states = taken + 1, {block["state"] for block in proof.get("blocks", [])}
-        total.update([result, *["commits with a block not tried"] * ("not_tried" in states)])
+        total[result] += 1
+        if states:
+            total["commits with blocks"] += 1
+            total["commits with blocks, all tried"] += "not_tried" not in states
+            total["commits with blocks, in time"] += first <= max(2 * after.seconds, after.seconds + 10)
         total.update(each["kind"] for each in proof.get("concerns", []) if each["kind"] == "special_cased")
         if options.coverage:
             total.update(check_blocks(clone, commit, proof.get("blocks", []), options.coverage))

@@ -208,9 +208,9 @@ class _Examination:
         )
         patience = _ENDLESS_SECONDS + _ENDLESS_FACTOR * self._seconds
         is_patient = self._deadline - time.monotonic() >= patience
-        if not (
-            chosen and (outcome := self._run(tree, "Without one part of the change", selection_of(chosen), patience))
-        ):
+        # One failure settles it, and going on after a crash takes another start of the runner.
+        purpose = "Without one part of the change"
+        if not (chosen and (outcome := self._run(tree, purpose, selection_of(chosen), patience, keep_going=False))):
             return
         failed = [test for test in outcome.tests if test.status is Status.FAILED and test.id in self._passing_in_copy]
         # A name that went with the block is like a build error, and says nothing about behaviour.
@@ -223,12 +223,22 @@ class _Examination:
             elif not failed and all(outcome.statuses.get(test.id) is Status.PASSED for test in chosen):
                 self._passing_without_block.setdefault(part, set()).update(ids)
 
-    def _run(self, tree: str, purpose: str, selection: Selection | None, most_seconds: float = 1e9) -> Outcome | None:
+    def _run(
+        self,
+        tree: str,
+        purpose: str,
+        selection: Selection | None,
+        most_seconds: float = 1e9,
+        *,
+        keep_going: bool = True,
+    ) -> Outcome | None:
         if (seconds := min(most_seconds, self._deadline - time.monotonic())) <= 0:
             return None
         check = replace(self._after.check, timeout_seconds=seconds)
         selection = selection if can_select(self._after) else None
-        return self._runs.run_in_copy(tree, purpose, self._after.name, check, selection, self._invocations)
+        return self._runs.run_in_copy(
+            tree, purpose, self._after.name, check, selection, self._invocations, keep_going=keep_going
+        )
 
 
 def _traced(blocks: Sequence[splitting.Block], log: Path) -> dict[str, bytes]:

@@ -88,11 +88,13 @@ class Runs:
         check: Check,
         selection: Selection | None,
         invocations: Sequence[Invocation],
+        *,
+        keep_going: bool = True,
     ) -> Outcome:
         """With `invocations`, the test runners are started directly, and the rest of the check is left out."""
         copy = self._copy
         copy.check_out(tree)
-        request = Request(selection, keep_going=True, original=self.snapshots.root)
+        request = Request(selection, keep_going=keep_going, original=self.snapshots.root)
         progress = Progress(lambda message: self.progress.report(f"{purpose}: {message}"), self.progress.cancelled)
         steps = [(replace(check, run=join(e.arguments), cwd=e.folder, junit=""), e.variables) for e in invocations]
         parts: list[Outcome] = []
